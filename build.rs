@@ -1,0 +1,57 @@
+//! Copies `shaders/` to `$OUT_DIR/shaders/` with every `#include "file"` resolved, ready for
+//! `include_str!`, and names the platform conditions that the source uses.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+const SHADERS: &str = "shaders";
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed={SHADERS}");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    expand_directory(Path::new(SHADERS), &out)?;
+
+    let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    let web = target("FAMILY").contains("wasm");
+    println!("cargo::rustc-check-cfg=cfg(web, egl)");
+    if web {
+        println!("cargo::rustc-cfg=web");
+    } else if target("VENDOR") != "apple" {
+        println!("cargo::rustc-cfg=egl");
+    }
+    Ok(())
+}
+
+fn expand_directory(directory: &Path, out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out.join(directory))?;
+    for entry in fs::read_dir(directory)? {
+        let path = entry?.path();
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        if path.is_dir() {
+            expand_directory(&path, out)?;
+        } else if matches!(extension, Some("vert" | "frag" | "comp")) {
+            fs::write(out.join(&path), expand(&path, &mut Vec::new())?)?;
+        }
+    }
+    Ok(())
+}
+
+/// Include paths count from `shaders/`. A file is included once, which also ends any cycle.
+fn expand(path: &Path, seen: &mut Vec<PathBuf>) -> io::Result<String> {
+    let mut text = String::new();
+    if seen.iter().any(|earlier| earlier == path) {
+        return Ok(text);
+    }
+    seen.push(path.to_owned());
+    let source = fs::read_to_string(path)
+        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+    for line in source.lines() {
+        if let Some(name) = line.trim().strip_prefix("#include") {
+            text += &expand(&Path::new(SHADERS).join(name.trim().trim_matches('"')), seen)?;
+        } else {
+            text += line;
+            text.push('\n');
+        }
+    }
+    Ok(text)
+}

@@ -1,0 +1,187 @@
+//! Making a stream: its settings, checked, and the choice of a strategy.
+
+use crate::caps::Caps;
+use crate::current::Current;
+use crate::driver::{self, Driver};
+use crate::sizing::Limits;
+use crate::stream::Plan;
+use crate::{Error, Strategy, StreamBuffer, Target, WhenFull, glow};
+use std::time::Duration;
+
+const DEFAULT_CAPACITY: u64 = 256 << 10;
+/// glow takes sizes and offsets as `i32`.
+const LARGEST_BUFFER: u64 = i32::MAX as u64;
+
+impl StreamBuffer {
+    /// A stream that needs no tuning: it tests the driver for this target, picks a strategy and
+    /// sizes itself. To test once for several streams, use [`Driver::probe`] and the builder.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(gl: &glow::Context, target: Target) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder(target).build(gl) }
+    }
+
+    /// Starts describing a stream. Every setting is optional.
+    pub fn builder(target: Target) -> Builder {
+        Builder {
+            target,
+            driver: None,
+            capacity: None,
+            max_capacity: 256 << 20,
+            frames_in_flight: 3,
+            when_full: WhenFull::Grow,
+            timeout: Duration::from_secs(5),
+            strategy: None,
+            label: None,
+            checked: false,
+        }
+    }
+}
+
+/// The settings of a [`StreamBuffer`], from [`StreamBuffer::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    target: Target,
+    driver: Option<Driver>,
+    capacity: Option<usize>,
+    max_capacity: usize,
+    frames_in_flight: usize,
+    when_full: WhenFull,
+    timeout: Duration,
+    strategy: Option<Strategy>,
+    label: Option<String>,
+    checked: bool,
+}
+
+impl Builder {
+    /// Uses this verdict on the context, in place of running the self-test again.
+    pub fn driver(self, driver: &Driver) -> Self {
+        Self { driver: Some(driver.clone()), ..self }
+    }
+
+    /// The bytes to start with, below which the stream never shrinks. The default is 256 KiB, or
+    /// `max_capacity` if that is less.
+    pub fn capacity(self, bytes: usize) -> Self {
+        Self { capacity: Some(bytes), ..self }
+    }
+
+    /// The most bytes that the ring may grow to, and that one frame may hold. The default is
+    /// 256 MiB. Anything from 2 GiB up means as much as GL allows.
+    pub fn max_capacity(self, bytes: usize) -> Self {
+        Self { max_capacity: bytes, ..self }
+    }
+
+    /// How many frames a growing ring makes room for, the one being written included. The default
+    /// is 3.
+    pub fn frames_in_flight(self, frames: usize) -> Self {
+        Self { frames_in_flight: frames, ..self }
+    }
+
+    /// What to do when the ring is full. The default is [`WhenFull::Grow`].
+    pub fn when_full(self, when_full: WhenFull) -> Self {
+        Self { when_full, ..self }
+    }
+
+    /// The longest that one request waits for the GPU before [`Error::Timeout`]. The default is
+    /// five seconds.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Forces a strategy, over `GLOW_STREAM_STRATEGY` too. The self-test is skipped, and if the
+    /// driver fails later the stream returns the error in place of falling back.
+    pub fn strategy(self, strategy: Strategy) -> Self {
+        Self { strategy: Some(strategy), ..self }
+    }
+
+    /// Names the stream in the log, and its buffers in frame debuggers.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    /// Turns on checking mode, as `GLOW_STREAM_CHECK=1` does for every stream.
+    ///
+    /// A slice used after `end_frame` usually works by luck. In this mode
+    /// [`Slice::buffer`](crate::Slice::buffer) panics on it, and a draw through a buffer name and
+    /// offset kept from it reads zeros. It is slow: every `end_frame` waits for the GPU and
+    /// allocates.
+    pub fn checked(self, checked: bool) -> Self {
+        Self { checked, ..self }
+    }
+
+    /// Makes the stream. The choice of strategy, and the reason for it, go to the log.
+    ///
+    /// Unless a strategy is forced or a [`driver`](Self::driver) is given, this runs the self-test
+    /// for the target, as [`Driver::probe`] describes.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] for a capacity of 0, above `max_capacity` or of 2 GiB or more, and for
+    ///   no frames in flight.
+    /// - [`Error::Unsupported`] if the context lacks the target or the forced strategy.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if no buffer can be made.
+    ///
+    /// # Safety
+    ///
+    /// `gl` is current on this thread. Every later call on the stream that takes a context gets
+    /// this same one, current on the calling thread and not destroyed, and it stays so while a
+    /// [`Writer`](crate::Writer) is open. Nothing else deletes, maps, unmaps or respecifies the
+    /// stream's buffers.
+    pub unsafe fn build(&self, gl: &glow::Context) -> Result<StreamBuffer, Error> {
+        // SAFETY: the caller vouches for the context.
+        let gl = unsafe { Current::new(gl) };
+        let (target, limits, caps) = (self.target, self.limits()?, Caps::of(&gl));
+        let lacking = caps.lacks(target).or_else(|| self.strategy?.missing_from(&caps));
+        if let Some(reason) = lacking {
+            return Err(Error::unsupported(reason));
+        }
+        let choice = driver::choose(gl, &caps, target, self.strategy, self.driver.as_ref());
+        let plan = Plan {
+            target,
+            strategy: choice.strategy,
+            fallbacks: choice.fallbacks,
+            limits,
+            timeout: self.timeout,
+            label: self.label.as_deref(),
+            checked: self.checked || checking_from_environment(),
+            quirks: choice.quirks,
+        };
+        log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);
+        StreamBuffer::from_plan(gl, &caps, plan)
+    }
+
+    fn limits(&self) -> Result<Limits, Error> {
+        let max = (self.max_capacity as u64).min(LARGEST_BUFFER);
+        let start = self.capacity.map_or(DEFAULT_CAPACITY.min(max), |bytes| bytes as u64);
+        let problem = if max == 0 {
+            "max_capacity is 0, and must be at least 1 byte".to_owned()
+        } else if start == 0 {
+            "capacity is 0, and must be at least 1 byte".to_owned()
+        } else if start > LARGEST_BUFFER {
+            format!(
+                "capacity is {start} bytes, and a buffer must be under 2 GiB ({LARGEST_BUFFER})"
+            )
+        } else if start > max {
+            format!("capacity is {start} bytes, above the max_capacity of {max}; raise that too")
+        } else if self.frames_in_flight == 0 {
+            "frames_in_flight is 0, and must be at least 1".to_owned()
+        } else {
+            let frames_in_flight = self.frames_in_flight as u64;
+            return Ok(Limits { when_full: self.when_full, start, max, frames_in_flight });
+        };
+        Err(Error::invalid(problem))
+    }
+}
+
+fn checking_from_environment() -> bool {
+    let value = std::env::var("GLOW_STREAM_CHECK").unwrap_or_default();
+    !matches!(value.trim().to_ascii_lowercase().as_str(), "" | "0" | "false" | "no" | "off")
+}

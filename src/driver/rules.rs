@@ -1,0 +1,80 @@
+//! Drivers on which a strategy is slow or unsafe in a way that no start-up test can see.
+//!
+//! A rule moves a strategy to the end of the order and does not forbid it: slow and right beats
+//! fast and wrong, if everything else fails the self-test.
+
+use super::identity::{Identity, Maker, Platform};
+use crate::Strategy::{self, MapRange, Persistent, PersistentFlush, SubData};
+use crate::Target;
+use crate::strategy::Quirks;
+
+struct Rule {
+    applies: fn(&Identity, Target) -> bool,
+    avoid: &'static [Strategy],
+    report: &'static str,
+}
+
+const RULES: &[Rule] = &[
+    Rule {
+        applies: |driver, _| driver.platform == Platform::Web,
+        avoid: &[SubData],
+        report: "browsers copy or stall when a buffer in use is updated: \
+                 maplibre/maplibre-gl-js#8472",
+    },
+    Rule {
+        applies: |driver, _| driver.maker() == Some(Maker::Nvidia),
+        avoid: &[MapRange],
+        report: "each map waits for NVIDIA's driver thread: Dolphin's BUG_BROKEN_UNSYNC_MAPPING",
+    },
+    Rule {
+        applies: |driver, _| {
+            matches!(driver.maker(), Some(Maker::Arm | Maker::Imagination | Maker::Qualcomm))
+        },
+        avoid: &[MapRange, SubData],
+        report: "updates stall on Mali, PowerVR and Adreno: Dolphin's BUG_BROKEN_BUFFER_STREAM",
+    },
+    Rule {
+        applies: |driver, _| matches!(driver.maker(), Some(Maker::Arm | Maker::Qualcomm)),
+        avoid: &[PersistentFlush],
+        report: "explicit flushes are slow on Mali and Adreno: dolphin-emu/dolphin#6954",
+    },
+    Rule {
+        // All of macOS, since a machine can switch to its AMD GPU while running.
+        applies: |driver, target| {
+            driver.platform == Platform::MacOs
+                && !driver.is_angle()
+                && target == Target::PixelUnpack
+        },
+        avoid: &[Persistent, PersistentFlush, MapRange, SubData],
+        report: "some texture uploads from a non-zero offset fail on AMD Macs: Mozilla bug 1603783",
+    },
+];
+
+/// Every strategy, best first, each with the report that counts against it.
+pub(super) fn preference(
+    driver: &Identity,
+    target: Target,
+) -> Vec<(Strategy, Option<&'static str>)> {
+    let against = |strategy| {
+        let mut rules = RULES.iter().filter(|rule| (rule.applies)(driver, target));
+        rules.find(|rule| rule.avoid.contains(strategy)).map(|rule| rule.report)
+    };
+    let mut order: Vec<_> = Strategy::ALL.iter().map(|s| (*s, against(s))).collect();
+    order.sort_by_key(|(_, report)| report.is_some());
+    order
+}
+
+/// The crashes that no choice of strategy avoids.
+pub(super) fn quirks(driver: &Identity) -> Quirks {
+    Quirks {
+        // Citra's gl_stream_buffer.cpp reports a crash on indexed draws near the end of a vertex
+        // buffer. Rings always have a spare tail; pooled buffers pay a copy for theirs.
+        over_reads: driver.maker() == Some(Maker::Amd),
+        // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
+        // fails, and it drops the guest's context.
+        loses_indirect_binding: driver.renderer.starts_with("virgl"),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,124 @@
+//! The self-test: real draws through a real stream, read back as pixels.
+
+mod stage;
+mod state;
+mod trial;
+
+use super::identity::Identity;
+use super::{Check, Verdict, rules};
+use crate::Target;
+use crate::caps::Caps;
+use crate::current::{Current, guarded};
+use crate::glow::{self, HasContext};
+use crate::strategy::Quirks;
+use stage::Stage;
+use state::SavedState;
+use trial::Failure;
+
+/// One run of the self-test. It sets up when first needed, and cleans up when dropped.
+pub(super) struct SelfTest<'a> {
+    gl: Current<'a>,
+    caps: &'a Caps,
+    quirks: Quirks,
+    /// The caller's state, or why the test cannot run. `None` until the first check.
+    saved: Option<Result<SavedState, String>>,
+    stage: Stage,
+    /// Fences are the same for every target, and each that never signals costs a long wait.
+    fences_are_stuck: bool,
+}
+
+impl<'a> SelfTest<'a> {
+    pub(super) fn new(gl: Current<'a>, caps: &'a Caps, driver: &Identity) -> Self {
+        let quirks = rules::quirks(driver);
+        Self { gl, caps, quirks, saved: None, stage: Stage::default(), fences_are_stuck: false }
+    }
+
+    /// Fills in the verdict on a strategy and a target that the context has.
+    pub(super) fn run(&mut self, check: &mut Check) {
+        if let Err(reason) = self.prepare(check.target) {
+            (check.verdict, check.detail) = (Verdict::Skipped, format!("cannot test: {reason}"));
+            return;
+        }
+        let outcome = if self.fences_are_stuck && check.strategy.is_fenced() {
+            Err(Failure::StuckFence)
+        } else {
+            trial::run(self.gl, self.caps, &mut self.stage, check, self.quirks)
+        };
+        self.fences_are_stuck |= matches!(outcome, Err(Failure::StuckFence));
+        let error = take_errors(self.gl);
+        (check.verdict, check.detail) = match (outcome, error) {
+            (Ok(draws), None) => (Verdict::Passed, format!("{draws} of {draws} pixels right")),
+            (Ok(_), Some(code)) => (Verdict::Failed, format!("GL error {code:#06x}")),
+            (Err(failure), None) => (Verdict::Failed, failure.to_string()),
+            (Err(failure), Some(code)) => {
+                (Verdict::Failed, format!("{failure}; GL error {code:#06x}"))
+            }
+        };
+    }
+
+    /// Gets everything ready but the stream, so that what goes wrong later is the stream's fault.
+    fn prepare(&mut self, target: Target) -> Result<(), String> {
+        let (gl, caps) = (self.gl, self.caps);
+        let missing = || Err("a GL function is advertised but missing".to_owned());
+        let saved = self.saved.get_or_insert_with(|| {
+            if let Some(reason) = obstacle(gl, caps) {
+                return Err(reason.to_owned());
+            }
+            if let Some(code) = take_errors(gl) {
+                log::warn!("GL error {code:#06x} was pending before the self-test, which took it");
+            }
+            Ok(SavedState::neutralise(gl, caps))
+        });
+        let saved = saved.as_mut().map_err(|reason| reason.clone())?;
+        let ready = guarded(|| {
+            saved.add_target(gl, target);
+            self.stage.prepare(gl, caps, target)
+        });
+        let error = take_errors(gl);
+        ready.unwrap_or_else(missing)?;
+        error.map_or(Ok(()), |code| Err(format!("GL error {code:#06x} while setting up")))
+    }
+}
+
+impl Drop for SelfTest<'_> {
+    fn drop(&mut self) {
+        if let Some(Ok(saved)) = self.saved.take() {
+            guarded(|| self.stage.delete(self.gl));
+            saved.restore(self.gl);
+            take_errors(self.gl);
+        }
+    }
+}
+
+/// Why the test cannot run here, or could not leave things as it found them.
+fn obstacle(gl: Current<'_>, caps: &Caps) -> Option<&'static str> {
+    if cfg!(web) {
+        return Some("reading pixels back would block the page");
+    }
+    if !caps.framebuffers || !caps.since((2, 1), (2, 0)) {
+        return Some("the context has no framebuffer objects or no GLSL 1.20");
+    }
+    if !caps.vertex_arrays {
+        return Some("without vertex array objects, attribute pointers could not be put back");
+    }
+    let knows_feedback = caps.since((4, 0), (3, 0))
+        || (!caps.embedded && gl.supported_extensions().contains("GL_ARB_transform_feedback2"));
+    // SAFETY: the context is current, and has each parameter that is asked for.
+    let busy = guarded(|| unsafe {
+        if knows_feedback && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0 {
+            return Some("transform feedback is active");
+        }
+        let program = gl.get_parameter_program(glow::CURRENT_PROGRAM)?;
+        let doomed = gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
+        doomed.then_some("the current program is deleted, and would not survive being unbound")
+    });
+    busy.unwrap_or(Some("a GL function is advertised but missing"))
+}
+
+/// Empties the error queue, and returns the first error. A lost context may never run dry.
+fn take_errors(gl: Current<'_>) -> Option<u32> {
+    // SAFETY: the context is current.
+    let errors = std::iter::repeat_with(|| guarded(|| unsafe { gl.get_error() }));
+    let errors = errors.take(32).map_while(|code| code.filter(|&code| code != glow::NO_ERROR));
+    errors.reduce(|first, _| first)
+}

@@ -1,0 +1,244 @@
+//! What the self-test draws with: a row of pixels, and for each target a way to paint one of them
+//! in a colour that only the streamed data can supply.
+
+use crate::caps::Caps;
+use crate::current::Current;
+use crate::glow::{self, HasContext};
+use crate::glsl::{self, shader};
+use crate::{Slice, Target};
+
+/// Pixels in the row. Each draw has its own, and its own colour.
+pub(super) const CELLS: usize = 32;
+const CELL_WIDTH: f32 = 2.0 / CELLS as f32;
+/// The size of the ring under test. It reaches past 64 KiB, where 16-bit offsets go wrong.
+pub(super) const RING_BYTES: usize = 80 << 10;
+/// The size of a streamed vertex, of which only the colour is read.
+const VERTEX_BYTES: usize = 32;
+
+/// A triangle that covers the centre of its pixel and of no other.
+const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]];
+
+/// Distinct for each cell, far from zero, and far enough apart to survive rounding.
+pub(super) fn color(cell: usize) -> [u8; 4] {
+    [32 + (cell % 4) * 64, 32 + (cell / 4 % 4) * 64, 64 + (cell / 16) * 128, 255].map(|c| c as u8)
+}
+
+fn float_color(cell: usize) -> [f32; 4] {
+    color(cell).map(|channel| f32::from(channel) / 255.0)
+}
+
+/// The bytes that paint `cell` when used as `target`, and their element size.
+pub(super) fn payload(target: Target, cell: usize) -> (Vec<u8>, usize) {
+    fn bytes<T: bytemuck::NoUninit>(elements: &[T]) -> (Vec<u8>, usize) {
+        (bytemuck::cast_slice(elements).to_vec(), size_of::<T>())
+    }
+    let first = cell as u16 * 3;
+    match target {
+        Target::Vertex => bytes(&[[float_color(cell); VERTEX_BYTES / 16]; 3]),
+        Target::Index => bytes(&[first, first + 1, first + 2]),
+        Target::Uniform | Target::Storage => bytes(&[float_color(cell)]),
+        Target::Indirect => bytes(&[[3, 1, u32::from(first), 0]]),
+        Target::PixelUnpack => bytes(&[color(cell)]),
+    }
+}
+
+/// GL objects, each made when first needed and kept for the next check.
+#[derive(Default)]
+pub(super) struct Stage {
+    canvas: Option<glow::Texture>,
+    framebuffer: Option<glow::Framebuffer>,
+    /// A static triangle for each cell in that cell's colour, then enough corners to go with any
+    /// vertex of the ring.
+    palette: Option<glow::Buffer>,
+    /// By fragment source. Compiling is most of the test's cost.
+    programs: Vec<(&'static str, glow::Program)>,
+    cell_uniform: Option<glow::UniformLocation>,
+    vertex_array: Option<glow::VertexArray>,
+    /// The buffer that streamed colours are read from.
+    pointed_at: Option<glow::Buffer>,
+}
+
+impl Stage {
+    /// Binds all that a check of `target` needs, and clears the row.
+    pub(super) fn prepare(
+        &mut self,
+        gl: Current<'_>,
+        caps: &Caps,
+        target: Target,
+    ) -> Result<(), String> {
+        self.bind_canvas(gl, caps)?;
+        let fragment = match target {
+            Target::PixelUnpack => return Ok(()),
+            Target::Uniform => shader!("self_test/uniform.frag"),
+            Target::Storage => shader!("self_test/storage.frag"),
+            _ => shader!("vertex_color.frag"),
+        };
+        self.bind_program(gl, fragment)?;
+        self.bind_vertices(gl)
+    }
+
+    fn bind_canvas(&mut self, gl: Current<'_>, caps: &Caps) -> Result<(), String> {
+        let format = if caps.since((0, 0), (3, 0)) { glow::RGBA8 } else { glow::RGBA };
+        let blank = glow::PixelUnpackData::Slice(Some(&[0; CELLS * 4]));
+        let (texture, color) = (glow::TEXTURE_2D, glow::COLOR_ATTACHMENT0);
+        // SAFETY: the context is current and has framebuffer objects. The pixel-store state is
+        // neutral, so the upload reads exactly `blank`.
+        unsafe {
+            if self.framebuffer.is_none() {
+                self.canvas = Some(self.canvas.map_or_else(|| gl.create_texture(), Ok)?);
+                self.framebuffer = Some(gl.create_framebuffer()?);
+            }
+            gl.bind_texture(texture, self.canvas);
+            gl.tex_parameter_i32(texture, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
+            let (width, bytes) = (CELLS as i32, glow::UNSIGNED_BYTE);
+            gl.tex_image_2d(texture, 0, format as i32, width, 1, 0, glow::RGBA, bytes, blank);
+            gl.bind_framebuffer(glow::FRAMEBUFFER, self.framebuffer);
+            gl.framebuffer_texture_2d(glow::FRAMEBUFFER, color, texture, self.canvas, 0);
+            match gl.check_framebuffer_status(glow::FRAMEBUFFER) {
+                glow::FRAMEBUFFER_COMPLETE => Ok(()),
+                status => Err(format!("an RGBA8 framebuffer has status {status:#06x}")),
+            }
+        }
+    }
+
+    fn bind_program(&mut self, gl: Current<'_>, fragment: &'static str) -> Result<(), String> {
+        // SAFETY: the context is current, and made the program.
+        unsafe {
+            let program = match self.programs.iter().find(|known| known.0 == fragment) {
+                Some(known) => known.1,
+                None => {
+                    let stages = glsl::stages(shader!("self_test/cell.vert"), fragment);
+                    let program = glsl::program(&gl, &stages, &["corner", "color"])
+                        .map_err(|log| format!("its shader does not compile: {}", log.trim()))?;
+                    self.programs.push((fragment, program));
+                    program
+                }
+            };
+            gl.use_program(Some(program));
+            self.cell_uniform = gl.get_uniform_location(program, "cell");
+        }
+        Ok(())
+    }
+
+    /// Corners always come from the palette, so streamed colours are a vertex array's second
+    /// buffer, which zink 26.2 fails to protect.
+    fn bind_vertices(&mut self, gl: Current<'_>) -> Result<(), String> {
+        let colors = (0..CELLS * 3).flat_map(|vertex| float_color(vertex / 3));
+        let corners_at = CELLS as i32 * 3 * 16;
+        // Any three corners in a row make the same triangle.
+        let corners = CORNERS.into_iter().cycle().take(RING_BYTES / VERTEX_BYTES).flatten();
+        // SAFETY: the context is current and has vertex array objects. The palette holds an
+        // attribute for every vertex that is drawn.
+        unsafe {
+            // A fresh one each time, so that a check inherits nothing from one that failed.
+            self.vertex_array.take().into_iter().for_each(|old| gl.delete_vertex_array(old));
+            (self.vertex_array, self.pointed_at) = (Some(gl.create_vertex_array()?), None);
+            gl.bind_vertex_array(self.vertex_array);
+            if self.palette.is_none() {
+                self.palette = Some(gl.create_buffer()?);
+                let floats: Vec<f32> = colors.chain(corners).collect();
+                gl.bind_buffer(glow::ARRAY_BUFFER, self.palette);
+                let bytes = bytemuck::cast_slice(&floats);
+                gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytes, glow::STATIC_DRAW);
+            }
+            gl.bind_buffer(glow::ARRAY_BUFFER, self.palette);
+            if gl.get_buffer_parameter_i32(glow::ARRAY_BUFFER, glow::BUFFER_SIZE) == 0 {
+                self.palette.take().into_iter().for_each(|empty| gl.delete_buffer(empty));
+                return Err("a static vertex buffer could not be allocated".to_owned());
+            }
+            gl.enable_vertex_attrib_array(0);
+            gl.vertex_attrib_pointer_f32(0, 2, glow::FLOAT, false, 0, corners_at);
+            gl.enable_vertex_attrib_array(1);
+            gl.vertex_attrib_pointer_f32(1, 4, glow::FLOAT, false, 0, 0);
+        }
+        Ok(())
+    }
+
+    /// Uses the [`payload`] at the start of `slice` to paint `cell`.
+    pub(super) fn paint(&mut self, gl: Current<'_>, target: Target, cell: usize, slice: Slice) {
+        let (binding, buffer, offset) = (target.binding(), Some(slice.buffer()), slice.offset());
+        // SAFETY: the context is current and `prepare` bound the rest. The slice is of this frame,
+        // and starts with what each command reads. Past the payload it holds zeros, which as
+        // stale indices or commands stay within the palette.
+        unsafe {
+            if target != Target::PixelUnpack {
+                gl.uniform_2_f32(
+                    self.cell_uniform.as_ref(),
+                    cell as f32 * CELL_WIDTH - 1.0,
+                    CELL_WIDTH,
+                );
+            }
+            match target {
+                Target::Vertex => {
+                    self.point_at(gl, slice);
+                    gl.draw_arrays(glow::TRIANGLES, slice.first(), 3);
+                }
+                Target::Index => {
+                    gl.bind_buffer(binding, buffer);
+                    gl.draw_elements(glow::TRIANGLES, 3, glow::UNSIGNED_SHORT, offset);
+                }
+                Target::Uniform | Target::Storage => {
+                    gl.bind_buffer_range(binding, 0, buffer, offset, 16);
+                    gl.draw_arrays(glow::TRIANGLES, 0, 3);
+                }
+                Target::Indirect => {
+                    gl.bind_buffer(binding, buffer);
+                    gl.draw_arrays_indirect_offset(glow::TRIANGLES, offset);
+                }
+                Target::PixelUnpack => {
+                    let from = glow::PixelUnpackData::BufferOffset(offset as u32);
+                    let (x, bytes) = (cell as i32, glow::UNSIGNED_BYTE);
+                    gl.bind_buffer(binding, buffer);
+                    gl.tex_sub_image_2d(glow::TEXTURE_2D, 0, x, 0, 1, 1, glow::RGBA, bytes, from);
+                    gl.bind_buffer(binding, None);
+                }
+            }
+        }
+    }
+
+    /// Queues some milliseconds of a software driver's work, so that the next
+    /// draw of vertex `slice` is still waiting when the next frame is written.
+    pub(super) fn keep_busy(&mut self, gl: Current<'_>, slice: Slice) {
+        self.point_at(gl, slice);
+        // SAFETY: as in `paint`. The palette has a corner for every vertex of the ring.
+        unsafe {
+            // The last cell is no draw's own.
+            gl.uniform_2_f32(self.cell_uniform.as_ref(), 1.0 - CELL_WIDTH, CELL_WIDTH);
+            for _ in 0..12 {
+                gl.draw_arrays(glow::TRIANGLES, slice.first(), slice.count());
+            }
+        }
+    }
+
+    /// Re-points only for a new buffer name: the least that GL requires, and hardest on a driver.
+    fn point_at(&mut self, gl: Current<'_>, slice: Slice) {
+        if self.pointed_at.replace(slice.buffer()) != self.pointed_at {
+            // SAFETY: the context is current, and the stage's vertex array is bound.
+            unsafe {
+                gl.bind_buffer(glow::ARRAY_BUFFER, self.pointed_at);
+                gl.vertex_attrib_pointer_f32(1, 4, glow::FLOAT, false, slice.stride(), 0);
+            }
+        }
+    }
+
+    /// Reads the row back, into client memory: some tools do not carry GPU writes to a mapping.
+    pub(super) fn read(&self, gl: Current<'_>) -> [[u8; 4]; CELLS] {
+        let mut row = [[0; 4]; CELLS];
+        let into = glow::PixelPackData::Slice(Some(row.as_flattened_mut()));
+        // SAFETY: the context is current. The pack state is neutral and no pack buffer is bound,
+        // so GL writes exactly `row`.
+        unsafe { gl.read_pixels(0, 0, CELLS as i32, 1, glow::RGBA, glow::UNSIGNED_BYTE, into) };
+        row
+    }
+
+    pub(super) fn delete(&mut self, gl: Current<'_>) {
+        // SAFETY: the context is current, and made these objects.
+        unsafe {
+            self.programs.drain(..).for_each(|(_, program)| gl.delete_program(program));
+            self.palette.take().into_iter().for_each(|buffer| gl.delete_buffer(buffer));
+            self.canvas.take().into_iter().for_each(|texture| gl.delete_texture(texture));
+            self.framebuffer.take().into_iter().for_each(|target| gl.delete_framebuffer(target));
+            self.vertex_array.take().into_iter().for_each(|array| gl.delete_vertex_array(array));
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Setting the caller's GL state aside, and putting it back.
+//!
+//! Only what could spoil the test, or what the test changes, is touched. Depth and stencil state
+//! has no effect on a target without those buffers, and nothing is sampled. Where state is indexed,
+//! only index 0 is changed, since the plain setter would overwrite the others.
+
+use crate::Target;
+use crate::caps::{Caps, NEVER};
+use crate::current::{Current, guarded};
+use crate::glow::{self, HasContext};
+
+/// Compatibility-profile switches that glow has no names for.
+const ALPHA_TEST: u32 = 0x0BC0;
+const POLYGON_STIPPLE: u32 = 0x0B42;
+
+type Undo = Box<dyn FnOnce(Current<'_>)>;
+
+/// The steps that put the caller's state back.
+pub(super) struct SavedState {
+    undo: Vec<Undo>,
+    targets: Vec<Target>,
+}
+
+impl SavedState {
+    /// Saves the state that every check disturbs, and makes it harmless.
+    pub(super) fn neutralise(gl: Current<'_>, caps: &Caps) -> Self {
+        let mut saved = Self { undo: Vec::new(), targets: Vec::new() };
+        // Whatever was done before a missing function stays on record, and is undone.
+        for step in [Self::objects, Self::switches, Self::rasterisation, Self::pixel_store] {
+            guarded(|| step(&mut saved, gl, caps));
+        }
+        saved
+    }
+
+    /// Saves the bindings that a check of `target` disturbs as well.
+    pub(super) fn add_target(&mut self, gl: Current<'_>, target: Target) {
+        if self.targets.contains(&target) {
+            return;
+        }
+        self.targets.push(target);
+        let [binding, start, size] = match target {
+            Target::Uniform => [
+                glow::UNIFORM_BUFFER_BINDING,
+                glow::UNIFORM_BUFFER_START,
+                glow::UNIFORM_BUFFER_SIZE,
+            ],
+            Target::Storage => [
+                glow::SHADER_STORAGE_BUFFER_BINDING,
+                glow::SHADER_STORAGE_BUFFER_START,
+                glow::SHADER_STORAGE_BUFFER_SIZE,
+            ],
+            Target::Indirect => {
+                return self.buffer(gl, target.binding(), glow::DRAW_INDIRECT_BUFFER_BINDING);
+            }
+            Target::Vertex | Target::Index | Target::PixelUnpack => return,
+        };
+        // Undone last, since binding a range sets the general binding too.
+        self.buffer(gl, target.binding(), binding);
+        // SAFETY: the context is current and has this target. What is bound was bound before.
+        unsafe {
+            let [name, start, size] =
+                [binding, start, size].map(|p| gl.get_parameter_indexed_i32(p, 0));
+            self.later(move |gl| match size {
+                0 => gl.bind_buffer_base(target.binding(), 0, buffer_named(name)),
+                _ => gl.bind_buffer_range(target.binding(), 0, buffer_named(name), start, size),
+            });
+        }
+    }
+
+    pub(super) fn restore(self, gl: Current<'_>) {
+        for undo in self.undo.into_iter().rev() {
+            guarded(|| undo(gl));
+        }
+    }
+
+    fn later(&mut self, undo: impl FnOnce(Current<'_>) + 'static) {
+        self.undo.push(Box::new(undo));
+    }
+
+    /// Saves the buffer on `binding`, and unbinds it.
+    fn buffer(&mut self, gl: Current<'_>, binding: u32, query: u32) {
+        // SAFETY: the context is current and has this binding. What is bound was bound before.
+        unsafe {
+            let buffer = gl.get_parameter_buffer(query);
+            self.later(move |gl| gl.bind_buffer(binding, buffer));
+            gl.bind_buffer(binding, None);
+        }
+    }
+
+    fn objects(&mut self, gl: Current<'_>, caps: &Caps) {
+        self.buffer(gl, glow::ARRAY_BUFFER, glow::ARRAY_BUFFER_BINDING);
+        if caps.copy_buffer {
+            self.buffer(gl, glow::COPY_WRITE_BUFFER, glow::COPY_WRITE_BUFFER_BINDING);
+        }
+        if caps.pixel_buffers {
+            self.buffer(gl, glow::PIXEL_PACK_BUFFER, glow::PIXEL_PACK_BUFFER_BINDING);
+            self.buffer(gl, glow::PIXEL_UNPACK_BUFFER, glow::PIXEL_UNPACK_BUFFER_BINDING);
+        }
+        // ES 2 can have a separate read binding by one of these.
+        let blit = ["GL_ANGLE_framebuffer_blit", "GL_NV_framebuffer_blit"];
+        let reads_apart = caps.since((0, 0), (3, 0))
+            || blit.iter().any(|name| gl.supported_extensions().contains(*name));
+        // SAFETY: the context is current and has these bindings. What is bound was bound before.
+        unsafe {
+            let program = gl.get_parameter_program(glow::CURRENT_PROGRAM);
+            self.later(move |gl| gl.use_program(program));
+            let vertex_array = gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
+            self.later(move |gl| gl.bind_vertex_array(vertex_array));
+            let texture = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
+            self.later(move |gl| gl.bind_texture(glow::TEXTURE_2D, texture));
+            if reads_apart {
+                let read = gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING);
+                self.later(move |gl| gl.bind_framebuffer(glow::READ_FRAMEBUFFER, read));
+            }
+            let draw = gl.get_parameter_framebuffer(glow::FRAMEBUFFER_BINDING);
+            self.later(move |gl| gl.bind_framebuffer(glow::FRAMEBUFFER, draw));
+        }
+    }
+
+    fn switches(&mut self, gl: Current<'_>, caps: &Caps) {
+        let desktop = !caps.embedded;
+        // SAFETY: the context is current, and has each switch that is used.
+        unsafe {
+            let legacy = desktop && is_compatibility(gl, caps);
+            let planes = if desktop { gl.get_parameter_i32(glow::MAX_CLIP_DISTANCES) } else { 0 };
+            let switches = [
+                (glow::CULL_FACE, true),
+                (glow::DITHER, true),
+                (glow::SAMPLE_ALPHA_TO_COVERAGE, true),
+                (glow::SAMPLE_COVERAGE, true),
+                (glow::RASTERIZER_DISCARD, caps.since((3, 0), (3, 0))),
+                (glow::SAMPLE_MASK, caps.since((3, 2), (3, 1))),
+                (glow::PRIMITIVE_RESTART, caps.since((3, 1), NEVER)),
+                (glow::COLOR_LOGIC_OP, desktop),
+                (glow::POLYGON_SMOOTH, desktop),
+                (ALPHA_TEST, legacy),
+                (POLYGON_STIPPLE, legacy),
+            ];
+            let present = switches.into_iter().filter_map(|(switch, has)| has.then_some(switch));
+            let planes = (0..planes.clamp(0, 32) as u32).map(|plane| glow::CLIP_DISTANCE0 + plane);
+            for switch in present.chain(planes) {
+                self.switch_off(gl, switch, false);
+            }
+        }
+        self.switch_off(gl, glow::BLEND, has_indexed_draw_buffers(caps));
+        self.switch_off(gl, glow::SCISSOR_TEST, has_viewport_arrays(gl, caps));
+    }
+
+    fn switch_off(&mut self, gl: Current<'_>, switch: u32, indexed: bool) {
+        // SAFETY: the context is current, and has the switch, indexed if the caller says so.
+        unsafe {
+            if !gl.is_enabled(switch) {
+            } else if indexed {
+                self.later(move |gl| gl.enable_draw_buffer(switch, 0));
+                gl.disable_draw_buffer(switch, 0);
+            } else {
+                self.later(move |gl| gl.enable(switch));
+                gl.disable(switch);
+            }
+        }
+    }
+
+    fn rasterisation(&mut self, gl: Current<'_>, caps: &Caps) {
+        let (draw_buffers, viewports) =
+            (has_indexed_draw_buffers(caps), has_viewport_arrays(gl, caps));
+        // SAFETY: the context is current, indexed calls are made only where it has them, and each
+        // query gets room for every value that it writes.
+        unsafe {
+            let set_mask = move |gl: Current<'_>, [r, g, b, a]: [bool; 4]| match draw_buffers {
+                true => gl.color_mask_draw_buffer(0, r, g, b, a),
+                false => gl.color_mask(r, g, b, a),
+            };
+            let mask = gl.get_parameter_bool_array(glow::COLOR_WRITEMASK);
+            if mask != [true; 4] {
+                self.later(move |gl| set_mask(gl, mask));
+                set_mask(gl, [true; 4]);
+            }
+
+            let set_viewport = move |gl: Current<'_>, to: [f32; 4]| match viewports {
+                true => gl.viewport_f32_slice(0, 1, &[to]),
+                false => gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32),
+            };
+            let mut viewport = [0.0; 4];
+            gl.get_parameter_f32_slice(glow::VIEWPORT, &mut viewport);
+            self.later(move |gl| set_viewport(gl, viewport));
+            set_viewport(gl, [0.0, 0.0, super::stage::CELLS as f32, 1.0]);
+
+            // A core context may write one value for both faces.
+            let mut modes = [0; 2];
+            if !caps.embedded {
+                gl.get_parameter_i32_slice(glow::POLYGON_MODE, &mut modes);
+            }
+            let [front, back] = modes.map(|mode| mode as u32);
+            if [front, back].iter().any(|mode| matches!(*mode, glow::LINE | glow::POINT)) {
+                self.later(move |gl| {
+                    gl.polygon_mode(glow::FRONT_AND_BACK, front);
+                    if back != front && back != 0 {
+                        gl.polygon_mode(glow::BACK, back);
+                    }
+                });
+                gl.polygon_mode(glow::FRONT_AND_BACK, glow::FILL);
+            }
+        }
+    }
+
+    /// With a single row of bytes, alignment and byte order cannot matter.
+    fn pixel_store(&mut self, gl: Current<'_>, caps: &Caps) {
+        let has = |name| caps.since((0, 0), (3, 0)) || gl.supported_extensions().contains(name);
+        let pack = [glow::PACK_ROW_LENGTH, glow::PACK_SKIP_ROWS, glow::PACK_SKIP_PIXELS];
+        let unpack = [glow::UNPACK_ROW_LENGTH, glow::UNPACK_SKIP_ROWS, glow::UNPACK_SKIP_PIXELS];
+        let groups = [(pack, "GL_NV_pack_subimage"), (unpack, "GL_EXT_unpack_subimage")];
+        for parameter in groups.into_iter().filter(|group| has(group.1)).flat_map(|group| group.0) {
+            // SAFETY: the context is current and has the parameter.
+            unsafe {
+                let value = gl.get_parameter_i32(parameter);
+                if value != 0 {
+                    self.later(move |gl| gl.pixel_store_i32(parameter, value));
+                    gl.pixel_store_i32(parameter, 0);
+                }
+            }
+        }
+    }
+}
+
+fn has_indexed_draw_buffers(caps: &Caps) -> bool {
+    caps.since((3, 0), (3, 2))
+}
+
+fn has_viewport_arrays(gl: Current<'_>, caps: &Caps) -> bool {
+    caps.since((4, 1), NEVER)
+        || (caps.since((3, 2), NEVER)
+            && gl.supported_extensions().contains("GL_ARB_viewport_array"))
+}
+
+/// Whether a desktop context has the fixed-function switches.
+fn is_compatibility(gl: Current<'_>, caps: &Caps) -> bool {
+    // SAFETY: the context is current, and its version has the parameter.
+    let has_bit = |parameter, bit| unsafe { gl.get_parameter_i32(parameter) } as u32 & bit != 0;
+    match caps.version {
+        (..=2, _) => true,
+        (3, 0) => !has_bit(glow::CONTEXT_FLAGS, glow::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT),
+        (3, 1) => gl.supported_extensions().contains("GL_ARB_compatibility"),
+        _ => has_bit(glow::CONTEXT_PROFILE_MASK, glow::CONTEXT_COMPATIBILITY_PROFILE_BIT),
+    }
+}
+
+/// glow's indexed query gives only the number.
+#[cfg(not(web))]
+fn buffer_named(name: i32) -> Option<glow::Buffer> {
+    std::num::NonZeroU32::new(name as u32).map(glow::NativeBuffer)
+}
+
+/// The self-test does not run on the web.
+#[cfg(web)]
+fn buffer_named(_: i32) -> Option<glow::Buffer> {
+    None
+}

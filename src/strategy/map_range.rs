@@ -1,0 +1,27 @@
+//! `map-range`: map, copy and unmap for each upload, with the stream's fences for safety.
+
+use super::WriteOnly;
+use crate::Error;
+use crate::current::{Current, guarded};
+use crate::glow::{self, HasContext};
+
+const ACCESS: u32 =
+    glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
+
+/// Writes `bytes`, which are not empty, into the buffer on `binding`.
+#[inline]
+pub(super) fn write(gl: Current<'_>, binding: u32, offset: u64, bytes: &[u8]) -> Result<(), Error> {
+    // SAFETY: the context is current and advertises mapping. A pointer that is not null is good
+    // for the length asked for until the unmap.
+    let written = guarded(|| unsafe {
+        let address = gl.map_buffer_range(binding, offset as i32, bytes.len() as i32, ACCESS);
+        WriteOnly::new(address)?.copy(bytes);
+        gl.unmap_buffer(binding);
+        Some(())
+    });
+    match written {
+        Some(Some(())) => Ok(()),
+        Some(None) => Err(Error::driver("glMapBufferRange returned null")),
+        None => Err(Error::driver("buffer mapping is advertised but missing")),
+    }
+}

@@ -1,0 +1,323 @@
+//! Drawing vertex, index and instance slices on any GL.
+
+use crate::caps::Caps;
+use crate::glow::{self, HasContext};
+use crate::{Error, Slice};
+
+/// Where one shader input lies within a vertex or an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    location: u32,
+    components: i32,
+    data_type: u32,
+    offset: usize,
+    reading: Reading,
+    per_instance: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Reading {
+    Float,
+    Normalized,
+    Integer,
+}
+
+impl Attribute {
+    /// `components` values of `data_type`, such as [`glow::FLOAT`], that start `offset` bytes into
+    /// each element. The shader reads them as floats at `location`.
+    pub const fn new(location: u32, components: i32, data_type: u32, offset: usize) -> Self {
+        Self {
+            location,
+            components,
+            data_type,
+            offset,
+            reading: Reading::Float,
+            per_instance: false,
+        }
+    }
+
+    /// Scales integer data to the range 0 to 1, or -1 to 1 if it is signed.
+    #[must_use]
+    pub const fn normalized(self) -> Self {
+        Self { reading: Reading::Normalized, ..self }
+    }
+
+    /// The shader reads integers. Needs GL 3.0 or ES 3.0.
+    #[must_use]
+    pub const fn integer(self) -> Self {
+        Self { reading: Reading::Integer, ..self }
+    }
+
+    /// Reads from the slice given to [`VertexArray::set_instances`], once for each instance. Needs
+    /// GL 3.3 or ES 3.0.
+    #[must_use]
+    pub const fn per_instance(self) -> Self {
+        Self { per_instance: true, ..self }
+    }
+
+    fn check(&self, caps: &Caps, locations: u32) -> Result<(), Error> {
+        let Self { location, components, offset, .. } = *self;
+        if !(1..=4).contains(&components) || location >= locations || offset > 2047 {
+            return Err(Error::invalid(format!(
+                "the attribute at location {location} has {components} components at offset \
+                 {offset}; it needs a location below {locations}, 1 to 4 components and an offset \
+                 below 2048"
+            )));
+        }
+        let needs = if self.per_instance && !caps.instancing {
+            "is per instance, which needs GL 3.3"
+        } else if self.reading == Reading::Integer && !caps.integer_attributes {
+            "is an integer, which needs GL 3.0"
+        } else {
+            return Ok(());
+        };
+        Err(Error::unsupported(format!("attribute {location} {needs} or ES 3.0; this is {caps}")))
+    }
+}
+
+/// What a group of attributes points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Pointer {
+    storage_id: u64,
+    buffer: glow::Buffer,
+    stride: i32,
+    base: i32,
+}
+
+/// A vertex layout that follows slices from buffer to buffer.
+///
+/// It re-points attributes only when it must: when the storage changes, or, for indexed draws
+/// without base vertex, when the offset does. It owns a vertex array object where the context has
+/// them, and does without elsewhere. Attributes of your own, from static buffers, can be added to
+/// it while it is bound.
+///
+/// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex
+/// array. They change `ARRAY_BUFFER`. `gl_VertexID` includes a slice's offset, which differs
+/// between strategies, so a shader should not rely on it.
+///
+/// # Safety
+///
+/// Every `unsafe` method needs the context that made this, current; this vertex array bound and not
+/// destroyed; and slices of this frame, whose elements hold the attributes. Indices must lie within
+/// their vertices.
+#[derive(Debug)]
+pub struct VertexArray {
+    object: Option<glow::VertexArray>,
+    attributes: Vec<Attribute>,
+    base_vertex: bool,
+    /// Whether `object` has its attributes enabled.
+    enabled: bool,
+    /// For the per-vertex attributes, then for the per-instance ones.
+    pointers: [Option<Pointer>; 2],
+}
+
+impl VertexArray {
+    /// Describes a layout. It changes no GL state.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for an attribute that no GL takes, [`Error::Unsupported`] for one that
+    /// this context does not, and [`Error::Driver`] if no vertex array object can be made.
+    ///
+    /// # Safety
+    ///
+    /// `gl` is current.
+    pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
+        let caps = Caps::of(gl);
+        // SAFETY: the context is current.
+        let locations = unsafe { gl.get_parameter_i32(glow::MAX_VERTEX_ATTRIBS) }.max(8) as u32;
+        attributes.iter().try_for_each(|attribute| attribute.check(&caps, locations))?;
+        // SAFETY: the context is current, and has vertex array objects.
+        let object = caps.vertex_arrays.then(|| unsafe { gl.create_vertex_array() });
+        Ok(Self {
+            object: object.transpose().map_err(Error::driver)?,
+            attributes: attributes.to_vec(),
+            base_vertex: caps.base_vertex,
+            enabled: false,
+            pointers: [None; 2],
+        })
+    }
+
+    /// Makes this the layout that draws use.
+    ///
+    /// # Safety
+    ///
+    /// The context that made this is current.
+    pub unsafe fn bind(&mut self, gl: &glow::Context) {
+        // SAFETY: the context is current, and `new` checked the attributes against it.
+        unsafe {
+            if self.object.is_some() {
+                gl.bind_vertex_array(self.object);
+                if std::mem::replace(&mut self.enabled, true) {
+                    return;
+                }
+            }
+            self.pointers = [None; 2];
+            for attribute in &self.attributes {
+                gl.enable_vertex_attrib_array(attribute.location);
+                if attribute.per_instance {
+                    gl.vertex_attrib_divisor(attribute.location, 1);
+                }
+            }
+        }
+    }
+
+    /// Binds no vertex array or, where there are none, disables the attributes.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    pub unsafe fn unbind(&self, gl: &glow::Context) {
+        // SAFETY: the context is current.
+        unsafe {
+            if self.object.is_some() {
+                return gl.bind_vertex_array(None);
+            }
+            for attribute in &self.attributes {
+                gl.disable_vertex_attrib_array(attribute.location);
+            }
+        }
+    }
+
+    /// Draws `vertices` as `mode`, such as [`glow::TRIANGLES`].
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn draw(&mut self, gl: &glow::Context, mode: u32, vertices: Slice) {
+        if !vertices.is_empty() {
+            // SAFETY: the caller keeps the type's contract.
+            unsafe {
+                self.point(gl, false, vertices, 0);
+                gl.draw_arrays(mode, vertices.first(), vertices.count());
+            }
+        }
+    }
+
+    /// Draws `indices`, which count from the start of `vertices`.
+    ///
+    /// # Panics
+    ///
+    /// If the indices are not of 1, 2 or 4 bytes.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety). On ES 2 and WebGL 1, indices of 4 bytes need
+    /// `OES_element_index_uint`.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn draw_indexed(
+        &mut self,
+        gl: &glow::Context,
+        mode: u32,
+        vertices: Slice,
+        indices: Slice,
+    ) {
+        let index_type = match indices.stride() {
+            1 => glow::UNSIGNED_BYTE,
+            2 => glow::UNSIGNED_SHORT,
+            4 => glow::UNSIGNED_INT,
+            other => panic!("an index has 1, 2 or 4 bytes, and these have {other}"),
+        };
+        if vertices.is_empty() || indices.is_empty() {
+            return;
+        }
+        let (count, offset) = (indices.count(), indices.offset());
+        // SAFETY: the caller keeps the type's contract, and base vertex is used only if advertised.
+        unsafe {
+            self.point(gl, false, vertices, if self.base_vertex { 0 } else { vertices.offset() });
+            // Not cached, since an index stream may rebind it in any call.
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.buffer()));
+            if self.base_vertex {
+                gl.draw_elements_base_vertex(mode, count, index_type, offset, vertices.first());
+            } else {
+                gl.draw_elements(mode, count, index_type, offset);
+            }
+        }
+    }
+
+    /// Makes the first of `vertices` vertex 0, for a draw call of your own.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn set_vertices(&mut self, gl: &glow::Context, vertices: Slice) {
+        // SAFETY: the caller keeps the type's contract.
+        unsafe { self.point(gl, false, vertices, vertices.offset()) }
+    }
+
+    /// Makes the first of `instances` instance 0, for an instanced draw call of your own.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn set_instances(&mut self, gl: &glow::Context, instances: Slice) {
+        // SAFETY: the caller keeps the type's contract.
+        unsafe { self.point(gl, true, instances, instances.offset()) }
+    }
+
+    /// Deletes the vertex array object. A second call does nothing.
+    ///
+    /// # Safety
+    ///
+    /// The context that made this is current.
+    pub unsafe fn destroy(&mut self, gl: &glow::Context) {
+        self.attributes.clear();
+        if let Some(object) = self.object.take() {
+            // SAFETY: the context is current, and made the object.
+            unsafe { gl.delete_vertex_array(object) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// See the type.
+    #[inline]
+    #[track_caller]
+    unsafe fn point(&mut self, gl: &glow::Context, per_instance: bool, slice: Slice, base: i32) {
+        let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
+        let pointer = Pointer { storage_id, buffer, stride: slice.stride(), base };
+        if self.pointers[usize::from(per_instance)] != Some(pointer) {
+            // SAFETY: the caller keeps the type's contract.
+            unsafe { self.repoint(gl, per_instance, pointer) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// See the type.
+    unsafe fn repoint(&mut self, gl: &glow::Context, per_instance: bool, to: Pointer) {
+        let from = self.pointers[usize::from(per_instance)].replace(to);
+        let orphaned =
+            from.is_some_and(|from| from.buffer == to.buffer && from.storage_id != to.storage_id);
+        // SAFETY: the caller keeps the type's contract, and `new` checked the attributes.
+        unsafe {
+            if orphaned && self.object.is_some() {
+                // Adreno 3xx keeps drawing from the old store until the vertex array is rebound.
+                gl.bind_vertex_array(None);
+                gl.bind_vertex_array(self.object);
+            }
+            gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
+            for attribute in self.attributes.iter().filter(|a| a.per_instance == per_instance) {
+                let Attribute { location, components, data_type, reading, .. } = *attribute;
+                let offset = to.base.saturating_add(attribute.offset as i32);
+                if reading == Reading::Integer {
+                    gl.vertex_attrib_pointer_i32(
+                        location, components, data_type, to.stride, offset,
+                    );
+                } else {
+                    let normalized = reading == Reading::Normalized;
+                    gl.vertex_attrib_pointer_f32(
+                        location, components, data_type, normalized, to.stride, offset,
+                    );
+                }
+            }
+        }
+    }
+}
