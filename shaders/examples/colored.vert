@@ -1,0 +1,10 @@
+#include "dialect.glsl"
+
+ATTRIBUTE vec2 position;
+ATTRIBUTE vec4 color;
+VARYING vec4 v_color;
+
+void main() {
+    v_color = color;
+    gl_Position = vec4(position, 0.0, 1.0);
+}
