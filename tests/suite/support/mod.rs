@@ -1,0 +1,134 @@
+//! What the tests share.
+
+#[path = "../../../examples/common/canvas.rs"]
+#[allow(dead_code, reason = "the examples use the rest")]
+pub mod canvas;
+#[path = "../../../src/glsl.rs"]
+pub mod glsl;
+pub mod heap;
+pub mod logs;
+pub mod painter;
+pub mod shim;
+
+use glow_stream::glow::{self, HasContext};
+use glow_stream::headless::{Api, Context};
+use glow_stream::{Builder, Driver, Strategy, StreamBuffer, Target, Verdict};
+use std::process::Command;
+
+/// One of the `GLOW_STREAM_TEST_*` variables, which `scripts/on-driver` sets.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(format!("GLOW_STREAM_TEST_{name}")).ok()
+}
+
+/// A context on the driver under test, current on this thread. With no driver, the test fails.
+pub fn context() -> Context {
+    let api = if setting("API").as_deref() == Some("gles") { Api::Gles(2, 0) } else { Api::Any };
+    Context::new(api).unwrap_or_else(|error| panic!("the tests need a GL driver: {error}"))
+}
+
+/// Whether the context is at least desktop GL `desktop`, or GLES `es`.
+pub fn since(gl: &glow::Context, desktop: (u32, u32), es: (u32, u32)) -> bool {
+    let version = gl.version();
+    (version.major, version.minor) >= if version.is_embedded { es } else { desktop }
+}
+
+/// Says, past the test harness's capture, that this driver cannot run the current test or a part of
+/// it. On the drivers that have everything it is a failure.
+pub fn lacking(what: &str) {
+    use std::io::Write;
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    assert!(setting("COMPLETE").is_none(), "{test} needs {what}, which this driver should have");
+    writeln!(std::io::stderr(), "not run: {test} needs {what}").unwrap();
+}
+
+/// Builds a stream on the thread's context.
+pub fn build(gl: &glow::Context, builder: Builder) -> StreamBuffer {
+    // SAFETY: a test's context is current on its thread, and outlives its streams.
+    unsafe { builder.build(gl) }.unwrap()
+}
+
+/// A builder that forces `strategy`.
+pub fn forced(target: Target, strategy: Strategy) -> Builder {
+    StreamBuffer::builder(target).strategy(strategy)
+}
+
+/// The verdict of the capabilities alone.
+pub fn untested(gl: &glow::Context) -> Driver {
+    // SAFETY: a test's context is current on its thread.
+    unsafe { Driver::untested(gl) }
+}
+
+/// Every target and strategy that the context has.
+pub fn pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
+    let driver = untested(gl);
+    let offered = driver.checks().iter().filter(|check| check.verdict != Verdict::Unsupported);
+    offered.map(|check| (check.target, check.strategy)).collect()
+}
+
+/// Every target that the context has.
+pub fn targets(gl: &glow::Context) -> Vec<Target> {
+    let mut targets: Vec<_> = pairs(gl).into_iter().map(|pair| pair.0).collect();
+    targets.dedup();
+    targets
+}
+
+/// Every strategy that the context has.
+pub fn strategies(gl: &glow::Context) -> Vec<Strategy> {
+    pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex).map(|pair| pair.1).collect()
+}
+
+/// Whether this driver is known to draw wrongly with `strategy`, as `scripts/on-driver` lists. One
+/// test holds the self-test to exactly that list.
+pub fn is_broken(target: Target, strategy: Strategy) -> bool {
+    let name = format!("{target}/{strategy}");
+    setting("BROKEN").is_some_and(|list| list.split(' ').any(|pair| pair == name))
+}
+
+/// [`pairs`], less those that the driver is known to get wrong.
+pub fn sound_pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
+    pairs(gl).into_iter().filter(|&(target, strategy)| !is_broken(target, strategy)).collect()
+}
+
+/// Whether the context has `strategy`. If not, says that the test was not run.
+pub fn has(gl: &glow::Context, strategy: Strategy) -> bool {
+    let has = strategies(gl).contains(&strategy);
+    if !has {
+        lacking(strategy.name());
+    }
+    has
+}
+
+#[track_caller]
+pub fn assert_no_gl_error(gl: &glow::Context) {
+    // SAFETY: a test's context is current on its thread.
+    assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR, "a GL error was raised");
+}
+
+/// The message of the panic that `action` must raise.
+#[track_caller]
+pub fn panic_message<T>(action: impl FnOnce() -> T) -> String {
+    let payload = std::panic::catch_unwind(std::panic::AssertUnwindSafe(action)).err();
+    let payload = payload.expect("it should have panicked");
+    let text = payload.downcast_ref::<&str>().map(|text| text.to_string());
+    text.or_else(|| payload.downcast_ref::<String>().cloned()).unwrap_or_default()
+}
+
+/// Runs the current test again in a process of its own with these variables set, and `body` there.
+pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
+    let case = format!("{variables:?}");
+    match setting("CHILD") {
+        Some(wanted) if wanted == case => body(),
+        Some(_) => {}
+        None => {
+            let test = std::thread::current().name().unwrap().to_owned();
+            let output = Command::new(std::env::current_exe().unwrap())
+                .args(["--exact", &test])
+                .envs(variables.iter().copied())
+                .env("GLOW_STREAM_TEST_CHILD", &case)
+                .output()
+                .unwrap();
+            let text = String::from_utf8_lossy(&output.stdout);
+            assert!(output.status.success() && text.contains("1 passed"), "with {case}:\n{text}");
+        }
+    }
+}
