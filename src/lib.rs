@@ -10,8 +10,13 @@ pub use glow018 as glow;
 compile_error!("glow-stream needs a glow version: enable glow-018, glow-017 or glow-016");
 
 mod align;
+#[cfg(feature = "batch")]
+pub mod batch;
+#[cfg(any(feature = "sprite", feature = "particles"))]
+mod blend;
 mod builder;
 mod caps;
+mod copy;
 mod current;
 mod driver;
 mod error;
@@ -19,13 +24,20 @@ mod fence;
 mod glsl;
 #[cfg(all(feature = "headless", egl))]
 pub mod headless;
+#[cfg(feature = "particles")]
+pub mod particles;
 mod ring;
 mod sizing;
+#[cfg(feature = "sprite")]
+pub mod sprite;
 mod strategy;
 mod stream;
 mod target;
+pub mod texture;
 mod vertex;
 
+#[cfg(any(feature = "sprite", feature = "particles"))]
+pub use blend::Blend;
 pub use builder::Builder;
 pub use driver::{Check, Driver, Verdict};
 pub use error::Error;

@@ -96,7 +96,10 @@ pub fn race<'a>(
             println!("= {name}: ns per {unit}, and ratio to the first ({} rounds)", rounds.len());
         }
         let each = median(&|round| round[index]) / count as f64;
-        println!("=   {contender:<26}{each:>14.2}{:>10.3}", median(&|round| round[index] / round[0]));
+        println!(
+            "=   {contender:<26}{each:>14.2}{:>10.3}",
+            median(&|round| round[index] / round[0])
+        );
         medians.push((contender.clone(), each));
     }
     medians

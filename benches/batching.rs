@@ -1,0 +1,7 @@
+//! Benchmarks.
+
+mod common;
+
+fn main() {
+    common::main(|_, _| {});
+}

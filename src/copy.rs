@@ -1,0 +1,1 @@
+//! Copying a slice into a buffer that outlives the frame.
