@@ -1,6 +1,7 @@
 //! When a ring grows, waits or shrinks: integers only, no GL.
 #![forbid(unsafe_code)]
 
+use crate::align::round_up;
 use crate::ring::Ring;
 
 /// What a stream does when its ring has no room until the GPU finishes a frame.
@@ -83,8 +84,8 @@ impl Sizing {
     }
 
     /// What to do about `size` bytes that the frame admits and `ring` has no room for.
-    pub(crate) fn remedy<F>(&self, ring: &Ring<F>, size: u64) -> Remedy {
-        if let Some(capacity) = self.growth(ring, size) {
+    pub(crate) fn remedy<F>(&self, ring: &Ring<F>, size: u64, align: u64) -> Remedy {
+        if let Some(capacity) = self.growth(ring, size, align) {
             Remedy::Replace(capacity)
         } else if ring.pending() == 0 || size > ring.capacity() {
             // No wait would help: the frame is in its own way. A second buffer, until the frame
@@ -97,12 +98,13 @@ impl Sizing {
         }
     }
 
-    fn growth<F>(&self, ring: &Ring<F>, size: u64) -> Option<u64> {
+    fn growth<F>(&self, ring: &Ring<F>, size: u64, align: u64) -> Option<u64> {
         if self.limits.when_full != WhenFull::Grow || self.starved_frames > 0 {
             return None;
         }
         let capacity = ring.capacity();
-        let frame = (ring.frame_bytes() + size).max(ring.largest_pending());
+        let padding = round_up(ring.head(), align) - ring.head();
+        let frame = (ring.frame_bytes() + padding + size).max(ring.largest_pending());
         let flight = self.limits.flight(frame);
         let too_small = capacity < flight || (ring.pending() as u64) < self.limits.frames_in_flight;
         // One request's worth on top pays for the gap that a wrap leaves.

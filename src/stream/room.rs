@@ -73,7 +73,7 @@ impl StreamBuffer {
             if self.retire_if_finished(gl)? {
                 continue;
             }
-            match self.sizing.remedy(&self.ring, size) {
+            match self.sizing.remedy(&self.ring, size, align) {
                 Remedy::Replace(capacity) => self.grow(gl, capacity, size)?,
                 Remedy::Wait | Remedy::Busy if !self.store.strategy.is_fenced() => {
                     self.retire_oldest(gl);

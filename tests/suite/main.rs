@@ -2,8 +2,12 @@
 #![cfg(egl)]
 
 mod adoption;
+mod bad_input;
 mod batch;
+mod contract;
 mod particles;
 mod pixels;
+mod selection;
+mod sizing;
 mod sprite;
 mod support;

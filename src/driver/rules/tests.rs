@@ -1,1 +1,125 @@
+use super::*;
+use crate::Strategy::BufferData;
+use proptest::prelude::{ProptestConfig, any, prop_assert, proptest};
+use proptest::test_runner::RngSeed;
 
+/// Vendor, renderer and version.
+type Strings = [&'static str; 3];
+
+fn identity([vendor, renderer, version]: [&str; 3], platform: Platform) -> Identity {
+    Identity { vendor: vendor.into(), renderer: renderer.into(), version: version.into(), platform }
+}
+
+fn avoided(strings: Strings, platform: Platform, target: Target) -> Vec<Strategy> {
+    let order = preference(&identity(strings, platform), target);
+    order.into_iter().skip_while(|entry| entry.1.is_none()).map(|entry| entry.0).collect()
+}
+
+const GEFORCE: Strings =
+    ["NVIDIA Corporation", "NVIDIA GeForce RTX 3060/PCIe/SSE2", "4.6.0 NVIDIA 535.183.01"];
+const ADRENO: Strings =
+    ["Qualcomm", "Adreno (TM) 306", "OpenGL ES 3.0 V@140.0 AU@ (GIT@I86da836d38)"];
+const MALI: Strings = ["ARM", "Mali-G72", "OpenGL ES 3.2 v1.r16p0-01rel0"];
+const POWERVR: Strings =
+    ["Imagination Technologies", "PowerVR Rogue GE8320", "OpenGL ES 3.2 build 1.13@5776728"];
+const RADEON: Strings =
+    ["ATI Technologies Inc.", "AMD Radeon RX 6700 XT", "4.6.0 Core Profile Context 23.11.1.231017"];
+const APPLE: Strings = ["Apple", "Apple M1", "4.1 Metal - 88.1"];
+const VIRGL: Strings =
+    ["Mesa/X.org", "virgl (LLVMPIPE (LLVM 15.0.6, 256 bits))", "4.3 (Core Profile) Mesa 22.3.6"];
+const ANGLE: Strings = [
+    "Google Inc. (NVIDIA)",
+    "ANGLE (NVIDIA, NVIDIA GeForce GTX 1060 Direct3D11 vs_5_0 ps_5_0, D3D11)",
+    "OpenGL ES 3.0.0 (ANGLE 2.1.0)",
+];
+
+#[test]
+fn proprietary_drivers_get_their_rules() {
+    let avoided = |strings| avoided(strings, Platform::Other, Target::Vertex);
+    assert_eq!(avoided(GEFORCE), [MapRange]);
+    assert_eq!(avoided(ADRENO), [PersistentFlush, MapRange, SubData]);
+    assert_eq!(avoided(MALI), [PersistentFlush, MapRange, SubData]);
+    assert_eq!(avoided(POWERVR), [MapRange, SubData]);
+    assert_eq!(avoided(RADEON), []);
+}
+
+#[test]
+fn other_drivers_for_the_same_hardware_get_none() {
+    for strings in [
+        ANGLE,
+        [
+            "AMD",
+            "AMD Radeon RX 580 Series (polaris10, LLVM 15.0.7, DRM 3.49)",
+            "4.6 (Core Profile) Mesa 23.0.4",
+        ],
+        ["nouveau", "NV124", "4.3 (Core Profile) Mesa 22.3.6"],
+        ["freedreno", "FD630", "OpenGL ES 3.2 Mesa 23.1.0"],
+        ["Arm", "Mali-G52 (Panfrost)", "OpenGL ES 3.1 Mesa 25.0.7"],
+        [
+            "Mesa",
+            "zink Vulkan 1.3(NVIDIA GeForce RTX 3060 (NVIDIA_PROPRIETARY))",
+            "4.6 (Core Profile) Mesa 24.0.5",
+        ],
+        ["Intel", "Intel(R) UHD Graphics 620", "4.6.0 - Build 27.20.100.9664"],
+        [
+            "Microsoft Corporation",
+            "D3D12 (Qualcomm(R) Adreno(TM) 690 GPU)",
+            "4.2 (Core Profile) Mesa 23.2.1",
+        ],
+        ["", "", ""],
+    ] {
+        assert_eq!(avoided(strings, Platform::Other, Target::Vertex), [], "{strings:?}");
+        assert_eq!(quirks(&identity(strings, Platform::Other)), Quirks::default(), "{strings:?}");
+    }
+}
+
+#[test]
+fn macos_unpacks_pixels_from_offset_zero() {
+    assert_eq!(preference(&identity(APPLE, Platform::MacOs), Target::PixelUnpack)[0].0, BufferData);
+    assert_eq!(avoided(APPLE, Platform::MacOs, Target::Vertex), []);
+    assert_eq!(avoided(ANGLE, Platform::MacOs, Target::PixelUnpack), []);
+}
+
+#[test]
+fn the_web_avoids_updates() {
+    let chromium = ["WebKit", "WebKit WebGL", "WebGL 2.0 (OpenGL ES 3.0 Chromium)"];
+    assert_eq!(avoided(chromium, Platform::Web, Target::Index), [SubData]);
+}
+
+#[test]
+fn crashes_are_worked_around() {
+    let quirks = |strings| quirks(&identity(strings, Platform::Other));
+    assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
+    assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_strings_leave_every_strategy_in_the_order(
+        vendor in "(?s)(NVIDIA|ARM|ATI| |İ)?.{0,12}",
+        renderer in any::<String>(),
+        version in "(?s).{0,12}(Mesa|ANGLE)?",
+    ) {
+        let driver = identity([&vendor, &renderer, &version], Platform::MacOs);
+        quirks(&driver);
+        for &target in Target::ALL {
+            let order = preference(&driver, target);
+            prop_assert!(Strategy::ALL.iter().all(|s| order.iter().any(|entry| entry.0 == *s)));
+            prop_assert!(order[0].1.is_none(), "something is always free of rules");
+        }
+    }
+
+    #[test]
+    fn any_text_parses_as_a_strategy_or_lists_them(text in any::<String>()) {
+        if let Err(error) = text.parse::<Strategy>() {
+            prop_assert!(error.to_string().contains("map-range"));
+        }
+    }
+}

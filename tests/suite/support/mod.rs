@@ -3,9 +3,11 @@
 #[path = "../../../examples/common/canvas.rs"]
 #[allow(dead_code, reason = "the examples use the rest")]
 pub mod canvas;
+pub mod disguise;
 #[path = "../../../src/glsl.rs"]
 pub mod glsl;
 pub mod heap;
+pub mod lag;
 pub mod logs;
 pub mod painter;
 pub mod shim;
@@ -56,6 +58,24 @@ pub fn forced(target: Target, strategy: Strategy) -> Builder {
 pub fn untested(gl: &glow::Context) -> Driver {
     // SAFETY: a test's context is current on its thread.
     unsafe { Driver::untested(gl) }
+}
+
+/// The verdict of the self-test.
+pub fn probe(gl: &glow::Context) -> Driver {
+    // SAFETY: a test's context is current on its thread.
+    unsafe { Driver::probe(gl) }
+}
+
+/// Whether the self-test can run on this context. If not, says that the test was not run.
+pub fn can_self_test(gl: &glow::Context) -> bool {
+    let has = |name: &str| gl.supported_extensions().contains(name);
+    let can = since(gl, (3, 0), (3, 0))
+        || has("GL_OES_vertex_array_object")
+        || (has("GL_ARB_vertex_array_object") && has("GL_ARB_framebuffer_object"));
+    if !can {
+        lacking("a context that the self-test can run on");
+    }
+    can
 }
 
 /// Every target and strategy that the context has.

@@ -1,0 +1,143 @@
+//! Which strategy a stream gets: capabilities, rules, the self-test and the overrides.
+
+use crate::support::painter::Painter;
+use crate::support::*;
+use glow_stream::glow;
+use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
+use log::Level;
+
+const VARIABLE: &str = "GLOW_STREAM_STRATEGY";
+
+#[test]
+fn the_driver_is_the_one_that_was_asked_for() {
+    let context = context();
+    let driver = untested(context.gl());
+    assert!(driver.renderer().starts_with(&setting("RENDERER").unwrap_or_default()), "{driver:?}");
+    assert!(driver.version().starts_with(&setting("VERSION").unwrap_or_default()), "{driver:?}");
+}
+
+#[test]
+fn every_target_gets_the_best_strategy_that_the_driver_has() {
+    let context = context();
+    let gl = context.gl();
+    let expected = setting("STRATEGY").map_or(strategies(gl)[0], |name| name.parse().unwrap());
+    let driver = probe(gl);
+    for target in targets(gl) {
+        assert_eq!(driver.strategy(target), Some(expected), "{driver:#?}");
+        let mut painter = Painter::new(gl, target);
+        // SAFETY: the context is current, and outlives the stream.
+        let mut stream = unsafe { StreamBuffer::new(gl, target) }.unwrap();
+        assert_eq!((stream.strategy(), stream.target()), (expected, target));
+        painter.frame(&mut stream, &[0, 100, 1000]);
+        painter.finish(stream);
+    }
+}
+
+#[test]
+fn the_self_test_fails_exactly_what_is_known_to_be_broken() {
+    let context = context();
+    let gl = context.gl();
+    if !can_self_test(gl) {
+        return;
+    }
+    let mut driver = untested(gl);
+    for (target, strategy) in pairs(gl) {
+        let broken = is_broken(target, strategy);
+        // Some of the known faults are races, which a busy machine can hide for a run or two.
+        // SAFETY: the context is current.
+        let mut runs =
+            std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) }.clone());
+        let check = runs.by_ref().take(5).find(|check| !broken || check.verdict == Verdict::Failed);
+        let wanted = if broken { Verdict::Failed } else { Verdict::Passed };
+        assert_eq!(
+            check.as_ref().map(|check| check.verdict),
+            Some(wanted),
+            "{target} {strategy}: {check:?}"
+        );
+    }
+}
+
+#[test]
+fn the_choice_and_its_reason_are_logged() {
+    let context = context();
+    let gl = context.gl();
+    let builder = StreamBuffer::builder(Target::Index).label("ui");
+    let lines = logs::logged(Level::Info, || build(gl, builder).destroy(gl));
+    let best = strategies(gl)[0];
+    assert!(
+        lines.len() == 1 && lines[0].starts_with(&format!("index stream \"ui\" uses {best}: ")),
+        "{lines:?}"
+    );
+    assert!(lines[0].contains("persistent "), "what was passed over is explained: {lines:?}");
+}
+
+#[test]
+fn forcing_or_sharing_a_verdict_skips_the_self_test() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let driver = probe(gl);
+    let builder = || StreamBuffer::builder(Target::Vertex);
+    for builder in [builder().driver(&driver), builder().strategy(Strategy::SubData)] {
+        let calls = shim::calls_in(|| build(gl, builder).destroy(gl));
+        assert!(!calls.contains_key("ReadPixels") && !calls.contains_key("GetError"), "{calls:?}");
+    }
+}
+
+#[test]
+fn a_rule_moves_a_strategy_to_the_end() {
+    let context = context();
+    if !has(context.gl(), Strategy::MapRange) {
+        return;
+    }
+    let nvidia = &[(glow::VENDOR, c"NVIDIA Corporation"), (glow::VERSION, c"3.3.0 NVIDIA 340.108")];
+    let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(nvidia)), &[]);
+    let driver = untested(gl);
+    let last = driver.checks().iter().rfind(|check| check.target == Target::Vertex).unwrap();
+    assert_eq!(last.strategy, Strategy::MapRange);
+    assert!(last.to_string().contains("BUG_BROKEN_UNSYNC_MAPPING"), "{last}");
+}
+
+#[test]
+fn the_variable_is_read_leniently_and_skips_the_self_test() {
+    for value in ["buffer-data", " Buffer_DATA\t", "buffer - data"] {
+        with_environment(&[(VARIABLE, value)], || {
+            let context = context();
+            let gl = &shim::wrap(&context);
+            let calls = shim::calls_in(|| {
+                let builder = StreamBuffer::builder(Target::Vertex);
+                let shared = builder.clone().driver(&probe(gl));
+                let overruled = builder.clone().strategy(Strategy::SubData);
+                let streams = [builder, shared, overruled].map(|builder| build(gl, builder));
+                let chosen = streams.each_ref().map(StreamBuffer::strategy);
+                assert_eq!(chosen, [Strategy::BufferData, Strategy::BufferData, Strategy::SubData]);
+            });
+            assert!(!calls.contains_key("ReadPixels"));
+        });
+    }
+}
+
+#[test]
+fn a_bad_value_in_the_variable_is_logged_and_ignored() {
+    for (value, reason) in [("fastest", "not a strategy"), ("persistent", "needs buffer storage")] {
+        with_environment(&[(VARIABLE, value)], || {
+            let context = context();
+            let gl = &shim::wrap_with(&context, Box::new(disguise::as_es2()), &[]);
+            let warnings = logs::logged(Level::Warn, || {
+                let mut stream = build(gl, StreamBuffer::builder(Target::Vertex));
+                assert_eq!(stream.strategy(), Strategy::SubData);
+                stream.destroy(gl);
+            });
+            assert!(warnings.len() == 1 && warnings[0].contains(reason), "{warnings:?}");
+        });
+    }
+}
+
+#[test]
+fn a_verdict_on_another_context_cannot_pick_what_this_one_lacks() {
+    let context = context();
+    let driver: Driver = untested(context.gl());
+    let gl = &shim::wrap_with(&context, Box::new(disguise::as_es2()), &[]);
+    let mut stream = build(gl, StreamBuffer::builder(Target::Vertex).driver(&driver));
+    assert_eq!(stream.strategy(), Strategy::SubData);
+    stream.destroy(gl);
+}

@@ -1,0 +1,21 @@
+//! Faults that make a driver pass for another.
+
+use super::shim::{Call, Real, Word};
+use glow_stream::glow;
+use std::ffi::CStr;
+
+/// A fault that answers `glGetString` from `strings` where it can.
+pub fn with_strings(
+    strings: &'static [(u32, &'static CStr)],
+) -> impl FnMut(&mut Real, Call) -> Word {
+    move |real, call| {
+        let asked =
+            |entry: &&(u32, &CStr)| matches!(call, Call::GetString { name } if name == entry.0);
+        strings.iter().find(asked).map_or_else(|| real.pass(call), |entry| entry.1.as_ptr() as Word)
+    }
+}
+
+/// ES 2.0 with no extensions.
+pub fn as_es2() -> impl FnMut(&mut Real, Call) -> Word {
+    with_strings(&[(glow::VERSION, c"OpenGL ES 2.0"), (glow::EXTENSIONS, c"")])
+}
