@@ -1,0 +1,97 @@
+//! Draws one scene with every strategy and the usual baselines, interleaved, and compares them.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod contenders;
+mod measure;
+mod report;
+mod scenes;
+mod upload;
+
+use clap::Parser;
+use common::{Flags, Result, Screen};
+use contenders::Selection;
+use glow_stream::Driver;
+use scenes::{Crowd, Large, Quads, Scene};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum SceneName {
+    /// Many small quads, each uploaded and drawn on its own
+    Quads,
+    /// Skinned models under shadow-casting lights, with a uniform block for each draw
+    Crowd,
+    /// One large upload and one draw a frame
+    Large,
+}
+
+/// Draws one scene with every strategy and the usual baselines, interleaved, and compares them.
+#[derive(Parser)]
+struct Options {
+    #[arg(long, value_enum, default_value = "quads")]
+    scene: SceneName,
+    /// `all` for the side-by-side table, `auto` for the stream's own choice, or one strategy or
+    /// baseline; several can be joined with commas
+    #[arg(long, value_name = "NAME", default_value = "all", value_delimiter = ',')]
+    strategy: Vec<Selection>,
+    /// Quads in the scenes `quads` [default: 5000] and `large` [default: 100000]
+    #[arg(long, value_name = "N", visible_alias = "quads", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    count: Option<u32>,
+    /// Models in the scene `crowd`
+    #[arg(long, value_name = "N", default_value_t = 54, value_parser = clap::value_parser!(u32).range(1..=400))]
+    models: u32,
+    /// Lights in the scene `crowd`
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    lights: u32,
+    /// How long to measure for, unless --frames is given
+    #[arg(long, value_name = "S", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..))]
+    seconds: u64,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    /// Plot every frame's time
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+fn svg_path(text: &str) -> std::result::Result<PathBuf, &'static str> {
+    text.to_ascii_lowercase().ends_with(".svg").then(|| text.into()).ok_or("it has to end in .svg")
+}
+
+fn main() -> std::process::ExitCode {
+    common::main(|| {
+        let options = Options::parse();
+        let screen = Screen::open("glow-stream", &options.flags)?;
+        let (gl, count) = (screen.gl(), options.count.map(|count| count as usize));
+        match options.scene {
+            SceneName::Quads => run(&screen, &options, Quads::new(gl, count.unwrap_or(5000))?),
+            SceneName::Large => run(&screen, &options, Large::new(gl, count.unwrap_or(100_000))?),
+            SceneName::Crowd => run(
+                &screen,
+                &options,
+                Crowd::new(gl, options.models as usize, options.lights as usize)?,
+            ),
+        }
+    })
+}
+
+fn run<S: Scene>(screen: &Screen, options: &Options, mut scene: S) -> Result {
+    // SAFETY: the screen's context is current.
+    let driver = unsafe { Driver::probe(screen.gl()) };
+    let mut contenders = contenders::make(screen.gl(), &driver, &scene, &options.strategy)?;
+    let length = match options.flags.frames {
+        Some(frames) => measure::Length::Frames(frames),
+        None => measure::Length::Time(std::time::Duration::from_secs(options.seconds)),
+    };
+    let results = measure::interleaved(screen, &mut scene, &mut contenders, length)?;
+    let report =
+        report::Report { driver: &driver, scene: S::NAME, work: scene.describe(), results };
+    if options.json {
+        println!("{:#}", report.json());
+    } else {
+        print!("{report}");
+    }
+    options.plot.as_deref().map_or(Ok(()), |path| report.plot(path))
+}

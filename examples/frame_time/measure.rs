@@ -1,0 +1,174 @@
+//! Running the contenders in turns, and timing their frames.
+
+use crate::common::{Frames, Result, Screen};
+use crate::contenders::Contender;
+use crate::scenes::Scene;
+use glow_stream::glow::{self, HasContext};
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+/// A turn lasts this long, within these numbers of frames. Its first frame finds the GPU idle, and
+/// is not counted.
+const TURN: Duration = Duration::from_millis(150);
+const TURN_FRAMES: std::ops::RangeInclusive<u32> = 3..=30;
+
+#[derive(Clone, Copy)]
+pub enum Length {
+    /// This many frames for each contender.
+    Frames(u32),
+    Time(Duration),
+}
+
+/// One frame, in milliseconds.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    /// Seconds into the run.
+    pub at: f64,
+    /// Uploads, draws and `end_frame`, on the calling thread.
+    pub submit: f64,
+    /// From the start of the frame until it is presented and the one before it has finished.
+    pub frame: f64,
+    pub gpu: Option<f64>,
+}
+
+pub struct Measured {
+    pub name: &'static str,
+    pub is_baseline: bool,
+    pub samples: Vec<Sample>,
+    pub waits: Option<u64>,
+}
+
+struct Run<'a, S> {
+    screen: &'a Screen,
+    frames: Frames<'a>,
+    scene: &'a mut S,
+    length: Length,
+    start: Instant,
+    timers: Vec<glow::Query>,
+}
+
+pub fn interleaved<S: Scene>(
+    screen: &Screen,
+    scene: &mut S,
+    contenders: &mut [Contender<'_, S>],
+    length: Length,
+) -> Result<Vec<Measured>> {
+    let frames = screen.frames(matches!(length, Length::Frames(_)))?;
+    let mut run =
+        Run { screen, frames, scene, length, start: Instant::now(), timers: timers(screen.gl()) };
+    // For each contender, its frames drawn and its samples.
+    let mut tallies = vec![(0, Vec::new()); contenders.len()];
+    let mut shown = 0;
+    'run: loop {
+        for (index, contender) in contenders.iter_mut().enumerate() {
+            let done = match length {
+                Length::Frames(frames) => {
+                    let drawn: u32 = tallies.iter().map(|tally| tally.0).sum();
+                    f64::from(drawn) / (f64::from(frames) * tallies.len() as f64)
+                }
+                Length::Time(time) => run.start.elapsed().div_duration_f64(time),
+            };
+            let (drawn, samples) = &mut tallies[index];
+            if done >= 1.0 && *drawn > 0 {
+                break 'run;
+            }
+            show_progress(done, contender.name, &mut shown);
+            if !run.turn(contender, drawn, samples)? {
+                break 'run;
+            }
+        }
+    }
+    if std::io::stderr().is_terminal() {
+        eprint!("\r\x1b[K");
+    }
+    run.frames.finish()?;
+    let results = contenders.iter().zip(tallies).map(|(contender, (_, samples))| Measured {
+        name: contender.name,
+        is_baseline: contender.is_baseline,
+        samples,
+        waits: contender.streams.waits(),
+    });
+    Ok(results.filter(|result| !result.samples.is_empty()).collect())
+}
+
+impl<S: Scene> Run<'_, S> {
+    /// Gives `contender` a turn. Says whether the window is still open.
+    fn turn(
+        &mut self,
+        contender: &mut Contender<'_, S>,
+        drawn: &mut u32,
+        samples: &mut Vec<Sample>,
+    ) -> Result<bool> {
+        let (gl, began) = (self.screen.gl(), Instant::now());
+        let left = match self.length {
+            Length::Frames(frames) => frames - *drawn,
+            Length::Time(_) => u32::MAX,
+        };
+        let mut turn = Vec::new();
+        for index in 0..left.min(*TURN_FRAMES.end()) {
+            if index >= *TURN_FRAMES.start() && began.elapsed() > TURN {
+                break;
+            }
+            let start = Instant::now();
+            let Some(mut frame) = self.frames.begin()? else { return Ok(false) };
+            if matches!(self.length, Length::Frames(_)) {
+                frame.time = *drawn as f32 / 60.0;
+            }
+            self.scene.resize(gl, frame.size)?;
+            self.scene.animate(&frame);
+            let timer = self.timers.get(index as usize);
+            // SAFETY: the context is current, and there are timers only if it has them.
+            timer.inspect(|&&timer| unsafe { gl.begin_query(glow::TIME_ELAPSED, timer) });
+            let submitting = Instant::now();
+            contender.streams.submit(gl, self.scene, &frame);
+            let submit = milliseconds(submitting);
+            // SAFETY: as above.
+            timer.inspect(|_| unsafe { gl.end_query(glow::TIME_ELAPSED) });
+            self.frames.present()?;
+            *drawn += 1;
+            let at = self.start.elapsed().as_secs_f64();
+            turn.push(Sample { at, submit, frame: milliseconds(start), gpu: None });
+        }
+        // SAFETY: the context is current, and each timer that is read was used in this turn.
+        unsafe {
+            gl.finish();
+            for (sample, &timer) in turn.iter_mut().zip(&self.timers) {
+                sample.gpu =
+                    Some(f64::from(gl.get_query_parameter_u32(timer, glow::QUERY_RESULT)) / 1e6);
+            }
+        }
+        if let Some(last) = turn.last() {
+            self.screen
+                .set_title(&format!("glow-stream: {}, {:.2} ms", contender.name, last.frame));
+        }
+        // A run of one frame has nothing better to show.
+        let skipped = usize::from(turn.len() > 1 || !samples.is_empty());
+        samples.extend(turn.into_iter().skip(skipped));
+        Ok(true)
+    }
+}
+
+fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
+}
+
+/// A timer query for each frame of a turn, if the context has them.
+fn timers(gl: &glow::Context) -> Vec<glow::Query> {
+    let version = gl.version();
+    let has_timers = !version.is_embedded && (version.major, version.minor) >= (3, 3);
+    let count = if has_timers { *TURN_FRAMES.end() } else { 0 };
+    // SAFETY: the context is current, and has queries.
+    (0..count).map_while(|_| unsafe { gl.create_query() }.ok()).collect()
+}
+
+/// One line that is rewritten on a terminal; elsewhere a line for each fifth of the run.
+fn show_progress(done: f64, name: &str, shown: &mut u32) {
+    let percent = (done.min(1.0) * 100.0) as u32;
+    if std::io::stderr().is_terminal() {
+        eprint!("\r\x1b[Kmeasuring {percent:3}%  {name}");
+        let _ = std::io::stderr().flush();
+    } else if percent >= *shown {
+        eprintln!("measuring {percent:3}%");
+        *shown = percent / 20 * 20 + 20;
+    }
+}

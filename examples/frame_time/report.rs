@@ -1,0 +1,126 @@
+//! The results as a table, as JSON and as a plot.
+
+use crate::common::{Result, plot};
+use crate::contenders::Baseline;
+use crate::measure::{Measured, Sample};
+use glow_stream::Driver;
+use serde_json::{Map, Value, json};
+use std::fmt;
+use std::path::Path;
+
+pub struct Report<'a> {
+    pub driver: &'a Driver,
+    pub scene: &'static str,
+    /// What a frame does, in words.
+    pub work: String,
+    pub results: Vec<Measured>,
+}
+
+type Metric = fn(&Sample) -> Option<f64>;
+const SUBMIT: Metric = |sample| Some(sample.submit);
+const FRAME: Metric = |sample| Some(sample.frame);
+const GPU: Metric = |sample| sample.gpu;
+
+impl Measured {
+    /// By nearest rank.
+    fn percentile(&self, metric: Metric, percent: usize) -> Option<f64> {
+        let mut values: Vec<_> = self.samples.iter().filter_map(metric).collect();
+        values.sort_by(f64::total_cmp);
+        values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied()
+    }
+
+    /// How many times faster than `other` this is, by medians.
+    fn speedup(&self, other: &Self, metric: Metric) -> Option<f64> {
+        Some(other.percentile(metric, 50)? / self.percentile(metric, 50)?)
+    }
+}
+
+impl Report<'_> {
+    fn baselines(&self) -> impl Iterator<Item = &Measured> {
+        self.results.iter().filter(|result| result.is_baseline)
+    }
+
+    pub fn json(&self) -> Value {
+        let results = self.results.iter().map(|result| {
+            let times = |metric| {
+                let median = result.percentile(metric, 50)?;
+                Some(json!({ "median": median, "p99": result.percentile(metric, 99) }))
+            };
+            let speedups = self.baselines().map(|baseline| {
+                let [submit, frame] =
+                    [SUBMIT, FRAME].map(|metric| result.speedup(baseline, metric));
+                (baseline.name.to_owned(), json!({ "submit": submit, "frame": frame }))
+            });
+            json!({
+                "name": result.name,
+                "baseline": result.is_baseline,
+                "samples": result.samples.len(),
+                "submit_ms": times(SUBMIT),
+                "frame_ms": times(FRAME),
+                "gpu_ms": times(GPU),
+                "waits": result.waits,
+                "speedup": speedups.collect::<Map<_, _>>(),
+            })
+        });
+        json!({
+            "schema": 1,
+            "vendor": self.driver.vendor(),
+            "renderer": self.driver.renderer(),
+            "version": self.driver.version(),
+            "scene": self.scene,
+            "work": self.work,
+            "results": results.collect::<Vec<_>>(),
+        })
+    }
+
+    pub fn plot(&self, path: &Path) -> Result {
+        let line = |result: &Measured| {
+            (result.name.to_owned(), result.samples.iter().map(|s| (s.at, s.frame)).collect())
+        };
+        let lines: Vec<_> = self.results.iter().map(line).collect();
+        let title = format!("{} on {}", self.scene, self.driver.renderer());
+        plot::save(path, &title, ["seconds into the run", "frame time, ms"], false, &lines)
+            .map_err(|error| format!("{}: {error}", path.display()).into())
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number =
+            |value: Option<f64>| value.map_or("-".to_owned(), |value| format!("{value:.2}"));
+        writeln!(f, "{}, {}", self.driver.renderer(), self.driver.version())?;
+        writeln!(f, "{}: {}\n", self.scene, self.work)?;
+        writeln!(f, "{:18}{:>18}{:>18}{:>9}", "", "submit ms", "frame ms", "GPU ms")?;
+        writeln!(f, "{:18}   median      p99   median      p99   median  waits  frames", "")?;
+        for (index, result) in self.results.iter().enumerate() {
+            if result.is_baseline && index > 0 && !self.results[index - 1].is_baseline {
+                writeln!(f, "hand-written:")?;
+            }
+            write!(f, "{:18}", result.name)?;
+            for (metric, percent) in
+                [(SUBMIT, 50), (SUBMIT, 99), (FRAME, 50), (FRAME, 99), (GPU, 50)]
+            {
+                write!(f, "{:>9}", number(result.percentile(metric, percent)))?;
+            }
+            let waits = result.waits.map_or("-".to_owned(), |waits| waits.to_string());
+            writeln!(f, "{waits:>7}{:>8}", result.samples.len())?;
+        }
+
+        if self.baselines().next().is_none() {
+            return Ok(());
+        }
+        writeln!(f, "\nTimes faster than each baseline, as submit / frame:")?;
+        let width = Baseline::ClassicSmall.name().len() + 2;
+        write!(f, "{:18}", "")?;
+        self.baselines().try_for_each(|baseline| write!(f, "{:>width$}", baseline.name))?;
+        for result in self.results.iter().filter(|result| !result.is_baseline) {
+            write!(f, "\n{:18}", result.name)?;
+            for baseline in self.baselines() {
+                let [submit, frame] =
+                    [SUBMIT, FRAME].map(|metric| number(result.speedup(baseline, metric)));
+                write!(f, "{:>width$}", format!("{submit} / {frame}"))?;
+            }
+        }
+        writeln!(f)
+    }
+}
