@@ -5,7 +5,7 @@
 pub(crate) struct Alignment {
     /// What offsets are multiples of, for a target bound by range; 0 for one addressed by element.
     block: u64,
-    /// One less than what sizes are multiples of.
+    /// One less than what sizes are multiples of: 0 or 15.
     size_mask: u64,
 }
 
@@ -26,7 +26,8 @@ impl Alignment {
     /// The size of a slice that holds `len` bytes.
     #[inline(always)]
     pub(crate) fn size(self, len: u64) -> u64 {
-        (len + self.size_mask) & !self.size_mask
+        // In this form a constant multiple of 16 compiles to nothing.
+        len + (len.wrapping_neg() & 15 & self.size_mask)
     }
 
     /// What the offset of a slice of `stride`-byte elements is a multiple of.
@@ -49,32 +50,30 @@ impl Alignment {
         self.block == 0 || self.block.is_power_of_two()
     }
 
-    /// The first offset at or after `head` for `stride`-byte elements. With a constant stride it
-    /// compiles to no division.
+    /// The first offset at or after `head`, which is under 2 GiB, for `stride`-byte elements.
+    ///
+    /// With a constant stride it has no division. A run of one type is mostly aligned already, and
+    /// testing for that keeps the rounding off the chain from one push to the next.
     #[inline(always)]
     pub(crate) fn next_quickly(self, head: u64, stride: u64) -> u64 {
-        if self.block == 0 {
-            round_up(head, multiple_of(stride, 4))
+        if self.block != 0 {
+            rarely();
+            return (head + self.block - 1) & self.block.wrapping_neg();
+        }
+        let align = multiple_of(stride, 4);
+        if u32::try_from(align).is_ok_and(|align| (head as u32).is_multiple_of(align)) {
+            head
         } else {
-            (head + self.block - 1) & self.block.wrapping_neg()
+            rarely();
+            head.next_multiple_of(align)
         }
     }
 }
 
-/// Testing first keeps the division off the chain from one push to the next, as a run of
-/// pushes of one type is always aligned.
-#[inline(always)]
-pub(crate) fn round_up(offset: u64, align: u64) -> u64 {
-    #[cold]
-    fn rarely() {}
-
-    if offset.is_multiple_of(align) {
-        offset
-    } else {
-        rarely();
-        offset.next_multiple_of(align)
-    }
-}
+/// Has the branch that calls it laid out off the straight path.
+#[cold]
+#[inline]
+pub(crate) fn rarely() {}
 
 /// The least common multiple of `n` and a power of two.
 #[inline(always)]

@@ -55,7 +55,7 @@ pub(crate) unsafe fn program(
 }
 
 /// The lines that `shaders/dialect.glsl` expects before a source.
-fn header(version: &glow::Version, stage: u32) -> String {
+pub(crate) fn header(version: &glow::Version, stage: u32) -> String {
     let number = (version.major, version.minor);
     let dialects: &[_] = if version.is_embedded {
         &[((3, 1), "310 es"), ((3, 0), "300 es"), ((0, 0), "100")]

@@ -4,7 +4,6 @@
 //! within the current lap. Everything from the oldest closed frame's start up to the head is live.
 #![forbid(unsafe_code)]
 
-use crate::align::round_up;
 use std::collections::VecDeque;
 
 /// Past this many unfinished frames the oldest two are merged, so fences cannot pile up.
@@ -53,6 +52,7 @@ impl<F> Ring<F> {
         self.head
     }
 
+    #[inline(always)]
     pub(crate) fn capacity(&self) -> u64 {
         self.capacity
     }
@@ -98,7 +98,7 @@ impl<F> Ring<F> {
     /// Finds `size` free bytes after the head. They stay free until [`advance`](Self::advance).
     #[inline]
     pub(crate) fn find(&self, size: u64, align: u64) -> Option<u64> {
-        let offset = round_up(self.head, align);
+        let offset = self.head.next_multiple_of(align);
         (offset + size <= self.free_end()).then_some(offset)
     }
 

@@ -1,7 +1,6 @@
 //! When a ring grows, waits or shrinks: integers only, no GL.
 #![forbid(unsafe_code)]
 
-use crate::align::round_up;
 use crate::ring::Ring;
 
 /// What a stream does when its ring has no room until the GPU finishes a frame.
@@ -103,7 +102,7 @@ impl Sizing {
             return None;
         }
         let capacity = ring.capacity();
-        let padding = round_up(ring.head(), align) - ring.head();
+        let padding = ring.head().next_multiple_of(align) - ring.head();
         let frame = (ring.frame_bytes() + padding + size).max(ring.largest_pending());
         let flight = self.limits.flight(frame);
         let too_small = capacity < flight || (ring.pending() as u64) < self.limits.frames_in_flight;

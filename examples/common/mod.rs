@@ -110,6 +110,14 @@ impl Screen {
         }
     }
 
+    /// Makes a headless screen's context current again, after another was.
+    #[cfg(egl)]
+    pub fn make_current(&self) {
+        if let Surface::Headless(context) = &self.surface {
+            context.make_current().expect("it was current before");
+        }
+    }
+
     pub fn window(&self) -> Option<&winit::window::Window> {
         self.shown().map(|window| &window.window)
     }

@@ -180,6 +180,9 @@ pub type Floor<'a> = Thirds<'a, 0>;
 pub type Flushed<'a> = Thirds<'a, 1>;
 /// The calls of `map-range`, by hand.
 pub type Unsynchronized<'a> = Thirds<'a, 2>;
+/// The floor with stores that bypass the cache, for uploads of whole multiples of 16 bytes.
+#[cfg(target_arch = "x86_64")]
+pub type Streaming<'a> = Thirds<'a, 3>;
 
 impl<'a, const HOW: u8> Thirds<'a, HOW> {
     pub fn new(gl: &'a glow::Context, target: Target, size: usize) -> Self {
@@ -187,7 +190,7 @@ impl<'a, const HOW: u8> Thirds<'a, HOW> {
             gl,
             target,
             size,
-            [Some(COHERENT), Some(FLUSHED), None][HOW as usize],
+            [Some(COHERENT), Some(FLUSHED), None, Some(COHERENT)][HOW as usize],
         ))
     }
 
@@ -204,6 +207,21 @@ impl<const HOW: u8> Upload for Thirds<'_, HOW> {
         if HOW == 2 {
             let hints = glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
             return memory.map_and_store(offset, bytes, hints);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if HOW == 3 {
+            use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+            // SAFETY: as in `store`. The mapping and every offset are aligned to 16.
+            unsafe {
+                for (at, chunk) in (offset..).step_by(16).zip(bytes.chunks_exact(16)) {
+                    _mm_stream_si128(
+                        memory.mapping.add(at).cast(),
+                        _mm_loadu_si128(chunk.as_ptr().cast()),
+                    );
+                }
+                _mm_sfence();
+            }
+            return memory.range(offset);
         }
         let range = memory.store(offset, bytes);
         if HOW == 1 {

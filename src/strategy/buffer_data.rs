@@ -2,6 +2,7 @@
 
 use super::buffers::{self, Buffers, Storage, confirm_size};
 use crate::Error;
+use crate::align::rarely;
 use crate::current::Current;
 use crate::glow::{self, HasContext};
 use crate::sizing::CALM_FRAMES;
@@ -38,13 +39,13 @@ impl Pool {
         Self { spare_tail, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_room(&self) -> bool {
         self.used < MOST_BUFFERS
     }
 
     /// Puts `bytes` at the start of a buffer of at least `size` bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn upload(
         &mut self,
         gl: Current<'_>,
@@ -82,17 +83,11 @@ impl Pool {
         size: u64,
     ) -> Result<glow::Buffer, Error> {
         if self.used == self.slots.len() {
+            rarely();
             self.slots.push(Slot { buffer: buffers.create(gl, size)?, size: 0 });
         }
-        let mut bytes = bytes;
-        if size != bytes.len() as u64 {
-            self.padded.clear();
-            (self.padded.try_reserve(size as usize))
-                .map_err(|_| Error::OutOfMemory { requested: size })?;
-            self.padded.extend_from_slice(bytes);
-            self.padded.resize(size as usize, 0);
-            bytes = &self.padded;
-        }
+        let bytes =
+            if size == bytes.len() as u64 { bytes } else { pad(&mut self.padded, bytes, size)? };
         let slot = &mut self.slots[self.used];
         let unproven = slot.size == 0 || size > self.confirmed;
         buffers.specify(gl, slot.buffer, |binding| {
@@ -143,4 +138,14 @@ impl Pool {
             buffers::delete(gl, slot.buffer);
         }
     }
+}
+
+/// `bytes`, with zeros up to `size`, in `room`.
+#[inline(never)]
+fn pad<'a>(room: &'a mut Vec<u8>, bytes: &[u8], size: u64) -> Result<&'a [u8], Error> {
+    room.clear();
+    room.try_reserve(size as usize).map_err(|_| Error::OutOfMemory { requested: size })?;
+    room.extend_from_slice(bytes);
+    room.resize(size as usize, 0);
+    Ok(room)
 }

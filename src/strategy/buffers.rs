@@ -84,7 +84,7 @@ impl Buffers {
     }
 
     /// Pairs `buffer` with an id that was never used before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn identify(&mut self, buffer: glow::Buffer) -> Storage {
         let id = self.ids.next().unwrap_or_else(|| {
             let first = NEXT_ID.fetch_add(ID_RUN, Ordering::Relaxed);
@@ -103,7 +103,7 @@ impl Buffers {
     /// Runs `calls` with `buffer` on the stream's own target. Storage is specified there because
     /// WebGL fixes a buffer's type by its first binding, and llvmpipe fails to protect a storage
     /// buffer that was allocated through any other.
-    #[inline]
+    #[inline(always)]
     pub(super) fn specify<T>(
         &self,
         gl: Current<'_>,
@@ -114,7 +114,7 @@ impl Buffers {
     }
 
     /// Runs `calls` with `buffer` on the binding that disturbs the caller least.
-    #[inline]
+    #[inline(always)]
     pub(super) fn update<T>(
         &self,
         gl: Current<'_>,
@@ -125,7 +125,7 @@ impl Buffers {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn bound<T>(
     gl: Current<'_>,
     binding: u32,

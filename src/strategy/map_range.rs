@@ -9,7 +9,7 @@ const ACCESS: u32 =
     glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
 
 /// Writes `bytes`, which are not empty, into the buffer on `binding`.
-#[inline]
+#[inline(always)]
 pub(super) fn write(gl: Current<'_>, binding: u32, offset: u64, bytes: &[u8]) -> Result<(), Error> {
     // SAFETY: the context is current and advertises mapping. A pointer that is not null is good
     // for the length asked for until the unmap.
@@ -19,9 +19,11 @@ pub(super) fn write(gl: Current<'_>, binding: u32, offset: u64, bytes: &[u8]) ->
         gl.unmap_buffer(binding);
         Some(())
     });
-    match written {
-        Some(Some(())) => Ok(()),
-        Some(None) => Err(Error::driver("glMapBufferRange returned null")),
-        None => Err(Error::driver("buffer mapping is advertised but missing")),
-    }
+    written.flatten().ok_or_else(|| failure(written.is_some()))
+}
+
+#[cold]
+fn failure(was_called: bool) -> Error {
+    let what = if was_called { "returned null" } else { "is advertised but missing" };
+    Error::driver(format!("glMapBufferRange {what}"))
 }

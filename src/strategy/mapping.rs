@@ -39,6 +39,38 @@ impl WriteOnly {
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.0, bytes.len()) }
     }
 
+    /// Like [`copy`](Self::copy), with stores that bypass the cache.
+    ///
+    /// # Safety
+    ///
+    /// As for `copy`.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) unsafe fn copy_uncached(self, bytes: &[u8]) {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        // Whole cache lines only: a partial one would be sent to memory on its own.
+        let (head, rest) = bytes.split_at((self.0.addr().wrapping_neg() % 64).min(bytes.len()));
+        let (body, tail) = rest.split_at(rest.len() / 64 * 64);
+        // SAFETY: the three parts add up to the range that the caller vouches for, and the body
+        // starts aligned. x86-64 always has SSE2. The fence orders these stores before any draw.
+        unsafe {
+            self.copy(head);
+            for (offset, chunk) in (head.len()..).step_by(16).zip(body.chunks_exact(16)) {
+                _mm_stream_si128(self.at(offset).0.cast(), _mm_loadu_si128(chunk.as_ptr().cast()));
+            }
+            _mm_sfence();
+            self.at(head.len() + body.len()).copy(tail);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`copy`](Self::copy). Uncached stores have been measured only on x86-64.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub(crate) unsafe fn copy_uncached(self, bytes: &[u8]) {
+        // SAFETY: the contracts are the same.
+        unsafe { self.copy(bytes) }
+    }
+
     /// # Safety
     ///
     /// The next `len` bytes are live memory that nothing else is using.
@@ -46,5 +78,24 @@ impl WriteOnly {
     pub(crate) unsafe fn zero(self, len: usize) {
         // SAFETY: the caller vouches for the destination.
         unsafe { ptr::write_bytes(self.0, 0, len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::WriteOnly;
+
+    #[test]
+    fn an_uncached_copy_writes_exactly_its_range_from_any_alignment() {
+        let source: Vec<u8> = (1..=255).collect();
+        for (start, len) in
+            (0..70).flat_map(|start| [0, 1, 63, 64, 129, 255].map(|len| (start, len)))
+        {
+            let (mut memory, mut expected) = ([0; 400], [0; 400]);
+            expected[start..start + len].copy_from_slice(&source[..len]);
+            // SAFETY: the range lies within `memory`.
+            unsafe { WriteOnly(memory.as_mut_ptr()).at(start).copy_uncached(&source[..len]) };
+            assert_eq!(memory, expected);
+        }
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn allocate(
 }
 
 /// Publishes bytes written to the non-coherent mapping of the buffer on `binding`.
-#[inline]
+#[inline(always)]
 pub(super) fn flush(gl: Current<'_>, binding: u32, offset: u64, len: u64) {
     // SAFETY: the context is current. The mapping starts at 0, so its offsets are the buffer's.
     unsafe { gl.flush_mapped_buffer_range(binding, offset as i32, len as i32) }

@@ -77,7 +77,7 @@ impl Store {
     }
 
     /// Makes bytes that were written straight into the mapping drawable.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn flush(&self, gl: Current<'_>, buffers: &Buffers, offset: u64, len: u64) {
         if self.strategy == Strategy::PersistentFlush {
             buffers.update(gl, self.storage.buffer, |to| persistent::flush(gl, to, offset, len));

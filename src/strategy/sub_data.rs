@@ -13,7 +13,7 @@ pub(super) fn allocate(gl: Current<'_>, binding: u32, size: u64) -> Result<(), E
 }
 
 /// Writes `bytes` into the buffer on `binding`.
-#[inline]
+#[inline(always)]
 pub(super) fn write(gl: Current<'_>, binding: u32, offset: u64, bytes: &[u8]) {
     // SAFETY: the context is current, and GL checks the range.
     unsafe { gl.buffer_sub_data_u8_slice(binding, offset as i32, bytes) }

@@ -35,7 +35,7 @@ impl StreamBuffer {
         self.retired.drain(..).for_each(|store| store.delete(gl));
         self.pool.end_frame(gl, self.ring.capacity());
         self.ledger.end_frame(bytes);
-        self.refresh_direct_limit();
+        self.refresh_limits();
         result
     }
 

@@ -51,6 +51,10 @@ pub struct StreamBuffer {
     /// safety rests on it: it is 0 unless that mapping is live and at least this long, and is
     /// refreshed after every change to `ring` or `store` but the head's advance.
     direct_limit: u64,
+    /// The same for a copy that has to be followed by a flush.
+    flushed_limit: u64,
+    /// A write that ends at or before this offset needs no room made, under any strategy.
+    room_limit: u64,
     align: Alignment,
     /// Frames hold no fence under the strategies that leave synchronisation to the driver.
     ring: Ring<Option<Fence>>,
@@ -115,6 +119,8 @@ impl StreamBuffer {
         })?;
         let mut stream = Self {
             direct_limit: 0,
+            flushed_limit: 0,
+            room_limit: 0,
             align,
             ring: Ring::new(limits.start, limits.frame()),
             store,
@@ -130,7 +136,7 @@ impl StreamBuffer {
             name,
             alive: true,
         };
-        stream.refresh_direct_limit();
+        stream.refresh_limits();
         Ok(stream)
     }
 
@@ -169,7 +175,7 @@ impl StreamBuffer {
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
         self.alive = false;
-        self.refresh_direct_limit();
+        self.refresh_limits();
         self.retired = Vec::new();
         self.pool = Pool::default();
         self.scratch = Vec::new();
@@ -182,12 +188,11 @@ impl StreamBuffer {
         unsafe { Current::new(gl) }
     }
 
-    fn refresh_direct_limit(&mut self) {
-        let direct = self.alive
-            && self.store.strategy == Strategy::Persistent
-            && self.align.is_quick()
-            && self.checker.is_none();
-        self.direct_limit = if direct { self.ring.limit() } else { 0 };
+    fn refresh_limits(&mut self) {
+        self.room_limit = if self.alive && self.align.is_quick() { self.ring.limit() } else { 0 };
+        let applies = |strategy| self.store.strategy == strategy && self.checker.is_none();
+        [self.direct_limit, self.flushed_limit] = [Strategy::Persistent, Strategy::PersistentFlush]
+            .map(|strategy| if applies(strategy) { self.room_limit } else { 0 });
     }
 }
 

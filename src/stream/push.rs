@@ -3,9 +3,16 @@
 use super::room::Spot;
 use super::slice::Place;
 use super::{Slice, StreamBuffer};
+use crate::align::rarely;
 use crate::current::Current;
+use crate::strategy::{CHECKED_ID, Storage};
 use crate::{Error, glow};
 use bytemuck::NoUninit;
+
+/// From these sizes on, stores that bypass the cache measure faster. In a ring that stays cached
+/// they lose, and so they do for a push too small to pay for their fence.
+const LARGE_PUSH: u64 = 64 << 10;
+const LARGE_RING: u64 = 16 << 20;
 
 impl StreamBuffer {
     /// Copies `data` to the GPU. The slice can be drawn at once, and until the next
@@ -48,44 +55,71 @@ impl StreamBuffer {
     fn put(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Slice, Error> {
         let len = bytes.len() as u64;
         let size = self.align.size(len);
-        let place = match self.direct_offset(size, stride) {
-            Some(offset) => {
-                let (place, destination) = self.take_direct(offset, len, size);
-                // SAFETY: the range ends within `direct_limit`, so it is mapped and free.
-                unsafe { destination.copy(bytes) };
+        let next = self.align.next_quickly(self.ring.head(), stride);
+        let place = if self.is_direct(next, len, size) {
+            // SAFETY: the range ends within `direct_limit`.
+            unsafe { self.copy_in(next, bytes, size) }
+        } else {
+            rarely();
+            if len != 0 && next + size <= self.flushed_limit {
+                // SAFETY: the range ends within `flushed_limit`.
+                let place = unsafe { self.copy_in(next, bytes, size) };
+                self.store.flush(self.current(gl), &self.buffers, next, len);
                 place
+            } else {
+                self.upload(gl, bytes, next, stride)?
             }
-            None => self.upload(gl, bytes, stride)?,
         };
         Ok(Slice::new(place, len, size, stride))
     }
 
-    /// Where `size` bytes go, if a copy into the mapping is all that it takes.
+    /// Copies `bytes` into the mapping, and gives out `size` bytes at `offset`.
+    ///
+    /// # Safety
+    ///
+    /// That range is mapped and free, and `size` is at least the length of `bytes`.
     #[inline(always)]
-    pub(super) fn direct_offset(&self, size: u64, stride: u64) -> Option<u64> {
-        let offset = self.align.next_quickly(self.ring.head(), stride);
-        (size != 0 && offset + size <= self.direct_limit).then_some(offset)
+    unsafe fn copy_in(&mut self, offset: u64, bytes: &[u8], size: u64) -> Place {
+        let (destination, len) = (self.store.mapping.at(offset as usize), bytes.len() as u64);
+        let place = self.take_direct(offset, len, size);
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            if len >= LARGE_PUSH && self.ring.capacity() >= LARGE_RING {
+                destination.copy_uncached(bytes);
+            } else {
+                destination.copy(bytes);
+            }
+        }
+        place
     }
 
-    /// Gives out the range that [`direct_offset`](Self::direct_offset) found.
+    /// Whether a copy into the mapping is all that a slice at `offset` takes.
     #[inline(always)]
-    pub(super) fn take_direct(
-        &mut self,
-        offset: u64,
-        len: u64,
-        size: u64,
-    ) -> (Place, crate::strategy::WriteOnly) {
+    pub(super) fn is_direct(&self, offset: u64, len: u64, size: u64) -> bool {
+        len != 0 && offset + size <= self.direct_limit
+    }
+
+    /// Gives out a range of the mapping, outside checking mode.
+    #[inline(always)]
+    pub(super) fn take_direct(&mut self, offset: u64, len: u64, size: u64) -> Place {
         self.ring.advance(offset + size);
         self.ledger.count_slice(len);
-        (Place::new(self.store.storage, offset), self.store.mapping.at(offset as usize))
+        // Checking mode is never direct. Saying so lets the compiler drop the slice's test for it.
+        let storage = Storage { id: self.store.storage.id & !CHECKED_ID, ..self.store.storage };
+        Place::new(storage, offset)
     }
 
-    #[cold]
+    /// Not `#[cold]`, which would compile it for size: on a fallback it is every push.
     #[inline(never)]
-    fn upload(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Place, Error> {
+    fn upload(
+        &mut self,
+        gl: &glow::Context,
+        bytes: &[u8],
+        next: u64,
+        stride: u64,
+    ) -> Result<Place, Error> {
         let gl = self.current(gl);
-        let size = self.align.size(bytes.len() as u64);
-        let spot = self.find_room(gl, size, stride)?;
+        let spot = self.find_room(gl, next, self.align.size(bytes.len() as u64), stride)?;
         self.write(gl, spot, bytes)
     }
 

@@ -27,30 +27,20 @@ impl Spot {
 }
 
 impl StreamBuffer {
-    /// Finds `size` free bytes for elements of `stride` bytes, whatever that takes.
+    /// Finds `size` free bytes for elements of `stride` bytes: at `next`, the aligned head, if they
+    /// fit there, else whatever it takes.
     #[inline(always)]
     pub(super) fn find_room(
         &mut self,
         gl: Current<'_>,
+        next: u64,
         size: u64,
         stride: u64,
     ) -> Result<Spot, Error> {
-        if !self.alive {
-            return Err(Error::Destroyed);
-        }
-        if !self.ring.frame_admits(size) {
-            let (used, limit) = (self.ring.frame_bytes(), self.ring.frame_limit());
-            return Err(Error::FrameTooLarge { requested: size, used, limit });
-        }
-        let align = self.align.of(stride);
-        let offset = match self.ring.find(size, align) {
-            Some(offset) => offset,
-            None if size == 0 => 0,
-            None => {
-                let offset = self.make_room(gl, size, align);
-                self.refresh_direct_limit();
-                offset?
-            }
+        let offset = if size != 0 && next + size <= self.room_limit {
+            next
+        } else {
+            self.admit(gl, size, stride)?
         };
         let pooled = self.store.strategy == Strategy::BufferData && self.pool.has_room();
         Ok(Spot { offset, pooled })
@@ -58,6 +48,24 @@ impl StreamBuffer {
 
     #[cold]
     #[inline(never)]
+    fn admit(&mut self, gl: Current<'_>, size: u64, stride: u64) -> Result<u64, Error> {
+        if !self.alive {
+            return Err(Error::Destroyed);
+        }
+        if !self.ring.frame_admits(size) {
+            let (used, limit) = (self.ring.frame_bytes(), self.ring.frame_limit());
+            return Err(Error::FrameTooLarge { requested: size, used, limit });
+        }
+        if size == 0 {
+            return Ok(0);
+        }
+        // A logger that panics on the way must not leave limits that the ring has outrun.
+        (self.direct_limit, self.flushed_limit, self.room_limit) = (0, 0, 0);
+        let offset = self.make_room(gl, size, self.align.of(stride));
+        self.refresh_limits();
+        offset
+    }
+
     fn make_room(&mut self, gl: Current<'_>, size: u64, align: u64) -> Result<u64, Error> {
         // One request is one wait, with one time limit, however many frames it waits for.
         let mut waiting_since = None;
@@ -154,10 +162,8 @@ impl StreamBuffer {
 
     /// Carries on in `store` from offset `head`. The old store lives until the frame ends.
     pub(super) fn move_to(&mut self, gl: Current<'_>, store: Store, capacity: u64, head: u64) {
-        // The limit belongs to the old mapping, and a logger's panic could skip the refresh.
-        self.direct_limit = 0;
         self.retired.push(std::mem::replace(&mut self.store, store));
         self.ring.restart(capacity, head).flatten().for_each(|fence| fence.delete(gl));
-        self.refresh_direct_limit();
+        self.refresh_limits();
     }
 }

@@ -108,7 +108,9 @@ impl Slice {
     #[track_caller]
     pub fn part(self, part: Part) -> Self {
         let Part { start, size, count, stride } = part;
-        assert!(start + size <= self.size, "{part:?} is not a part of {self:?}");
+        if start + size > self.size {
+            foreign_part(start, size, self.size);
+        }
         let offset = if size == 0 { 0 } else { self.place.offset + start };
         Self { place: Place { offset, ..self.place }, size, count, stride }
     }
@@ -121,4 +123,10 @@ pub struct Part {
     pub(super) size: u32,
     pub(super) count: u32,
     pub(super) stride: u32,
+}
+
+#[cold]
+#[track_caller]
+fn foreign_part(start: u32, size: u32, whole: u32) -> ! {
+    panic!("a block of {size} bytes at {start} is not a part of a slice of {whole} bytes")
 }

@@ -4,7 +4,7 @@ use super::push::zero_sized;
 use super::room::Spot;
 use super::slice::Place;
 use super::{Part, Slice, StreamBuffer};
-use crate::align::round_up;
+use crate::align::Alignment;
 use crate::strategy::WriteOnly;
 use crate::{Error, glow};
 use bytemuck::NoUninit;
@@ -39,6 +39,8 @@ pub struct Writer<'a, T> {
     stream: &'a mut StreamBuffer,
     gl: &'a glow::Context,
     room: Reservation,
+    /// A copy, since every store through `room` would make the compiler load it again.
+    align: Alignment,
     /// Elements written, and the most that may be. `room` holds `capacity` of them.
     len: usize,
     capacity: usize,
@@ -68,7 +70,8 @@ impl StreamBuffer {
         count: usize,
     ) -> Result<Writer<'a, T>, Error> {
         let room = self.reservation::<T>(gl, count)?;
-        Ok(Writer { stream: self, gl, room, len: 0, capacity: count, not_send: PhantomData })
+        let align = self.align;
+        Ok(Writer { stream: self, gl, room, align, len: 0, capacity: count, not_send: PhantomData })
     }
 
     /// The most that a [`block`](Writer::block) of `count` elements can take of a reservation,
@@ -86,10 +89,13 @@ impl StreamBuffer {
             return Err(zero_sized::<T>());
         }
         let len = (count as u64).checked_mul(stride).filter(|&len| len <= i64::MAX as u64);
-        let size = self.align.size(len.ok_or_else(|| overflow(count, stride))?);
-        let room = match self.direct_offset(size, stride) {
-            Some(offset) => self.in_mapping(Spot { offset, pooled: false }),
-            None => self.reserve_slowly(gl, size, stride)?,
+        let len = len.ok_or_else(|| overflow(count, stride))?;
+        let (size, next) =
+            (self.align.size(len), self.align.next_quickly(self.ring.head(), stride));
+        let room = if self.is_direct(next, len, size) {
+            self.in_mapping(Spot { offset: next, pooled: false })
+        } else {
+            self.reserve_slowly(gl, next, size, stride)?
         };
         self.sizing.need(self.ring.frame_bytes() + size);
         Ok(room)
@@ -105,10 +111,11 @@ impl StreamBuffer {
     fn reserve_slowly(
         &mut self,
         gl: &glow::Context,
+        next: u64,
         size: u64,
         stride: u64,
     ) -> Result<Reservation, Error> {
-        let spot = self.find_room(self.current(gl), size, stride)?;
+        let spot = self.find_room(self.current(gl), next, size, stride)?;
         if self.store.is_mapped() {
             return Ok(self.in_mapping(spot));
         }
@@ -225,10 +232,10 @@ impl<T: NoUninit> Writer<'_, T> {
     pub fn commit_and_keep(&mut self) -> Result<Slice, Error> {
         let (stride, spot) = (size_of::<T>() as u64, self.room.spot);
         let len = self.len as u64 * stride;
-        let size = self.stream.align.size(len);
+        let size = self.align.size(len);
         (self.len, self.capacity) = (0, 0);
-        let place = if len != 0 && spot.offset + size <= self.stream.direct_limit {
-            self.stream.take_direct(spot.offset, len, size).0
+        let place = if self.stream.is_direct(spot.offset, len, size) {
+            self.stream.take_direct(spot.offset, len, size)
         } else {
             // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the
             // stream since the reservation.
@@ -281,12 +288,12 @@ impl Writer<'_, u8> {
         if data.is_empty() {
             return Part { start: 0, size: 0, count: 0, stride: stride as u32 };
         }
-        let align = self.stream.align;
+        let align = self.align;
         let end = self.room.spot.start() + self.len as u64;
         let next = if align.is_quick() {
             align.next_quickly(end, stride)
         } else {
-            round_up(end, align.of(stride))
+            end.next_multiple_of(align.of(stride))
         };
         let (gap, bytes) = ((next - end) as usize, bytemuck::cast_slice::<T, u8>(data));
         let start = self.len + gap;

@@ -4,10 +4,17 @@
 mod adoption;
 mod bad_input;
 mod batch;
+mod checking;
 mod contract;
+#[cfg(target_os = "linux")]
+mod doctor;
+mod driver_bugs;
+mod hostile_state;
+mod mid_run;
 mod particles;
 mod pixels;
 mod selection;
 mod sizing;
+mod soak;
 mod sprite;
 mod support;

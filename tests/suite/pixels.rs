@@ -77,6 +77,21 @@ fn growth_disturbs_no_live_slice() {
 }
 
 #[test]
+fn large_pushes_into_a_large_ring_arrive_whole() {
+    let context = context();
+    let gl = context.gl();
+    let mut painter = Painter::new(gl, Target::Index);
+    let mut stream = build(gl, forced(Target::Index, strategies(gl)[0]).capacity(16 << 20));
+    for size in [0, 70_000, 1 << 20] {
+        let Piece { slice, number } = painter.push(&mut stream, size);
+        for offset in [0, slice.size() / 12 * 6, slice.size() - 6] {
+            painter.paint_from(slice.buffer(), slice.offset() + offset, painter::color(number));
+        }
+    }
+    painter.finish(stream);
+}
+
+#[test]
 fn a_frame_of_more_slices_than_the_pool_holds_spills() {
     let context = context();
     let gl = context.gl();

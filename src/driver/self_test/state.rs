@@ -176,9 +176,12 @@ impl SavedState {
                 set_mask(gl, [true; 4]);
             }
 
-            let set_viewport = move |gl: Current<'_>, to: [f32; 4]| match viewports {
-                true => gl.viewport_f32_slice(0, 1, &[to]),
-                false => gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32),
+            let set_viewport = move |gl: Current<'_>, to: [f32; 4]| {
+                // Mesa clamps the array in place, so it must not be a constant.
+                let indexed = || gl.viewport_f32_slice(0, 1, &std::hint::black_box([to]));
+                if !viewports || guarded(indexed).is_none() {
+                    gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32);
+                }
             };
             let mut viewport = [0.0; 4];
             gl.get_parameter_f32_slice(glow::VIEWPORT, &mut viewport);

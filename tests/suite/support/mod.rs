@@ -4,6 +4,7 @@
 #[allow(dead_code, reason = "the examples use the rest")]
 pub mod canvas;
 pub mod disguise;
+pub mod faults;
 #[path = "../../../src/glsl.rs"]
 pub mod glsl;
 pub mod heap;
@@ -34,13 +35,17 @@ pub fn since(gl: &glow::Context, desktop: (u32, u32), es: (u32, u32)) -> bool {
     (version.major, version.minor) >= if version.is_embedded { es } else { desktop }
 }
 
-/// Says, past the test harness's capture, that this driver cannot run the current test or a part of
-/// it. On the drivers that have everything it is a failure.
-pub fn lacking(what: &str) {
+/// Says, past the test harness's capture, why the current test or a part of it is not run.
+pub fn not_run(reason: &str) {
     use std::io::Write;
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    assert!(setting("COMPLETE").is_none(), "{test} needs {what}, which this driver should have");
-    writeln!(std::io::stderr(), "not run: {test} needs {what}").unwrap();
+    let thread = std::thread::current();
+    writeln!(std::io::stderr(), "not run: {} {reason}", thread.name().unwrap_or_default()).unwrap();
+}
+
+/// [`not_run`], for want of `what`. On the drivers that have everything, that is a failure.
+pub fn lacking(what: &str) {
+    assert!(setting("COMPLETE").is_none(), "this needs {what}, which this driver should have");
+    not_run(&format!("needs {what}"));
 }
 
 /// Builds a stream on the thread's context.

@@ -149,6 +149,11 @@ impl<'a> Painter<'a> {
         self.canvas.bind();
     }
 
+    /// What the record of expected pixels takes on the heap.
+    pub fn heap_bytes(&self) -> i64 {
+        4 * self.expected.capacity() as i64
+    }
+
     /// A number not given out before.
     pub fn number(&mut self) -> u32 {
         self.numbers += 1;

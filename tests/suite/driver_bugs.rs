@@ -1,0 +1,445 @@
+//! Reported driver bugs, imitated: which strategy is chosen, and that the pixels are right.
+
+use crate::support::faults::{self, Arrives, drop_reads, refuse, rewrite, shadow_maps};
+use crate::support::painter::Painter;
+use crate::support::shim::{Call, Fault, Word};
+use crate::support::*;
+use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, SubData};
+use glow_stream::glow::{self, HasContext, INVALID_OPERATION};
+use glow_stream::headless::Context;
+use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
+use log::Level;
+use std::ffi::CStr;
+
+/// A context that has every strategy, on which any demotion is the fault's doing.
+fn complete_context() -> Option<Context> {
+    let context = context();
+    if setting("BROKEN").is_some() {
+        lacking("a driver with no faults of its own");
+        return None;
+    }
+    has(context.gl(), Persistent).then_some(context)
+}
+
+/// Frames that wrap and grow, reach past 64 KiB, and repeat one slice at one size.
+fn draw_frames(gl: &glow::Context, mut stream: StreamBuffer) -> usize {
+    let mut painter = Painter::new(gl, stream.target());
+    for sizes in [&[100, 0, 300][..], &[0], &[0], &[66_000, 0, 0], &[0; 6], &[66_000, 0]].repeat(3)
+    {
+        painter.frame(&mut stream, sizes);
+    }
+    let wrong = painter.wrong_pixels().len();
+    stream.destroy(gl);
+    wrong
+}
+
+/// Probes through the shim: each target has to get `expected(target)`, and draw right with it.
+#[track_caller]
+fn assert_survives(gl: &glow::Context, expected: impl Fn(Target) -> Strategy) -> Driver {
+    let driver = probe(gl);
+    assert_no_gl_error(gl);
+    for target in targets(gl) {
+        assert_eq!(driver.strategy(target), Some(expected(target)), "{target}: {driver:#?}");
+        let stream = build(gl, StreamBuffer::builder(target).driver(&driver).capacity(1024));
+        assert_eq!(draw_frames(gl, stream), 0, "wrong pixels for {target}");
+    }
+    assert_no_gl_error(gl);
+    assert_eq!(shim::real(|real| real.violations.clone()), [""; 0]);
+    driver
+}
+
+#[track_caller]
+fn survives(fault: Fault, expected: impl Fn(Target) -> Strategy) {
+    if let Some(context) = complete_context() {
+        assert_survives(&shim::wrap_with(&context, fault, &[]), expected);
+    }
+}
+
+/// `demoted` for `affected`, and the best for the rest.
+fn only(affected: Target, demoted: Strategy) -> impl Fn(Target) -> Strategy {
+    move |target| if target == affected { demoted } else { Persistent }
+}
+
+/// The verdicts on `strategy` for one target, on an otherwise sound driver with `fault`.
+fn verdict(context: &Context, fault: Fault, target: Target, strategy: Strategy) -> Verdict {
+    let gl = &shim::wrap_with(context, fault, &[]);
+    // SAFETY: the context is current.
+    unsafe { untested(gl).test(gl, target, strategy).verdict }
+}
+
+/// `fault`, on a driver whose maps fail, so that the fallbacks are reached.
+fn without_maps(mut fault: Fault) -> Fault {
+    Box::new(move |real, call| if call.name() == "MapBufferRange" { 0 } else { fault(real, call) })
+}
+
+/// NVIDIA's vertex buffers and Intel's index buffers, and the same for every other target.
+#[test]
+fn storage_that_fails_on_one_target_demotes_that_target_alone() {
+    let Some(context) = complete_context() else { return };
+    for affected in targets(context.gl()) {
+        let fault = shadow_maps(Arrives::Never, move |buffer| {
+            buffer.immutable && buffer.home == affected.binding()
+        });
+        let gl = &shim::wrap_with(&context, fault, &[]);
+        let driver = probe(gl);
+        for target in targets(gl) {
+            assert_eq!(
+                driver.strategy(target),
+                Some(only(affected, MapRange)(target)),
+                "{driver:#?}"
+            );
+        }
+        let builder = StreamBuffer::builder(affected).driver(&driver);
+        assert_eq!(draw_frames(gl, build(gl, builder.clone())), 0);
+        assert_ne!(
+            draw_frames(gl, build(gl, builder.strategy(Persistent))),
+            0,
+            "the fault is real"
+        );
+    }
+}
+
+#[test]
+fn indexed_draws_that_silently_ignore_immutable_buffers() {
+    let fault = drop_reads(None, |target, buffer| target == Target::Index && buffer.immutable);
+    survives(fault, only(Target::Index, MapRange));
+}
+
+/// Adreno 4xx and 5xx.
+#[test]
+fn a_persistent_map_that_counts_as_an_ordinary_one() {
+    let mapped = |_, buffer: shim::Buffer| buffer.access & glow::MAP_PERSISTENT_BIT != 0;
+    survives(drop_reads(Some(INVALID_OPERATION), mapped), |_| MapRange);
+}
+
+/// Adreno.
+#[test]
+fn a_coherent_bit_with_no_effect() {
+    survives(shadow_maps(Arrives::WhenFlushed, |buffer| buffer.immutable), |_| PersistentFlush);
+}
+
+#[test]
+fn writes_that_arrive_one_draw_late() {
+    survives(shadow_maps(Arrives::OneDrawLate, |buffer| buffer.immutable), |_| MapRange);
+}
+
+#[test]
+fn a_mapping_that_works_only_for_its_first_64_kib() {
+    survives(shadow_maps(Arrives::Below(1 << 16), |buffer| buffer.immutable), |_| MapRange);
+}
+
+/// Freedreno, nouveau and AMD. No start-up test can see it; the override is the remedy.
+#[test]
+fn stale_bytes_only_under_load_need_the_override() {
+    let fault = || shadow_maps(Arrives::Mostly { sound: 30, n: 3 }, |buffer| buffer.immutable);
+    let outcome = |context: &Context| {
+        let gl = &shim::wrap_with(context, fault(), &[]);
+        let stream = build(gl, StreamBuffer::builder(Target::Vertex));
+        (stream.strategy(), draw_frames(gl, stream) == 0)
+    };
+    let Some(context) = complete_context() else { return };
+    if setting("CHILD").is_none() {
+        assert_eq!(outcome(&context), (Persistent, false));
+    }
+    with_environment(&[("GLOW_STREAM_STRATEGY", "map-range")], || {
+        assert_eq!(outcome(&context), (MapRange, true))
+    });
+}
+
+/// GLES on old Mesa.
+#[test]
+fn a_storage_call_that_does_nothing() {
+    survives(refuse(0, None, |call| call.name() == "BufferStorage"), |_| MapRange);
+}
+
+#[test]
+fn entry_points_that_are_advertised_but_missing() {
+    let Some(context) = complete_context() else { return };
+    for (missing, expected) in [
+        ("glBufferStorage", MapRange),
+        ("glMapBufferRange", SubData),
+        ("glFenceSync", SubData),
+        ("glClientWaitSync", SubData),
+        ("glObjectLabel", Persistent),
+        ("glViewportArray", Persistent),
+    ] {
+        let gl = &shim::wrap_with(&context, Box::new(shim::Real::pass), &[missing]);
+        for driver in [probe(gl), untested(gl)] {
+            let mut stream = build(
+                gl,
+                StreamBuffer::builder(Target::Index).driver(&driver).capacity(256).label("x"),
+            );
+            let mut painter = Painter::new(gl, Target::Index);
+            (0..5).for_each(|_| painter.frame(&mut stream, &[100, 100]));
+            assert_eq!(stream.strategy(), expected, "without {missing}: {driver:#?}");
+            painter.finish(stream);
+        }
+    }
+}
+
+#[test]
+fn without_what_the_test_itself_needs_the_rules_decide() {
+    let Some(context) = complete_context() else { return };
+    for missing in ["glGenFramebuffers", "glCreateShader", "glGetError", "glIsEnabled"] {
+        let gl = &shim::wrap_with(&context, Box::new(shim::Real::pass), &[missing]);
+        assert_eq!(probe(gl).strategy(Target::Vertex), Some(Persistent), "without {missing}");
+        assert_no_gl_error(context.gl());
+    }
+}
+
+/// Adreno 3xx.
+#[test]
+fn draws_that_fail_on_a_buffer_that_was_ever_mapped() {
+    survives(drop_reads(Some(INVALID_OPERATION), |_, buffer| buffer.access != 0), |_| SubData);
+}
+
+/// AMD on Windows.
+#[test]
+fn maps_that_fail_or_lose_their_writes() {
+    survives(refuse(0, Some(INVALID_OPERATION), |call| call.name() == "MapBufferRange"), |_| {
+        SubData
+    });
+    survives(shadow_maps(Arrives::Never, |_| true), |_| SubData);
+}
+
+/// Adreno 3xx.
+#[test]
+fn a_vertex_array_that_keeps_an_orphaned_store() {
+    let Some(context) = complete_context() else { return };
+    let fault = faults::vertex_array_keeps_orphaned_store;
+    assert_eq!(verdict(&context, fault(), Target::Vertex, BufferData), Verdict::Failed);
+    let gl = &shim::wrap_with(&context, without_maps(fault()), &[]);
+    assert_survives(gl, |_| SubData);
+    assert_eq!(
+        draw_frames(gl, build(gl, forced(Target::Vertex, BufferData))),
+        0,
+        "the helper rebinds"
+    );
+}
+
+/// Intel on Windows, and Adreno.
+#[test]
+fn updates_that_overtake_queued_draws() {
+    let Some(context) = complete_context() else { return };
+    let mut overtaking = faults::updates_overtake_draws();
+    let fault = move |real: &mut shim::Real, call: Call| {
+        if call.name() == "MapBufferRange" { 0 } else { overtaking(real, call) }
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    // llvmpipe queues only the reads of storage buffers, and softpipe nothing.
+    let renderer = untested(gl).renderer().to_owned();
+    if renderer.starts_with("softpipe") {
+        return lacking("a driver that queues its draws");
+    }
+    let target = if renderer.starts_with("llvmpipe") { Target::Storage } else { Target::Vertex };
+    let stream = build(gl, StreamBuffer::builder(target));
+    assert_eq!((stream.strategy(), draw_frames(gl, stream)), (BufferData, 0));
+}
+
+/// ANGLE on Metal.
+#[test]
+fn a_uniform_update_between_draws_that_is_missed() {
+    let fault = without_maps(faults::updates_after_a_draw_are_missed(Target::Uniform));
+    survives(fault, |target| if target == Target::Uniform { BufferData } else { SubData });
+}
+
+/// Mesa 9.
+#[test]
+fn a_uniform_offset_that_is_ignored_or_cut_to_16_bits() {
+    for mask in [0, 0xFFFF] {
+        let fault = rewrite(move |_, call| match call {
+            Call::BindBufferRange {
+                target: target @ glow::UNIFORM_BUFFER,
+                index,
+                buffer,
+                offset,
+                size,
+            } => Call::BindBufferRange { target, index, buffer, offset: offset & mask, size },
+            _ => call,
+        });
+        survives(fault, only(Target::Uniform, BufferData));
+    }
+}
+
+/// AMD. It would crash, so the remedy is padding, by rule.
+#[test]
+fn an_over_read_near_the_end_of_a_vertex_buffer() {
+    let Some(context) = complete_context() else { return };
+    const AMD: &[(u32, &CStr)] =
+        &[(glow::VENDOR, c"ATI Technologies Inc."), (glow::VERSION, c"3.3.0 Core Profile Context")];
+    if context.gl().version().is_embedded {
+        return lacking("desktop GL");
+    }
+    let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(AMD)), &[]);
+    for strategy in strategies(gl) {
+        let mut painter = Painter::new(gl, Target::Vertex);
+        let mut stream = build(gl, forced(Target::Vertex, strategy).capacity(360));
+        for size in [360, 36, 3600] {
+            let piece = painter.push(&mut stream, size);
+            let room = shim::real(|real| real.buffers[&piece.slice.buffer().0.get()].size);
+            assert!(room as i32 >= piece.slice.offset() + piece.slice.size() + 256, "{strategy}");
+            painter.paint(piece);
+        }
+        painter.finish(stream);
+    }
+}
+
+/// AMD on macOS.
+#[test]
+fn pixel_uploads_that_fail_from_any_offset_but_zero() {
+    let fault = Box::new(|real: &mut shim::Real, call| match call {
+        Call::TexSubImage2D { data: 1.., .. } if real.bound(glow::PIXEL_UNPACK_BUFFER) != 0 => 0,
+        _ => real.pass(call),
+    });
+    survives(fault, only(Target::PixelUnpack, BufferData));
+}
+
+/// ANGLE on Direct3D mistreats `DYNAMIC_DRAW`; tracers, a coherent map with explicit flushes; and
+/// some drivers, a buffer with no storage. RenderDoc carries no GPU write back through a mapping.
+#[test]
+fn what_is_known_to_upset_drivers_and_tools_is_never_done() {
+    let Some(context) = complete_context() else { return };
+    let both = glow::MAP_COHERENT_BIT | glow::MAP_FLUSH_EXPLICIT_BIT;
+    let fault = move |real: &mut shim::Real, call: Call| {
+        let upsetting = match call {
+            Call::BufferData { usage, size, .. } => usage == glow::DYNAMIC_DRAW || size == 0,
+            Call::MapBufferRange { access, .. } => {
+                access & both == both || access & glow::MAP_READ_BIT != 0
+            }
+            Call::ClientWaitSync { fence, timeout, .. } => fence == 0 || timeout > 1_000_000_000,
+            _ => false,
+        };
+        real.violations.extend(upsetting.then(|| format!("{call:?}")));
+        real.pass(call)
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    for &strategy in Strategy::ALL {
+        assert_eq!(draw_frames(gl, build(gl, forced(Target::Vertex, strategy))), 0);
+    }
+    assert_survives(gl, |_| Persistent);
+}
+
+/// radeonsi ignores the flush bit, and many drivers never signal a fence that was not flushed.
+#[test]
+fn a_gpu_that_lags_and_needs_an_explicit_flush() {
+    survives(Box::new(lag::lagging(u64::MAX)), |_| Persistent);
+}
+
+/// Intel HD 3000.
+#[test]
+fn every_success_reported_as_condition_satisfied() {
+    let fault = Box::new(|real: &mut shim::Real, call: Call| match real.pass(call) {
+        result if call.name() == "ClientWaitSync" && result == glow::ALREADY_SIGNALED as Word => {
+            glow::CONDITION_SATISFIED as Word
+        }
+        result => result,
+    });
+    survives(fault, |_| Persistent);
+}
+
+#[test]
+fn fences_that_are_null_fail_or_never_signal() {
+    let is_wait = |call: Call| call.name() == "ClientWaitSync";
+    survives(refuse(0, None, |call| call.name() == "FenceSync"), |_| SubData);
+    survives(refuse(glow::WAIT_FAILED as Word, Some(glow::INVALID_VALUE), is_wait), |_| SubData);
+    survives(refuse(glow::TIMEOUT_EXPIRED as Word, None, is_wait), |_| SubData);
+}
+
+/// No report knows of this one.
+#[test]
+fn fences_that_signal_early() {
+    let Some(context) = complete_context() else { return };
+    if untested(context.gl()).renderer().starts_with("softpipe") {
+        return lacking("a driver that queues its draws");
+    }
+    let early = || -> Fault {
+        // Making a real fence would flush, and llvmpipe would then be done in no time.
+        Box::new(|real, call| match call {
+            Call::FenceSync { .. } => 8,
+            Call::ClientWaitSync { .. } => glow::ALREADY_SIGNALED as Word,
+            Call::DeleteSync { .. } => 0,
+            _ => real.pass(call),
+        })
+    };
+    let queued = if untested(context.gl()).renderer().starts_with("llvmpipe") {
+        Target::Storage
+    } else {
+        Target::Uniform
+    };
+    assert_eq!(verdict(&context, early(), queued, Persistent), Verdict::Failed);
+}
+
+/// RenderDoc and apitrace shadow every mapping.
+#[test]
+fn frame_debuggers() {
+    survives(shadow_maps(Arrives::AtEachDraw, |buffer| buffer.immutable), |_| Persistent);
+    survives(shadow_maps(Arrives::WhenFlushedFromZero, |_| true), |_| PersistentFlush);
+}
+
+/// Speed is for the rules: NVIDIA's maps, and updates and flushes on mobile drivers.
+#[test]
+fn slow_strategies_are_passed_over_when_persistence_fails() {
+    let Some(context) = complete_context() else { return };
+    let version = if context.gl().version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
+    for (vendor, expected) in
+        [(c"NVIDIA Corporation", SubData), (c"Qualcomm", BufferData), (c"Intel", MapRange)]
+    {
+        let mut disguise = disguise::with_strings(Vec::leak(vec![
+            (glow::VENDOR, vendor),
+            (glow::VERSION, version),
+        ]));
+        let fault = move |real: &mut shim::Real, call: Call| {
+            if call.name() == "BufferStorage" { 0 } else { disguise(real, call) }
+        };
+        let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+        let stream = build(gl, StreamBuffer::builder(Target::Index));
+        assert_eq!((stream.strategy(), draw_frames(gl, stream)), (expected, 0), "{vendor:?}");
+    }
+}
+
+#[test]
+fn if_nothing_passes_the_stream_warns_and_uses_buffer_data() {
+    let Some(context) = complete_context() else { return };
+    let gl = &shim::wrap_with(&context, refuse(0, None, |call| call.name() == "DrawElements"), &[]);
+    let warnings = logs::logged(Level::Warn, || {
+        let mut stream = build(gl, StreamBuffer::builder(Target::Index));
+        assert_eq!(stream.strategy(), BufferData);
+        stream.destroy(gl);
+    });
+    assert!(warnings.len() == 1 && warnings[0].contains("nothing passed"), "{warnings:?}");
+    assert_eq!(warnings[0].matches("29 of 29 pixels wrong").count(), 5);
+}
+
+#[test]
+fn driver_strings_that_are_null_or_not_text() {
+    let context = context();
+    let fault = |real: &mut shim::Real, call| match call {
+        Call::GetString { name: glow::VENDOR } => 0,
+        Call::GetString { name: glow::RENDERER } => c"\xff\xfe".as_ptr() as Word,
+        _ => real.pass(call),
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    assert_eq!(draw_frames(gl, build(gl, StreamBuffer::builder(Target::Index))), 0);
+}
+
+#[test]
+fn a_uniform_alignment_that_is_no_power_of_two() {
+    let Some(context) = complete_context() else { return };
+    let fault = |real: &mut shim::Real, call| {
+        real.pass(call);
+        if let Call::GetIntegerv { parameter: glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT, result } = call
+        {
+            // SAFETY: the query was given room for one integer.
+            unsafe { *(result as *mut i32) *= 3 };
+        }
+        0
+    };
+    let fault = move |real: &mut shim::Real, call: Call| {
+        if call.name() == "GetIntegerv" { fault(real, call) } else { real.pass(call) }
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    let mut stream = build(gl, StreamBuffer::builder(Target::Uniform));
+    let offsets = [(); 3].map(|()| stream.push(gl, &[0f32]).unwrap().offset());
+    assert!(offsets[1] > 0 && offsets.iter().all(|offset| offset % 48 == 0), "{offsets:?}");
+    assert_eq!((stream.strategy(), draw_frames(gl, stream)), (Persistent, 0));
+}
