@@ -50,24 +50,35 @@ impl Alignment {
         self.block == 0 || self.block.is_power_of_two()
     }
 
-    /// The first offset at or after `head`, which is under 2 GiB, for `stride`-byte elements.
-    ///
-    /// With a constant stride it has no division. A run of one type is mostly aligned already, and
-    /// testing for that keeps the rounding off the chain from one push to the next.
+    pub(crate) fn is_by_element(self) -> bool {
+        self.block == 0
+    }
+
+    /// The first offset at or after `head` for `stride`-byte elements. With a constant stride it has
+    /// no division.
     #[inline(always)]
     pub(crate) fn next_quickly(self, head: u64, stride: u64) -> u64 {
         if self.block != 0 {
-            rarely();
-            return (head + self.block - 1) & self.block.wrapping_neg();
-        }
-        let align = multiple_of(stride, 4);
-        if u32::try_from(align).is_ok_and(|align| (head as u32).is_multiple_of(align)) {
+            (head + self.block - 1) & self.block.wrapping_neg()
+        } else if suits_elements(head, stride) {
             head
         } else {
             rarely();
-            head.next_multiple_of(align)
+            head.next_multiple_of(multiple_of(stride, 4))
         }
     }
+}
+
+/// Whether `stride`-byte elements may start at `offset`, which is under 2 GiB. A run of one type
+/// mostly may, and testing in place of rounding keeps the arithmetic off the chain from one push to
+/// the next.
+#[inline(always)]
+pub(crate) fn suits_elements(offset: u64, stride: u64) -> bool {
+    // One multiplication: `inverse` is 1 / align in 64-bit fixed point, rounded up, and the product
+    // is the quotient's fraction. With `%` the compiler works out the whole remainder.
+    let align = multiple_of(stride, 4);
+    let inverse = u64::MAX / align + 1;
+    if align >> 32 == 0 { offset.wrapping_mul(inverse) < inverse } else { offset == 0 }
 }
 
 /// Has the branch that calls it laid out off the straight path.
@@ -95,6 +106,20 @@ mod tests {
         let of = |stride| Alignment::ELEMENTS.of(stride);
         assert_eq!([1, 2, 3, 6, 12, 20, 36].map(of), [4, 4, 12, 12, 12, 20, 36]);
         assert_eq!(Alignment::ELEMENTS.next_quickly(41, 20), 60);
+    }
+
+    #[test]
+    fn the_quick_test_agrees_with_the_remainder() {
+        for stride in (1..300).chain([65_537, (1 << 30) + 1, i32::MAX as u64]) {
+            let align = Alignment::ELEMENTS.of(stride);
+            for offset in (0..2000).chain((1 << 31) - 2000..1 << 31).chain([align % (1 << 31)]) {
+                assert_eq!(
+                    suits_elements(offset, stride),
+                    offset % align == 0,
+                    "{offset} {stride}"
+                );
+            }
+        }
     }
 
     #[test]

@@ -18,8 +18,9 @@ struct Region<F> {
 
 /// A ring of bytes whose closed frames each hold a fence of type `F`.
 pub(crate) struct Ring<F> {
-    /// The offset of the first byte not yet given out.
-    head: u64,
+    /// In the low half the *head*, the offset of the first byte not yet given out; in the high half
+    /// the frame's slices. A push then updates one word, and a frame is too small to overflow it.
+    cursor: u64,
     capacity: u64,
     /// The position of offset 0.
     lap: u64,
@@ -36,7 +37,7 @@ pub(crate) struct Ring<F> {
 impl<F> Ring<F> {
     pub(crate) fn new(capacity: u64, frame_limit: u64) -> Self {
         Self {
-            head: 0,
+            cursor: 0,
             capacity,
             lap: 0,
             open: 0,
@@ -49,7 +50,7 @@ impl<F> Ring<F> {
 
     #[inline(always)]
     pub(crate) fn head(&self) -> u64 {
-        self.head
+        self.cursor & u64::from(u32::MAX)
     }
 
     #[inline(always)]
@@ -64,7 +65,11 @@ impl<F> Ring<F> {
     /// What the current frame holds, padding included, over every lap and buffer that it has used.
     #[inline(always)]
     pub(crate) fn frame_bytes(&self) -> u64 {
-        self.frame_before_mark + (self.head - self.mark)
+        self.frame_before_mark + (self.head() - self.mark)
+    }
+
+    pub(crate) fn frame_slices(&self) -> u64 {
+        self.cursor >> 32
     }
 
     /// Whether the frame may take `size` more bytes, once there is room for them.
@@ -92,13 +97,13 @@ impl<F> Ring<F> {
 
     /// Whether anything was given out that no fence covers.
     pub(crate) fn is_open(&self) -> bool {
-        self.open != self.lap + self.head
+        self.open != self.lap + self.head()
     }
 
     /// Finds `size` free bytes after the head. They stay free until [`advance`](Self::advance).
     #[inline]
     pub(crate) fn find(&self, size: u64, align: u64) -> Option<u64> {
-        let offset = self.head.next_multiple_of(align);
+        let offset = self.head().next_multiple_of(align);
         (offset + size <= self.free_end()).then_some(offset)
     }
 
@@ -118,10 +123,10 @@ impl<F> Ring<F> {
         true
     }
 
-    /// Gives out everything up to offset `end`.
+    /// Gives out the next `bytes`, padding included, as one slice.
     #[inline(always)]
-    pub(crate) fn advance(&mut self, end: u64) {
-        self.head = end;
+    pub(crate) fn advance(&mut self, bytes: u64) {
+        self.cursor += (1 << 32) + bytes;
     }
 
     /// Carries on in fresh memory, from offset `head`. Returns the fences that no longer matter.
@@ -133,20 +138,20 @@ impl<F> Ring<F> {
 
     fn move_head(&mut self, head: u64) {
         self.frame_before_mark = self.frame_bytes();
-        (self.head, self.mark) = (head, head);
+        (self.cursor, self.mark) = (self.frame_slices() << 32 | head, head);
     }
 
     /// Puts what is open behind `fence`. May return an older fence that no longer matters.
     pub(crate) fn close(&mut self, fence: F) -> Option<F> {
         let (start, bytes) = (self.open, self.frame_bytes());
         self.pending.push_back(Region { start, bytes, fence });
-        self.open = self.lap + self.head;
+        self.open = self.lap + self.head();
         if self.pending.len() > MOST_PENDING { self.distrust_oldest() } else { None }
     }
 
-    /// Starts counting a new frame's bytes.
+    /// Starts counting a new frame's bytes and slices.
     pub(crate) fn next_frame(&mut self) {
-        (self.frame_before_mark, self.mark) = (0, self.head);
+        (self.frame_before_mark, self.mark, self.cursor) = (0, self.head(), self.head());
     }
 
     /// How many closed frames the GPU may still be reading.

@@ -15,7 +15,7 @@ mod work;
 fn main() {
     common::main(|criterion, screen| {
         sizes::run(criterion, screen);
-        parts::run(criterion, screen.gl());
+        parts::run(criterion, screen);
         #[cfg(egl)]
         start_up::run(criterion, screen);
     });

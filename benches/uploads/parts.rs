@@ -1,5 +1,6 @@
 //! The cost of the stream's own code: the push itself, writers, fallbacks, blocks and `end_frame`.
 
+use crate::common::example::Screen;
 use crate::common::{contender, finish, race, timed};
 use crate::upload::{
     BufferData, Floor, Flushed, Memory, SlotRing, SubData, Unsynchronized, Upload,
@@ -12,9 +13,10 @@ use std::hint::black_box;
 
 type Quad = Work<[f32; 3], 4>;
 
-pub fn run(criterion: &mut Criterion, gl: &glow::Context) {
+pub fn run(criterion: &mut Criterion, screen: &Screen) {
+    let gl = screen.gl();
     if has(gl, Strategy::Persistent) {
-        bare_push(criterion, gl);
+        bare_push(criterion, screen);
         writer(criterion, gl);
         scaling(criterion, gl);
         #[cfg(target_arch = "x86_64")]
@@ -31,13 +33,17 @@ pub fn run(criterion: &mut Criterion, gl: &glow::Context) {
 }
 
 /// The harshest case: a ring that stays in the cache, and no fence to share the time.
-fn bare_push(criterion: &mut Criterion, gl: &glow::Context) {
-    let work = Quad::new(Target::Vertex, 2000, With::Nothing);
+fn bare_push(criterion: &mut Criterion, screen: &Screen) {
+    let gl = screen.gl();
+    let work = Quad::new(Target::Vertex, 1000, With::Nothing);
     race(criterion, "bare-push/48B", (work.count, "push"), || {
         vec![
             work.by(gl, "glow-stream", work.ours(gl, Strategy::Persistent)),
             work.by(gl, "floor", Floor::new(gl, work.target, work.ring_bytes())),
             work.by(gl, "slot ring", SlotRing::new(gl, work.target, work.ring_bytes())),
+            work.by(gl, "sub-data", SubData(Memory::new(gl, work.target, work.ring_bytes(), None))),
+            #[cfg(egl)]
+            crate::glium_peer::contender(screen, &work),
         ]
     });
 }

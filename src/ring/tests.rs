@@ -73,7 +73,7 @@ impl Model {
         }
         self.sizing.need(self.ring.frame_bytes() + size);
         if kept > 0 {
-            self.ring.advance(offset + kept);
+            self.ring.advance(offset + kept - self.ring.head());
             self.live.push((offset..offset + kept, self.frame));
         }
         Ok(())

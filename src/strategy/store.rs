@@ -64,7 +64,12 @@ impl Store {
                 self.flush(gl, buffers, offset, len);
             }
             Strategy::MapRange => {
-                buffers.update(gl, buffer, |to| map_range::write(gl, to, offset, bytes))?;
+                buffers.update(
+                    gl,
+                    buffer,
+                    #[inline(always)]
+                    |to| map_range::write(gl, to, offset, bytes),
+                )?;
             }
             Strategy::SubData | Strategy::BufferData => {
                 if self.deferred {

@@ -28,13 +28,13 @@ impl StreamBuffer {
         if self.checker.is_some() && bytes > 0 {
             result = result.and(self.wipe_frame(gl));
         }
-        self.ring.next_frame();
         if let Some(capacity) = self.sizing.end_frame(bytes, self.ring.capacity()) {
             self.shrink(gl, capacity);
         }
         self.retired.drain(..).for_each(|store| store.delete(gl));
         self.pool.end_frame(gl, self.ring.capacity());
-        self.ledger.end_frame(bytes);
+        self.ledger.end_frame(&self.ring);
+        self.ring.next_frame();
         self.refresh_limits();
         result
     }

@@ -47,14 +47,7 @@ use std::time::Duration;
 /// calls: pass the same context, current on the calling thread. Dropping a stream makes no GL call,
 /// so call [`destroy`](Self::destroy) first, or [`abandon`](Self::abandon) if the context is gone.
 pub struct StreamBuffer {
-    /// A write that ends at or before this offset is a plain copy into `store.mapping`. Memory
-    /// safety rests on it: it is 0 unless that mapping is live and at least this long, and is
-    /// refreshed after every change to `ring` or `store` but the head's advance.
-    direct_limit: u64,
-    /// The same for a copy that has to be followed by a flush.
-    flushed_limit: u64,
-    /// A write that ends at or before this offset needs no room made, under any strategy.
-    room_limit: u64,
+    limits: QuickLimits,
     align: Alignment,
     /// Frames hold no fence under the strategies that leave synchronisation to the driver.
     ring: Ring<Option<Fence>>,
@@ -73,6 +66,20 @@ pub struct StreamBuffer {
     /// How the log refers to this stream.
     name: String,
     alive: bool,
+}
+
+/// The offsets up to which a write can skip work; 0 where it cannot.
+///
+/// Memory safety rests on them, so they are refreshed after every change to the ring or the store
+/// but the head's advance.
+#[derive(Clone, Copy, Default)]
+struct QuickLimits {
+    /// No room has to be made.
+    room: u64,
+    /// Also, the store's mapping is live, and nothing has to be noted for checking mode.
+    mapped: u64,
+    /// Also, it needs no flush, and the target is addressed by element.
+    plain: u64,
 }
 
 /// Everything that was decided about a stream before it is made.
@@ -118,9 +125,7 @@ impl StreamBuffer {
             fallbacks.descend(gl, &mut buffers, limits.start, &name, plan.strategy, error)
         })?;
         let mut stream = Self {
-            direct_limit: 0,
-            flushed_limit: 0,
-            room_limit: 0,
+            limits: QuickLimits::default(),
             align,
             ring: Ring::new(limits.start, limits.frame()),
             store,
@@ -152,7 +157,7 @@ impl StreamBuffer {
 
     /// What the stream has done, in the last frame and in all.
     pub fn stats(&self) -> Stats {
-        self.ledger.stats(if self.alive { self.ring.capacity() } else { 0 })
+        self.ledger.stats(&self.ring)
     }
 
     /// Deletes the stream's buffers and fences, which ends its slices. Draws already issued are
@@ -175,6 +180,7 @@ impl StreamBuffer {
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
         self.alive = false;
+        self.ring.restart(0, 0).for_each(drop);
         self.refresh_limits();
         self.retired = Vec::new();
         self.pool = Pool::default();
@@ -189,10 +195,15 @@ impl StreamBuffer {
     }
 
     fn refresh_limits(&mut self) {
-        self.room_limit = if self.alive && self.align.is_quick() { self.ring.limit() } else { 0 };
-        let applies = |strategy| self.store.strategy == strategy && self.checker.is_none();
-        [self.direct_limit, self.flushed_limit] = [Strategy::Persistent, Strategy::PersistentFlush]
-            .map(|strategy| if applies(strategy) { self.room_limit } else { 0 });
+        let only_if = |holds: bool, limit: u64| if holds { limit } else { 0 };
+        let room = only_if(self.alive && self.align.is_quick(), self.ring.limit());
+        let mapped = only_if(self.store.is_mapped() && self.checker.is_none(), room);
+        let coherent = self.store.strategy == Strategy::Persistent;
+        self.limits = QuickLimits {
+            room,
+            mapped,
+            plain: only_if(coherent && self.align.is_by_element(), mapped),
+        };
     }
 }
 

@@ -3,7 +3,7 @@
 use super::room::Spot;
 use super::slice::Place;
 use super::{Slice, StreamBuffer};
-use crate::align::rarely;
+use crate::align::{rarely, suits_elements};
 use crate::current::Current;
 use crate::strategy::{CHECKED_ID, Storage};
 use crate::{Error, glow};
@@ -11,7 +11,7 @@ use bytemuck::NoUninit;
 
 /// From these sizes on, stores that bypass the cache measure faster. In a ring that stays cached
 /// they lose, and so they do for a push too small to pay for their fence.
-const LARGE_PUSH: u64 = 64 << 10;
+const LARGE_PUSH: usize = 64 << 10;
 const LARGE_RING: u64 = 16 << 20;
 
 impl StreamBuffer {
@@ -53,60 +53,75 @@ impl StreamBuffer {
 
     #[inline(always)]
     fn put(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Slice, Error> {
-        let len = bytes.len() as u64;
-        let size = self.align.size(len);
-        let next = self.align.next_quickly(self.ring.head(), stride);
-        let place = if self.is_direct(next, len, size) {
-            // SAFETY: the range ends within `direct_limit`.
-            unsafe { self.copy_in(next, bytes, size) }
+        let (head, len) = (self.ring.head(), bytes.len() as u64);
+        if len != 0 && suits_elements(head, stride) && head + len <= self.limits.plain {
+            let place = self.mapped_place(head);
+            self.ring.advance(len);
+            // SAFETY: the range ends within `plain`.
+            unsafe { self.copy_in(head, bytes) };
+            return Ok(Slice::new(place, len, len, stride));
+        }
+        rarely();
+        let (next, size) = (self.align.next_quickly(head, stride), self.align.size(len));
+        let place = if self.is_mapped(next, size) {
+            // SAFETY: the range ends within `mapped`, and `size` is at least `len`.
+            unsafe { self.copy_in(next, bytes) };
+            self.publish_mapped(self.current(gl), next, len, size)
         } else {
-            rarely();
-            if len != 0 && next + size <= self.flushed_limit {
-                // SAFETY: the range ends within `flushed_limit`.
-                let place = unsafe { self.copy_in(next, bytes, size) };
-                self.store.flush(self.current(gl), &self.buffers, next, len);
-                place
-            } else {
-                self.upload(gl, bytes, next, stride)?
-            }
+            self.upload(gl, bytes, next, stride)?
         };
         Ok(Slice::new(place, len, size, stride))
     }
 
-    /// Copies `bytes` into the mapping, and gives out `size` bytes at `offset`.
-    ///
     /// # Safety
     ///
-    /// That range is mapped and free, and `size` is at least the length of `bytes`.
+    /// The store is mapped, and has room for `bytes` at `offset` that no command has yet to read.
     #[inline(always)]
-    unsafe fn copy_in(&mut self, offset: u64, bytes: &[u8], size: u64) -> Place {
-        let (destination, len) = (self.store.mapping.at(offset as usize), bytes.len() as u64);
-        let place = self.take_direct(offset, len, size);
+    unsafe fn copy_in(&self, offset: u64, bytes: &[u8]) {
+        let destination = self.store.mapping.at(offset as usize);
         // SAFETY: the caller vouches for the range.
         unsafe {
-            if len >= LARGE_PUSH && self.ring.capacity() >= LARGE_RING {
+            if bytes.len() >= LARGE_PUSH && self.ring.capacity() >= LARGE_RING {
                 destination.copy_uncached(bytes);
             } else {
                 destination.copy(bytes);
             }
         }
-        place
     }
 
-    /// Whether a copy into the mapping is all that a slice at `offset` takes.
+    /// Whether a slice of `size` bytes at `offset` can be written straight into the mapping.
     #[inline(always)]
-    pub(super) fn is_direct(&self, offset: u64, len: u64, size: u64) -> bool {
-        len != 0 && offset + size <= self.direct_limit
+    pub(super) fn is_mapped(&self, offset: u64, size: u64) -> bool {
+        size != 0 && offset + size <= self.limits.mapped
     }
 
-    /// Gives out a range of the mapping, outside checking mode.
+    /// Gives out a range for which [`is_mapped`](Self::is_mapped) holds, and that has been written.
     #[inline(always)]
-    pub(super) fn take_direct(&mut self, offset: u64, len: u64, size: u64) -> Place {
-        self.ring.advance(offset + size);
-        self.ledger.count_slice(len);
-        // Checking mode is never direct. Saying so lets the compiler drop the slice's test for it.
+    pub(super) fn publish_mapped(
+        &mut self,
+        gl: Current<'_>,
+        offset: u64,
+        len: u64,
+        size: u64,
+    ) -> Place {
+        self.store.flush(gl, &self.buffers, offset, len);
+        self.account(offset + size, len);
+        self.mapped_place(offset)
+    }
+
+    #[inline(always)]
+    fn mapped_place(&self, offset: u64) -> Place {
+        // Checking mode never comes this way. Saying so lets the compiler drop the slice's test.
         let storage = Storage { id: self.store.storage.id & !CHECKED_ID, ..self.store.storage };
         Place::new(storage, offset)
+    }
+
+    /// Moves the head to offset `end`, for a slice of `len` bytes.
+    #[inline(always)]
+    fn account(&mut self, end: u64, len: u64) {
+        let taken = end - self.ring.head();
+        self.ledger.padding += taken - len;
+        self.ring.advance(taken);
     }
 
     /// Not `#[cold]`, which would compile it for size: on a fallback it is every push.
@@ -151,8 +166,7 @@ impl StreamBuffer {
     /// Accounts for a slice of `len` bytes that takes the ring up to offset `end`.
     #[inline(always)]
     pub(super) fn give_out(&mut self, place: Place, end: u64, len: u64) -> Place {
-        self.ring.advance(end);
-        self.ledger.count_slice(len);
+        self.account(end, len);
         match &mut self.checker {
             Some(checker) => checker.watch(place),
             None => place,

@@ -37,7 +37,7 @@ impl StreamBuffer {
         size: u64,
         stride: u64,
     ) -> Result<Spot, Error> {
-        let offset = if size != 0 && next + size <= self.room_limit {
+        let offset = if size != 0 && next + size <= self.limits.room {
             next
         } else {
             self.admit(gl, size, stride)?
@@ -60,7 +60,7 @@ impl StreamBuffer {
             return Ok(0);
         }
         // A logger that panics on the way must not leave limits that the ring has outrun.
-        (self.direct_limit, self.flushed_limit, self.room_limit) = (0, 0, 0);
+        self.limits = Default::default();
         let offset = self.make_room(gl, size, self.align.of(stride));
         self.refresh_limits();
         offset

@@ -1,5 +1,6 @@
 //! What a stream has done.
 
+use crate::ring::Ring;
 use std::time::Duration;
 
 /// Counts over one frame, or over a stream's life.
@@ -58,35 +59,35 @@ pub struct Stats {
 /// The running counts behind [`Stats`].
 #[derive(Default)]
 pub(super) struct Ledger {
-    /// This frame's slices in the high half and bytes in the low half, so that a push pays for one
-    /// addition. A frame is under 2 GiB, so neither overflows.
-    tally: u64,
+    /// This frame's bytes that are not data. The ring counts its slices and its bytes in all.
+    pub(super) padding: u64,
     /// This frame's other counts.
     pub(super) frame: Counts,
     ended: Stats,
 }
 
 impl Ledger {
-    #[inline(always)]
-    pub(super) fn count_slice(&mut self, len: u64) {
-        self.tally += (1 << 32) + len;
+    fn this_frame<F>(&self, ring: &Ring<F>) -> Counts {
+        Counts {
+            slices: ring.frame_slices(),
+            bytes: ring.frame_bytes() - self.padding,
+            ..self.frame
+        }
     }
 
-    fn this_frame(&self) -> Counts {
-        Counts { slices: self.tally >> 32, bytes: self.tally & u64::from(u32::MAX), ..self.frame }
-    }
-
-    pub(super) fn end_frame(&mut self, padded_bytes: u64) {
+    /// Call it before the ring moves on to its next frame.
+    pub(super) fn end_frame<F>(&mut self, ring: &Ring<F>) {
         self.ended = Stats {
-            last_frame: self.this_frame(),
+            last_frame: self.this_frame(ring),
             frames: self.ended.frames + 1,
-            peak_frame: self.ended.peak_frame.max(padded_bytes),
-            ..self.stats(0)
+            peak_frame: self.ended.peak_frame.max(ring.frame_bytes()),
+            ..self.stats(ring)
         };
-        (self.tally, self.frame) = (0, Counts::default());
+        (self.padding, self.frame) = (0, Counts::default());
     }
 
-    pub(super) fn stats(&self, capacity: u64) -> Stats {
-        Stats { total: self.ended.total.plus(self.this_frame()), capacity, ..self.ended }
+    pub(super) fn stats<F>(&self, ring: &Ring<F>) -> Stats {
+        let total = self.ended.total.plus(self.this_frame(ring));
+        Stats { total, capacity: ring.capacity(), ..self.ended }
     }
 }

@@ -92,7 +92,7 @@ impl StreamBuffer {
         let len = len.ok_or_else(|| overflow(count, stride))?;
         let (size, next) =
             (self.align.size(len), self.align.next_quickly(self.ring.head(), stride));
-        let room = if self.is_direct(next, len, size) {
+        let room = if self.is_mapped(next, size) {
             self.in_mapping(Spot { offset: next, pooled: false })
         } else {
             self.reserve_slowly(gl, next, size, stride)?
@@ -234,8 +234,8 @@ impl<T: NoUninit> Writer<'_, T> {
         let len = self.len as u64 * stride;
         let size = self.align.size(len);
         (self.len, self.capacity) = (0, 0);
-        let place = if self.stream.is_direct(spot.offset, len, size) {
-            self.stream.take_direct(spot.offset, len, size)
+        let place = if self.stream.is_mapped(spot.offset, size) {
+            self.stream.publish_mapped(self.stream.current(self.gl), spot.offset, len, size)
         } else {
             // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the
             // stream since the reservation.
