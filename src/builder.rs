@@ -152,6 +152,7 @@ impl Builder {
             timeout: self.timeout,
             label: self.label.as_deref(),
             checked: self.checked || checking_from_environment(),
+            zeroed: false,
             quirks: choice.quirks,
         };
         log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);

@@ -6,9 +6,6 @@
 
 use std::collections::VecDeque;
 
-/// Past this many unfinished frames the oldest two are merged, so fences cannot pile up.
-const MOST_PENDING: usize = 64;
-
 /// A closed frame that the GPU may still be reading.
 struct Region<F> {
     start: u64,
@@ -41,7 +38,7 @@ impl<F> Ring<F> {
             capacity,
             lap: 0,
             open: 0,
-            pending: VecDeque::with_capacity(MOST_PENDING + 1),
+            pending: VecDeque::with_capacity(8),
             frame_limit,
             frame_before_mark: 0,
             mark: 0,
@@ -141,12 +138,14 @@ impl<F> Ring<F> {
         (self.cursor, self.mark) = (self.frame_slices() << 32 | head, head);
     }
 
-    /// Puts what is open behind `fence`. May return an older fence that no longer matters.
-    pub(crate) fn close(&mut self, fence: F) -> Option<F> {
+    /// Puts what is open behind `fence`.
+    ///
+    /// Frames are never merged to save fences. On zink 22.3, trusting a later frame's fence in place
+    /// of a frame's own lets memory be reused too early, when the later frames drew nothing.
+    pub(crate) fn close(&mut self, fence: F) {
         let (start, bytes) = (self.open, self.frame_bytes());
         self.pending.push_back(Region { start, bytes, fence });
         self.open = self.lap + self.head();
-        if self.pending.len() > MOST_PENDING { self.distrust_oldest() } else { None }
     }
 
     /// Starts counting a new frame's bytes and slices.

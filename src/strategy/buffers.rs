@@ -44,6 +44,8 @@ pub(crate) struct Buffers {
     label: Option<String>,
     ids: Range<u64>,
     id_flag: u64,
+    /// Whether a ring starts as zeros, where GL leaves it undefined.
+    pub(crate) zeroed: bool,
 }
 
 impl Buffers {
@@ -66,6 +68,7 @@ impl Buffers {
             home: if displaced { upload } else { target.binding() },
             upload,
             label: label.filter(|_| caps.labels).map(clip),
+            zeroed: false,
             ids: 0..0,
             id_flag: if checked { CHECKED_ID } else { 0 },
         }

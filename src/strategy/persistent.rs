@@ -6,11 +6,12 @@ use crate::Error;
 use crate::current::{Current, guarded};
 use crate::glow::{self, HasContext};
 
-/// Gives the buffer on `binding` `size` bytes of storage, and maps them all.
+/// Gives the buffer on `binding` `size` bytes of storage, and maps them all. `zeros` is that long.
 pub(super) fn allocate(
     gl: Current<'_>,
     binding: u32,
     size: u64,
+    zeros: Option<&[u8]>,
     coherent: bool,
 ) -> Result<WriteOnly, Error> {
     // The coherent bit must be in both calls. With explicit flushes as well it breaks tracers.
@@ -20,10 +21,10 @@ pub(super) fn allocate(
     } else {
         (base, base | glow::MAP_FLUSH_EXPLICIT_BIT)
     };
-    // SAFETY: the context is current and advertises buffer storage. No data pointer is passed, and
+    // SAFETY: the context is current and advertises buffer storage. Any data is of that size, and
     // the range is mapped only once the buffer is known to hold it.
     let mapping = guarded(|| unsafe {
-        gl.buffer_storage(binding, size as i32, None, storage);
+        gl.buffer_storage(binding, size as i32, zeros, storage);
         confirm_size(gl, binding, size)?;
         let mapping = WriteOnly::new(gl.map_buffer_range(binding, 0, size as i32, access))
             .ok_or_else(|| Error::driver("glMapBufferRange returned null"))?;

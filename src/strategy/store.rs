@@ -30,11 +30,13 @@ impl Store {
         let deferred = strategy == Strategy::BufferData;
         let size = if deferred { PLACEHOLDER } else { buffers.with_spare_tail(capacity) };
         let buffer = buffers.create(gl, size)?;
+        let zeros = buffers.zeroed.then(|| vec![0; size as usize]);
+        let zeros = zeros.as_deref();
         let mapping = buffers.specify(gl, buffer, |binding| match strategy {
-            Strategy::Persistent => persistent::allocate(gl, binding, size, true),
-            Strategy::PersistentFlush => persistent::allocate(gl, binding, size, false),
+            Strategy::Persistent => persistent::allocate(gl, binding, size, zeros, true),
+            Strategy::PersistentFlush => persistent::allocate(gl, binding, size, zeros, false),
             Strategy::MapRange | Strategy::SubData | Strategy::BufferData => {
-                sub_data::allocate(gl, binding, size).map(|()| WriteOnly::NOWHERE)
+                sub_data::allocate(gl, binding, size, zeros).map(|()| WriteOnly::NOWHERE)
             }
         });
         let mapping = mapping.inspect_err(|_| buffers::delete(gl, buffer))?;
@@ -92,7 +94,7 @@ impl Store {
     #[cold]
     fn allocate_spill(&mut self, gl: Current<'_>, buffers: &mut Buffers) -> Result<(), Error> {
         let (buffer, size) = (self.storage.buffer, buffers.with_spare_tail(self.capacity));
-        let allocate = || buffers.specify(gl, buffer, |to| sub_data::allocate(gl, to, size));
+        let allocate = || buffers.specify(gl, buffer, |to| sub_data::allocate(gl, to, size, None));
         // There is no strategy below this one, so a passing shortage gets a second try.
         allocate().or_else(|_| allocate())?;
         (self.storage, self.deferred) = (buffers.identify(buffer), false);

@@ -5,10 +5,20 @@ use crate::Error;
 use crate::current::Current;
 use crate::glow::{self, HasContext};
 
-/// Gives the buffer on `binding` `size` bytes of mutable storage.
-pub(super) fn allocate(gl: Current<'_>, binding: u32, size: u64) -> Result<(), Error> {
-    // SAFETY: the context is current, and no data pointer is passed.
-    unsafe { gl.buffer_data_size(binding, size as i32, glow::STREAM_DRAW) };
+/// Gives the buffer on `binding` `size` bytes of mutable storage. `zeros` is that long.
+pub(super) fn allocate(
+    gl: Current<'_>,
+    binding: u32,
+    size: u64,
+    zeros: Option<&[u8]>,
+) -> Result<(), Error> {
+    // SAFETY: the context is current, and GL copies any data before it returns.
+    unsafe {
+        match zeros {
+            Some(zeros) => gl.buffer_data_u8_slice(binding, zeros, glow::STREAM_DRAW),
+            None => gl.buffer_data_size(binding, size as i32, glow::STREAM_DRAW),
+        }
+    }
     confirm_size(gl, binding, size)
 }
 

@@ -1,10 +1,15 @@
 //! Ending a frame: its fence, and the housekeeping that has to wait until no slice is live.
 
 use super::StreamBuffer;
+use crate::Error;
 use crate::current::Current;
 use crate::fence::Fence;
+use crate::glow::{self, HasContext};
 use crate::strategy::Store;
-use crate::{Error, glow};
+
+/// Unflushed fences may never signal, and would pile up in a program that never swaps. So the
+/// stream flushes whenever this many more frames are unfinished.
+const FLUSH_EVERY: usize = 64;
 
 impl StreamBuffer {
     /// Ends the frame, and with it every slice. Call it after the last draw that reads them.
@@ -46,8 +51,10 @@ impl StreamBuffer {
             // If the stream stays as it is, the frame stays open and the next fence covers it.
             Err(error) => return self.give_up_fences(gl, error),
         };
-        if let Some(Some(surplus)) = self.ring.close(fence) {
-            surplus.delete(gl);
+        self.ring.close(fence);
+        if fenced && self.ring.pending().is_multiple_of(FLUSH_EVERY) {
+            // SAFETY: the context is current.
+            unsafe { gl.flush() };
         }
         // Freeing old frames here keeps GL calls out of the next frame's pushes. Younger ones are
         // not expected to have finished. Without fences, age alone keeps the driver from stalling.

@@ -92,6 +92,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) timeout: Duration,
     pub(crate) label: Option<&'a str>,
     pub(crate) checked: bool,
+    /// Whether rings start as zeros.
+    pub(crate) zeroed: bool,
     pub(crate) quirks: Quirks,
 }
 
@@ -120,6 +122,7 @@ impl StreamBuffer {
         };
         let name = plan.name();
         let mut buffers = Buffers::new(target, caps, plan.quirks, plan.label, plan.checked);
+        buffers.zeroed = plan.zeroed;
         let mut fallbacks = Fallbacks::new(plan.fallbacks);
         let store = Store::new(gl, &mut buffers, plan.strategy, limits.start).or_else(|error| {
             fallbacks.descend(gl, &mut buffers, limits.start, &name, plan.strategy, error)

@@ -9,6 +9,7 @@ use glow_stream::glow::{self, HasContext, INVALID_OPERATION};
 use glow_stream::headless::Context;
 use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
 use log::Level;
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 /// A context that has every strategy, on which any demotion is the fault's doing.
@@ -131,7 +132,7 @@ fn a_mapping_that_works_only_for_its_first_64_kib() {
 /// Freedreno, nouveau and AMD. No start-up test can see it; the override is the remedy.
 #[test]
 fn stale_bytes_only_under_load_need_the_override() {
-    let fault = || shadow_maps(Arrives::Mostly { sound: 30, n: 3 }, |buffer| buffer.immutable);
+    let fault = || shadow_maps(Arrives::Until(40), |buffer| buffer.immutable);
     let outcome = |context: &Context| {
         let gl = &shim::wrap_with(context, fault(), &[]);
         let stream = build(gl, StreamBuffer::builder(Target::Vertex));
@@ -200,6 +201,38 @@ fn maps_that_fail_or_lose_their_writes() {
         SubData
     });
     survives(shadow_maps(Arrives::Never, |_| true), |_| SubData);
+}
+
+/// Garbage as an indirect command can mean billions of vertices.
+#[test]
+fn lost_writes_never_make_the_self_test_draw_undefined_commands() {
+    let Some(context) = complete_context() else { return };
+    let (mut losing, mut defined) = (shadow_maps(Arrives::Never, |_| true), BTreeSet::new());
+    let fault = move |real: &mut shim::Real, call: Call| {
+        match call {
+            Call::BufferStorage { target, data, .. } | Call::BufferData { target, data, .. } => {
+                defined.retain(|&name| name != real.bound(target));
+                defined.extend((data != 0).then(|| real.bound(target)));
+            }
+            Call::MapBufferRange { target, access, .. }
+                if access & glow::MAP_INVALIDATE_RANGE_BIT != 0 =>
+            {
+                defined.remove(&real.bound(target));
+            }
+            Call::DrawArraysIndirect { .. }
+                if !defined.contains(&real.bound(glow::DRAW_INDIRECT_BUFFER)) =>
+            {
+                real.violations.push(format!("{call:?}"));
+                return 0;
+            }
+            _ => {}
+        }
+        losing(real, call)
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    let mut stream = build(gl, StreamBuffer::builder(Target::Indirect));
+    assert_eq!((stream.strategy(), shim::real(|real| real.violations.len())), (SubData, 0));
+    stream.destroy(gl);
 }
 
 /// Adreno 3xx.

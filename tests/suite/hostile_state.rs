@@ -4,7 +4,7 @@ use crate::support::canvas::Canvas;
 use crate::support::glsl::{self, shader};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{Driver, Target, Verdict};
+use glow_stream::{Driver, Strategy, Target, Verdict};
 use log::Level;
 
 const NEVER: (u32, u32) = (9, 9);
@@ -174,7 +174,12 @@ fn it_stops_at_the_first_strategy_that_passes_and_logs_a_pending_error() {
     let calls = shim::calls_in(|| {
         warnings = logs::logged(Level::Warn, || assert_all_passed(gl, &probe(gl)))
     });
-    assert_eq!(calls["ReadPixels"], targets(gl).len() as u64);
+    // `map-range` is rehearsed on another target before it is trusted with indirect commands.
+    let rehearses = pairs(gl)
+        .into_iter()
+        .find(|pair| pair.0 == Target::Indirect)
+        .is_some_and(|pair| pair.1 == Strategy::MapRange);
+    assert_eq!(calls["ReadPixels"], targets(gl).len() as u64 + u64::from(rehearses));
     assert!(warnings.len() == 1 && warnings[0].contains("0x0500"), "{warnings:?}");
     assert_no_gl_error(gl);
 }

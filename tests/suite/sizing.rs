@@ -51,6 +51,21 @@ fn a_gpu_that_lags_gets_twice_the_room_and_no_more() {
 }
 
 #[test]
+fn fences_do_not_pile_up_in_a_program_that_never_flushes() {
+    let context = context();
+    let gl = &shim::wrap_with(&context, Box::new(lag::lagging(2)), &[]);
+    if has(gl, Strategy::MapRange) {
+        let mut stream = build(gl, forced(Target::Vertex, Strategy::MapRange));
+        for _ in 0..500 {
+            stream.push(gl, &[0u32]).unwrap();
+            stream.end_frame(gl).unwrap();
+            assert!(shim::real(|real| real.fences.len()) <= 64);
+        }
+        stream.destroy(gl);
+    }
+}
+
+#[test]
 fn memory_is_given_back_long_after_a_spike() {
     let context = context();
     let gl = &shim::wrap(&context);

@@ -6,11 +6,11 @@ mod trial;
 
 use super::identity::Identity;
 use super::{Check, Verdict, rules};
-use crate::Target;
 use crate::caps::Caps;
 use crate::current::{Current, guarded};
 use crate::glow::{self, HasContext};
 use crate::strategy::Quirks;
+use crate::{Strategy, Target};
 use stage::Stage;
 use state::SavedState;
 use trial::Failure;
@@ -35,12 +35,15 @@ impl<'a> SelfTest<'a> {
 
     /// Fills in the verdict on a strategy and a target that the context has.
     pub(super) fn run(&mut self, check: &mut Check) {
+        let too_risky = self.could_hang(check);
         if let Err(reason) = self.prepare(check.target) {
             (check.verdict, check.detail) = (Verdict::Skipped, format!("cannot test: {reason}"));
             return;
         }
         let outcome = if self.fences_are_stuck && check.strategy.is_fenced() {
             Err(Failure::StuckFence)
+        } else if too_risky {
+            Err(Failure::TooRisky)
         } else {
             trial::run(self.gl, self.caps, &mut self.stage, check, self.quirks)
         };
@@ -54,6 +57,17 @@ impl<'a> SelfTest<'a> {
                 (Verdict::Failed, format!("{failure}; GL error {code:#06x}"))
             }
         };
+    }
+
+    /// A mapped range starts undefined, so if the driver loses what is written there, an indirect
+    /// draw reads garbage and can hang the GPU. Other targets show such a driver harmlessly.
+    fn could_hang(&mut self, check: &Check) -> bool {
+        (check.target, check.strategy) == (Target::Indirect, Strategy::MapRange)
+            && [Target::Index, Target::Vertex].into_iter().all(|target| {
+                let mut rehearsal = Check { target, ..check.clone() };
+                self.run(&mut rehearsal);
+                rehearsal.verdict == Verdict::Failed
+            })
     }
 
     /// Gets everything ready but the stream, so that what goes wrong later is the stream's fault.

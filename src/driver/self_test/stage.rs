@@ -136,7 +136,9 @@ impl Stage {
             gl.bind_vertex_array(self.vertex_array);
             if self.palette.is_none() {
                 self.palette = Some(gl.create_buffer()?);
-                let floats: Vec<f32> = colors.chain(corners).collect();
+                // Long enough for any 16-bit index, in case a driver supplies garbage.
+                let mut floats = vec![0.0; 4 << 16];
+                floats.iter_mut().zip(colors.chain(corners)).for_each(|(to, from)| *to = from);
                 gl.bind_buffer(glow::ARRAY_BUFFER, self.palette);
                 let bytes = bytemuck::cast_slice(&floats);
                 gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytes, glow::STATIC_DRAW);

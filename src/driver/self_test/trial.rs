@@ -36,6 +36,7 @@ pub(super) enum Failure {
     Pixels { wrong: usize, of: usize, first: Draw, got: [u8; 4], wanted: [u8; 4] },
     Stream(Error),
     StuckFence,
+    TooRisky,
     MissingFunction,
 }
 
@@ -64,6 +65,9 @@ pub(super) fn run(
         timeout: WAIT,
         label: Some("glow-stream self-test"),
         checked: false,
+        // If writes are lost, what is drawn in their place must not be a command for billions of
+        // vertices.
+        zeroed: true,
         quirks,
     };
     let stream = guarded(|| StreamBuffer::from_plan(gl, caps, plan));
@@ -180,6 +184,9 @@ impl fmt::Display for Failure {
             }
             Self::Stream(ref error) => error.fmt(f),
             Self::StuckFence => f.write_str("a fence did not signal, even after glFinish"),
+            Self::TooRisky => {
+                f.write_str("it fails for vertices and indices, so it was not risked")
+            }
             Self::MissingFunction => f.write_str("a GL function is advertised but missing"),
         }
     }

@@ -80,11 +80,8 @@ pub enum Arrives {
     OneDrawLate,
     /// Just before each such command, as under a tracer.
     AtEachDraw,
-    /// The same, but on every `n`th one past the first `sound` ones it does not.
-    Mostly {
-        sound: u32,
-        n: u32,
-    },
+    /// The same, but only for the first so many commands.
+    Until(u32),
     /// Before each such command, but only within the first so many bytes of the mapping.
     Below(usize),
 }
@@ -125,6 +122,16 @@ pub fn shadow_maps(arrives: Arrives, affected: impl Fn(Buffer) -> bool + 'static
             shadows.values_mut().for_each(|shadow| shadow.deliver(0, end));
         };
         match call {
+            // Undefined contents would be drawn in place of lost writes, and could hang the driver.
+            Call::BufferStorage { target, size, data: 0, flags } => {
+                let zeros = vec![0u8; size];
+                return real.pass(Call::BufferStorage {
+                    target,
+                    size,
+                    data: zeros.as_ptr() as Word,
+                    flags,
+                });
+            }
             Call::MapBufferRange { target, offset, size, access }
                 if affected(real.buffer_on(target)) =>
             {
@@ -161,8 +168,8 @@ pub fn shadow_maps(arrives: Arrives, affected: impl Fn(Buffer) -> bool + 'static
             _ if !reads(real, call).is_empty() => {
                 draws += 1;
                 match arrives {
-                    Arrives::Mostly { sound, n } if draws > sound && draws % n == 0 => {}
-                    Arrives::AtEachDraw | Arrives::Mostly { .. } | Arrives::Below(_) => {
+                    Arrives::Until(last) if draws > last => {}
+                    Arrives::AtEachDraw | Arrives::Until(_) | Arrives::Below(_) => {
                         deliver_all(&mut shadows)
                     }
                     Arrives::OneDrawLate => {
