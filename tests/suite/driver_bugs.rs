@@ -419,6 +419,7 @@ fn slow_strategies_are_passed_over_when_persistence_fails() {
     {
         let mut disguise = disguise::with_strings(Vec::leak(vec![
             (glow::VENDOR, vendor),
+            (glow::RENDERER, vendor),
             (glow::VERSION, version),
         ]));
         let fault = move |real: &mut shim::Real, call: Call| {

@@ -89,7 +89,11 @@ fn a_rule_moves_a_strategy_to_the_end() {
     if !has(context.gl(), Strategy::MapRange) {
         return;
     }
-    let nvidia = &[(glow::VENDOR, c"NVIDIA Corporation"), (glow::VERSION, c"3.3.0 NVIDIA 340.108")];
+    let nvidia = &[
+        (glow::VENDOR, c"NVIDIA Corporation"),
+        (glow::RENDERER, c"GeForce 9800 GT"),
+        (glow::VERSION, c"3.3.0 NVIDIA 340.108"),
+    ];
     let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(nvidia)), &[]);
     let driver = untested(gl);
     let last = driver.checks().iter().rfind(|check| check.target == Target::Vertex).unwrap();
