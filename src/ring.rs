@@ -139,9 +139,6 @@ impl<F> Ring<F> {
     }
 
     /// Puts what is open behind `fence`.
-    ///
-    /// Frames are never merged to save fences. On zink 22.3, trusting a later frame's fence in place
-    /// of a frame's own lets memory be reused too early, when the later frames drew nothing.
     pub(crate) fn close(&mut self, fence: F) {
         let (start, bytes) = (self.open, self.frame_bytes());
         self.pending.push_back(Region { start, bytes, fence });

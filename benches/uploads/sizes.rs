@@ -44,7 +44,12 @@ fn size<T: Pod, const N: usize>(
                 work.by(gl, "floor", Floor::new(gl, target, ring)),
                 work.by(gl, "floor, client storage", Floor::over(in_client_memory)),
                 work.by(gl, "slot ring", SlotRing::new(gl, target, ring)),
-                work.by(gl, "classic map", ClassicRing(mutable(ring))),
+                work.by(gl, "classic map", ClassicRing(mutable(ring), 0)),
+                work.by(
+                    gl,
+                    "classic map, hinted",
+                    ClassicRing(mutable(ring), glow::MAP_INVALIDATE_RANGE_BIT),
+                ),
                 work.by(gl, "classic map, small", ClassicSmall(mutable(Work::<T, N>::BYTES))),
                 work.by(gl, "sub-data", SubData(mutable(ring))),
                 work.by(gl, "buffer-data", BufferData::new(gl, target, 1)),

@@ -70,7 +70,7 @@ pub struct Frame {
 enum Surface {
     Window(Box<Window>),
     #[cfg(egl)]
-    Headless(glow_stream::headless::Context),
+    Headless(Box<glow_stream::headless::Context>),
 }
 
 /// A current context, and a canvas that is shown in a window if there is one.
@@ -223,7 +223,7 @@ impl Frames<'_> {
 #[cfg(egl)]
 fn headless(gles: bool) -> Result<Surface> {
     use glow_stream::headless::{Api, Context};
-    Ok(Surface::Headless(Context::new(if gles { Api::Gles(2, 0) } else { Api::Any })?))
+    Ok(Surface::Headless(Box::new(Context::new(if gles { Api::Gles(2, 0) } else { Api::Any })?)))
 }
 
 #[cfg(not(egl))]

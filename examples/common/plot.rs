@@ -8,8 +8,10 @@ use std::path::Path;
 pub type Line = (String, Vec<(f64, f64)>);
 
 /// Colours that stay apart under the common kinds of colour blindness.
-const COLORS: [u32; 9] =
-    [0x0072b2, 0x56b4e9, 0x009e73, 0xe69f00, 0xd55e00, 0xcc79a7, 0x000000, 0x999999, 0x882255];
+const COLORS: [u32; 10] = [
+    0x0072b2, 0x56b4e9, 0x009e73, 0xe69f00, 0xd55e00, 0xcc79a7, 0x000000, 0x999999, 0x882255,
+    0x999933,
+];
 
 /// Plots `lines` with a logarithmic y axis, and a logarithmic x axis if `log_x`.
 pub fn save(

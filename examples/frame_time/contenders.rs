@@ -11,18 +11,20 @@ use std::str::FromStr;
 pub enum Baseline {
     Floor,
     ClassicRing,
+    ClassicHinted,
     ClassicSmall,
     BufferData,
 }
 
 impl Baseline {
-    pub const ALL: [Self; 4] =
-        [Self::Floor, Self::ClassicRing, Self::ClassicSmall, Self::BufferData];
+    pub const ALL: [Self; 5] =
+        [Self::Floor, Self::ClassicRing, Self::ClassicHinted, Self::ClassicSmall, Self::BufferData];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Floor => "floor",
             Self::ClassicRing => "classic-map",
+            Self::ClassicHinted => "classic-map-hinted",
             Self::ClassicSmall => "classic-map-small",
             Self::BufferData => "plain-buffer-data",
         }
@@ -32,7 +34,7 @@ impl Baseline {
     fn needs(self) -> Strategy {
         match self {
             Self::Floor => Strategy::Persistent,
-            Self::ClassicRing | Self::ClassicSmall => Strategy::MapRange,
+            Self::ClassicRing | Self::ClassicHinted | Self::ClassicSmall => Strategy::MapRange,
             Self::BufferData => Strategy::BufferData,
         }
     }
@@ -151,10 +153,13 @@ fn baseline<'a, S: Scene>(
         Box::new(loads.iter().map(make).collect::<Vec<_>>())
     }
     let ring = |load: &Load| 3 * load.frame_bytes(gl);
+    let classic =
+        |load: &Load, hints| ClassicRing(Memory::new(gl, load.target, ring(load), None), hints);
     let streams = match baseline {
         Baseline::Floor => each(loads, |load| Floor::new(gl, load.target, ring(load))),
-        Baseline::ClassicRing => {
-            each(loads, |load| ClassicRing(Memory::new(gl, load.target, ring(load), None)))
+        Baseline::ClassicRing => each(loads, |load| classic(load, 0)),
+        Baseline::ClassicHinted => {
+            each(loads, |load| classic(load, glow::MAP_INVALIDATE_RANGE_BIT))
         }
         Baseline::ClassicSmall => {
             each(loads, |load| ClassicSmall(Memory::new(gl, load.target, load.bytes, None)))

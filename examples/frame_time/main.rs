@@ -49,7 +49,7 @@ struct Options {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
-    /// Plot every frame's time
+    /// Plot the spread of frame times
     #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]

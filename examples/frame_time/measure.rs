@@ -22,8 +22,6 @@ pub enum Length {
 /// One frame, in milliseconds.
 #[derive(Clone, Copy)]
 pub struct Sample {
-    /// Seconds into the run.
-    pub at: f64,
     /// Uploads, draws and `end_frame`, on the calling thread.
     pub submit: f64,
     /// From the start of the frame until it is presented and the one before it has finished.
@@ -126,8 +124,7 @@ impl<S: Scene> Run<'_, S> {
             timer.inspect(|_| unsafe { gl.end_query(glow::TIME_ELAPSED) });
             self.frames.present()?;
             *drawn += 1;
-            let at = self.start.elapsed().as_secs_f64();
-            turn.push(Sample { at, submit, frame: milliseconds(start), gpu: None });
+            turn.push(Sample { submit, frame: milliseconds(start), gpu: None });
         }
         // SAFETY: the context is current, and each timer that is read was used in this turn.
         unsafe {

@@ -74,12 +74,16 @@ impl Report<'_> {
     }
 
     pub fn plot(&self, path: &Path) -> Result {
-        let line = |result: &Measured| {
-            (result.name.to_owned(), result.samples.iter().map(|s| (s.at, s.frame)).collect())
+        // Contenders get through very different numbers of frames, so each is ranked on its own.
+        let ranked = |result: &Measured| {
+            (1..=100)
+                .filter_map(|percent| Some((percent as f64, result.percentile(FRAME, percent)?)))
+                .collect()
         };
+        let line = |result: &Measured| (result.name.to_owned(), ranked(result));
         let lines: Vec<_> = self.results.iter().map(line).collect();
         let title = format!("{} on {}", self.scene, self.driver.renderer());
-        plot::save(path, &title, ["seconds into the run", "frame time, ms"], false, &lines)
+        plot::save(path, &title, ["percentile of frames", "frame time, ms"], false, &lines)
             .map_err(|error| format!("{}: {error}", path.display()).into())
     }
 }
@@ -110,7 +114,7 @@ impl fmt::Display for Report<'_> {
             return Ok(());
         }
         writeln!(f, "\nTimes faster than each baseline, as submit / frame:")?;
-        let width = Baseline::ClassicSmall.name().len() + 2;
+        let width = Baseline::ClassicHinted.name().len() + 1;
         write!(f, "{:18}", "")?;
         self.baselines().try_for_each(|baseline| write!(f, "{:>width$}", baseline.name))?;
         for result in self.results.iter().filter(|result| !result.is_baseline) {

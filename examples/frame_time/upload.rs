@@ -301,14 +301,15 @@ impl Upload for SlotRing<'_> {
     }
 }
 
-/// A synchronized map, copy and unmap for each upload, into a ring.
-pub struct ClassicRing<'a>(pub Memory<'a>);
+/// A synchronized map, copy and unmap for each upload, into a ring, with these access hints.
+/// `MAP_INVALIDATE_RANGE_BIT` lets a driver stage the write in place of waiting.
+pub struct ClassicRing<'a>(pub Memory<'a>, pub u32);
 
 impl Upload for ClassicRing<'_> {
     #[inline(always)]
     fn upload<T: Pod>(&mut self, _: &glow::Context, data: &[T]) -> Range {
         let offset = self.0.bump_or_wrap(size_of_val(data));
-        self.0.map_and_store(offset, cast_slice(data), glow::MAP_INVALIDATE_RANGE_BIT)
+        self.0.map_and_store(offset, cast_slice(data), self.1)
     }
 }
 

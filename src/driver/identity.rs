@@ -54,6 +54,11 @@ impl Identity {
         self.renderer.starts_with("ANGLE") || self.version.contains("ANGLE")
     }
 
+    /// Mesa's major version, if this is Mesa.
+    pub(super) fn mesa(&self) -> Option<u32> {
+        self.version.split_once("Mesa ")?.1.split('.').next()?.parse().ok()
+    }
+
     pub(super) fn maker(&self) -> Option<Maker> {
         if self.is_angle() || self.version.contains("Mesa") {
             return None;

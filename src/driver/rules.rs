@@ -34,9 +34,9 @@ const RULES: &[Rule] = &[
         report: "updates stall on Mali, PowerVR and Adreno: Dolphin's BUG_BROKEN_BUFFER_STREAM",
     },
     Rule {
-        applies: |driver, _| matches!(driver.maker(), Some(Maker::Arm | Maker::Qualcomm)),
+        applies: |driver, _| driver.maker() == Some(Maker::Qualcomm),
         avoid: &[PersistentFlush],
-        report: "explicit flushes are slow on Mali and Adreno: dolphin-emu/dolphin#6954",
+        report: "explicit flushes are very slow on Adreno: dolphin-emu/dolphin#3832",
     },
     Rule {
         // All of macOS, since a machine can switch to its AMD GPU while running.
@@ -64,7 +64,7 @@ pub(super) fn preference(
     order
 }
 
-/// The crashes that no choice of strategy avoids.
+/// The faults that no choice of strategy avoids.
 pub(super) fn quirks(driver: &Identity) -> Quirks {
     Quirks {
         // Citra's gl_stream_buffer.cpp reports a crash on indexed draws near the end of a vertex
@@ -73,6 +73,9 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),
+        // Reproduced on Mesa 22.3.6 and not on 26.2.3. The releases between are not known.
+        hasty_fences: driver.renderer.starts_with("zink")
+            && driver.mesa().is_none_or(|major| major < 26),
     }
 }
 

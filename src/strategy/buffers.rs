@@ -31,6 +31,8 @@ pub(crate) struct Quirks {
     pub(crate) over_reads: bool,
     /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
     pub(crate) loses_indirect_binding: bool,
+    /// A fence signals at once if no command has been issued since the last flush.
+    pub(crate) hasty_fences: bool,
 }
 
 /// What every strategy needs to know to handle a stream's buffers.
@@ -44,6 +46,7 @@ pub(crate) struct Buffers {
     label: Option<String>,
     ids: Range<u64>,
     id_flag: u64,
+    pub(super) hasty_fences: bool,
     /// Whether a ring starts as zeros, where GL leaves it undefined.
     pub(crate) zeroed: bool,
 }
@@ -68,6 +71,7 @@ impl Buffers {
             home: if displaced { upload } else { target.binding() },
             upload,
             label: label.filter(|_| caps.labels).map(clip),
+            hasty_fences: quirks.hasty_fences && caps.copy_buffer,
             zeroed: false,
             ids: 0..0,
             id_flag: if checked { CHECKED_ID } else { 0 },
@@ -97,9 +101,9 @@ impl Buffers {
         Storage { buffer, id: id | self.id_flag }
     }
 
-    /// The size to allocate for `bytes` of data that must survive an over-read.
+    /// The size to allocate for `bytes` of data with room after it where a driver's fault needs that.
     pub(super) fn with_spare_tail(&self, bytes: u64) -> u64 {
-        let spare = if self.target == Target::Vertex { OVER_READ } else { 0 };
+        let spare = if self.target == Target::Vertex || self.hasty_fences { OVER_READ } else { 0 };
         (bytes + spare).min(i32::MAX as u64)
     }
 

@@ -46,6 +46,9 @@ impl StreamBuffer {
 
     fn fence_frame(&mut self, gl: Current<'_>) -> Result<(), Error> {
         let fenced = self.store.strategy.is_fenced();
+        if fenced {
+            self.store.prepare_fence(gl, &self.buffers);
+        }
         let fence = match fenced.then(|| Fence::new(gl)).transpose() {
             Ok(fence) => fence,
             // If the stream stays as it is, the frame stays open and the next fence covers it.

@@ -57,6 +57,26 @@ fn a_ring_that_fails_is_right_when_retried() {
     a_fixed_ring_wraps(WhenFull::Fail);
 }
 
+/// On zink 22.3, a fence with no command since the last flush signals at once.
+#[test]
+fn a_flush_just_before_end_frame_frees_nothing_early() {
+    let context = context();
+    let gl = context.gl();
+    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Index) {
+        let mut painter = Painter::new(gl, target);
+        let mut stream = build(gl, forced(target, strategy).capacity(64).when_full(WhenFull::Wait));
+        for _ in 0..8 {
+            let piece = painter.push(&mut stream, 60);
+            painter.keep_gpu_busy();
+            painter.paint(piece);
+            // SAFETY: the context is current.
+            unsafe { gl.flush() };
+            stream.end_frame(gl).unwrap();
+        }
+        painter.finish(stream);
+    }
+}
+
 #[test]
 fn growth_disturbs_no_live_slice() {
     let context = context();

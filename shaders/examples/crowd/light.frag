@@ -27,7 +27,7 @@ void main() {
         vec3 texel = lens * 0.5 + 0.5;
         float lit = textureLod(shadow_map, vec3(light.tile.xy + texel.xy * light.tile.zw, texel.z - 0.005), 0.0);
         vec3 to_light = light.position.xyz - point;
-        float fade = 1.0 - smoothstep(0.6, 1.0, length(to_light) / light.position.w);
+        float fade = 1.0 - smoothstep(0.75, 1.0, length(to_light) / light.position.w);
         amount = lit * cone * fade * max(dot(normal, normalize(to_light)), 0.0);
     }
     frag_color = vec4(texelFetch(albedo_map, pixel, 0).rgb * light.color.rgb * amount, 0.0);

@@ -38,7 +38,7 @@ fn proprietary_drivers_get_their_rules() {
     let avoided = |strings| avoided(strings, Platform::Other, Target::Vertex);
     assert_eq!(avoided(GEFORCE), [MapRange]);
     assert_eq!(avoided(ADRENO), [PersistentFlush, MapRange, SubData]);
-    assert_eq!(avoided(MALI), [PersistentFlush, MapRange, SubData]);
+    assert_eq!(avoided(MALI), [MapRange, SubData]);
     assert_eq!(avoided(POWERVR), [MapRange, SubData]);
     assert_eq!(avoided(RADEON), []);
 }
@@ -58,7 +58,7 @@ fn other_drivers_for_the_same_hardware_get_none() {
         [
             "Mesa",
             "zink Vulkan 1.3(NVIDIA GeForce RTX 3060 (NVIDIA_PROPRIETARY))",
-            "4.6 (Core Profile) Mesa 24.0.5",
+            "4.6 (Core Profile) Mesa 26.2.3",
         ],
         ["Intel", "Intel(R) UHD Graphics 620", "4.6.0 - Build 27.20.100.9664"],
         [
@@ -89,6 +89,12 @@ fn the_web_avoids_updates() {
 #[test]
 fn crashes_are_worked_around() {
     let quirks = |strings| quirks(&identity(strings, Platform::Other));
+    let zink = [
+        "Collabora Ltd",
+        "zink (llvmpipe (LLVM 15.0.6, 256 bits))",
+        "4.6 (Core Profile) Mesa 22.3.6",
+    ];
+    assert_eq!(quirks(zink), Quirks { hasty_fences: true, ..Quirks::default() });
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
     assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });
 }
@@ -105,10 +111,11 @@ proptest! {
     fn any_strings_leave_every_strategy_in_the_order(
         vendor in "(?s)(NVIDIA|ARM|ATI| |İ)?.{0,12}",
         renderer in any::<String>(),
-        version in "(?s).{0,12}(Mesa|ANGLE)?",
+        version in "(?s).{0,12}(Mesa |ANGLE)?[0-9.]{0,14}",
     ) {
         let driver = identity([&vendor, &renderer, &version], Platform::MacOs);
         quirks(&driver);
+        driver.mesa();
         for &target in Target::ALL {
             let order = preference(&driver, target);
             prop_assert!(Strategy::ALL.iter().all(|s| order.iter().any(|entry| entry.0 == *s)));

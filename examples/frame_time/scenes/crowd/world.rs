@@ -6,7 +6,7 @@ use glam::{Mat4, Quat, Vec2, Vec3, Vec4, vec3};
 use std::f32::consts::{PI, TAU};
 
 /// How far a light reaches.
-pub const REACH: f32 = 7.5;
+pub const REACH: f32 = 6.2;
 
 pub struct Walker {
     pub placement: Mat4,
@@ -73,10 +73,13 @@ impl Light {
     /// The rectangle of the camera's clip space that the light can reach: left, bottom, right, top.
     pub fn bounds(&self, camera: Mat4) -> Vec4 {
         let to_world = self.view_projection.inverse();
-        let far = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)];
-        let far = far.map(|(x, y)| to_world.project_point3(vec3(x, y, 1.0)));
+        // The cone, from above the tallest head down to its reach, as two octagons.
+        let rim = |step: i32| Vec2::from_angle(step as f32 * TAU / 8.0) * 1.07;
+        let cone = (0..16).map(|step| {
+            to_world.project_point3(rim(step).extend(if step < 8 { 0.35 } else { 1.0 }))
+        });
         let (mut low, mut high) = (Vec2::ONE, Vec2::NEG_ONE);
-        for corner in far.into_iter().chain([self.position]) {
+        for corner in cone {
             let clip = camera * corner.extend(1.0);
             let at = Vec2::new(clip.x, clip.y) / clip.w.max(0.01);
             (low, high) = (low.min(at), high.max(at));
