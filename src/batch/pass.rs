@@ -1,0 +1,169 @@
+//! Taking primitives from the caller: the part of a batch that knows nothing of GL.
+#![forbid(unsafe_code)]
+
+use super::piece::{Index, Piece};
+use super::queue::Queue;
+use super::run::{Rules, Run, Scratch};
+use super::shared::Ledger;
+use super::{Counts, Sink, Stats, Topology};
+use crate::Error;
+use std::fmt;
+
+/// When a pass draws, and in what order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Each call draws before it returns.
+    Immediate,
+    /// In the order given. A draw ends when the state or the kind of primitive changes, or when it
+    /// is full.
+    #[default]
+    Deferred,
+    /// State by state in order of first appearance, and within a state in the order given.
+    ///
+    /// Vertices wait in CPU memory until the pass is flushed. States can only be compared, so a
+    /// change of state searches those seen so far: this suits hundreds of them, not many thousands.
+    Grouped,
+}
+
+/// The batching of a [`PrimitiveBatch`](super::PrimitiveBatch) without its GL, for a [`Sink`] of
+/// your own. [`Builder::build_batcher`](super::Builder::build_batcher) makes one.
+pub struct Batcher<V, S> {
+    rules: Rules,
+    scratch: Scratch,
+    queue: Queue<V, S>,
+    ledger: Ledger,
+}
+
+impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
+    pub(super) fn new(rules: Rules) -> Self {
+        Self { rules, scratch: Scratch::default(), queue: Queue::new(), ledger: Ledger::default() }
+    }
+
+    /// Starts a pass whose draws go to `sink`.
+    pub fn begin<K: Sink<V, S>>(&mut self, mode: Mode, sink: K) -> Pass<'_, V, S, K> {
+        self.queue.clear();
+        self.ledger.begin_pass();
+        let run = Run::new(sink, self.rules, &mut self.scratch, &mut self.ledger);
+        Pass { run, queue: &mut self.queue, mode, ended: false }
+    }
+
+    /// Ends the frame that [`stats`](Self::stats) counts.
+    pub fn end_frame(&mut self) {
+        self.ledger.end_frame();
+    }
+
+    /// What has been drawn, in the last frame and in all.
+    pub fn stats(&self) -> Stats {
+        self.ledger.stats()
+    }
+
+    /// Gives back the memory that passes have used.
+    pub(super) fn release(&mut self) {
+        (self.scratch, self.queue) = (Scratch::default(), Queue::new());
+    }
+}
+
+/// Takes primitives, and draws them in as few draws as its [`Mode`] allows.
+///
+/// Dropping it draws what is left, as [`end`](Self::end) does, but can only log an error.
+#[must_use = "a pass draws only what it is given"]
+pub struct Pass<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> {
+    run: Run<'a, V, S, K>,
+    queue: &'a mut Queue<V, S>,
+    mode: Mode,
+    ended: bool,
+}
+
+impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
+    /// Adds the primitives that `vertices` make, any number of them, to be drawn under `state`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if the last primitive is incomplete.
+    /// - An error of the stream, such as [`Error::Timeout`].
+    ///
+    /// The pass then still works and holds all that it held. None of this call is drawn, unless it
+    /// had to be split and the stream failed between two of its draws.
+    #[inline(always)]
+    pub fn draw(&mut self, state: &S, topology: Topology, vertices: &[V]) -> Result<(), Error> {
+        self.add::<u16>(state, Piece { topology, vertices, indices: None })
+    }
+
+    /// Like [`draw`](Self::draw), for the primitives that `indices` make of `vertices`.
+    ///
+    /// # Errors
+    ///
+    /// As for `draw`, and [`Error::Invalid`] if an index is out of range.
+    #[inline(always)]
+    pub fn draw_indexed<I: Index>(
+        &mut self,
+        state: &S,
+        topology: Topology,
+        vertices: &[V],
+        indices: &[I],
+    ) -> Result<(), Error> {
+        self.add(state, Piece { topology, vertices, indices: Some(indices) })
+    }
+
+    #[inline(always)]
+    fn add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+        if piece.elements() == 0 {
+            return Ok(());
+        }
+        piece.check()?;
+        let mode = self.mode;
+        if mode == Mode::Grouped {
+            self.queue.push(state, piece);
+            return Ok(());
+        }
+        self.run.add(state, piece)?;
+        if mode == Mode::Immediate { self.run.emit_or_discard() } else { Ok(()) }
+    }
+
+    /// Draws everything given so far. Call it before GL calls of your own that draw, or that change
+    /// what the states set: the next draw applies its state afresh.
+    ///
+    /// # Errors
+    ///
+    /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
+    /// still held and the call can be retried.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        let drained = self.queue.drain(|state, piece| self.run.add(state, piece));
+        drained.inspect_err(|_| self.run.rest())?;
+        self.run.flush()
+    }
+
+    /// Draws what is left, and says what the pass drew.
+    ///
+    /// # Errors
+    ///
+    /// An error of the stream. To be able to retry, [`flush`](Self::flush) first.
+    pub fn end(mut self) -> Result<Counts, Error> {
+        self.ended = true;
+        self.flush().map(|()| self.run.ledger.pass)
+    }
+}
+
+impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Drop for Pass<'_, V, S, K> {
+    fn drop(&mut self) {
+        if !self.ended
+            && !std::thread::panicking()
+            && let Err(error) = self.flush()
+        {
+            log::error!("a dropped pass could not draw its last primitives: {error}");
+        }
+    }
+}
+
+impl<V, S> fmt::Debug for Batcher<V, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batcher").field("stats", &self.ledger.stats()).finish_non_exhaustive()
+    }
+}
+
+impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> fmt::Debug for Pass<'_, V, S, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pass").field("mode", &self.mode).finish_non_exhaustive()
+    }
+}

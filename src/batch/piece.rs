@@ -1,0 +1,84 @@
+//! The geometry of one call, and its checks.
+
+use super::Topology;
+use crate::Error;
+
+/// An index type: `u16` or `u32`. Every value is an ordinary index; none restarts a primitive.
+pub trait Index: Copy + Ord + Into<u32> + sealed::Sealed {}
+
+impl Index for u16 {}
+impl Index for u32 {}
+
+mod sealed {
+    /// An index is checked once and read again later, so it has to be plain data.
+    pub trait Sealed {}
+
+    impl Sealed for u16 {}
+    impl Sealed for u32 {}
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a, V, I = u32> {
+    pub(super) topology: Topology,
+    pub(super) vertices: &'a [V],
+    pub(super) indices: Option<&'a [I]>,
+}
+
+impl<V, I: Index> Piece<'_, V, I> {
+    /// How many indices there are, or else vertices.
+    #[inline(always)]
+    pub(super) fn elements(&self) -> usize {
+        match self.indices {
+            Some(indices) => indices.len(),
+            None => self.vertices.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn primitives(&self) -> usize {
+        self.topology.primitives(self.elements())
+    }
+
+    /// The vertex that an element stands for.
+    #[inline(always)]
+    pub(super) fn vertex_of(&self, element: usize) -> usize {
+        match self.indices {
+            Some(indices) => indices[element].into() as usize,
+            None => element,
+        }
+    }
+
+    /// Checks a piece that is not empty. That the GPU reads within its buffers rests on this.
+    #[inline(always)]
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if !self.topology.is_whole(self.elements()) {
+            return Err(incomplete(self.topology, self.elements(), self.indices.is_some()));
+        }
+        if let Some(indices) = self.indices {
+            let largest = indices.iter().fold(indices[0], |largest, &index| largest.max(index));
+            if largest.into() as usize >= self.vertices.len() {
+                return Err(out_of_range(indices, largest, self.vertices.len()));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn incomplete(topology: Topology, count: usize, indexed: bool) -> Error {
+    let elements = if indexed { "indices" } else { "vertices" };
+    let rule = if topology.is_list() { "a multiple of" } else { "at least" };
+    Error::invalid(format!(
+        "an incomplete primitive: {topology:?} takes {rule} {} {elements}, and was given {count}",
+        topology.corners()
+    ))
+}
+
+#[cold]
+fn out_of_range<I: Index>(indices: &[I], index: I, vertices: usize) -> Error {
+    let position = indices.iter().take_while(|&&other| other != index).count();
+    Error::invalid(format!(
+        "index {} at position {position} is out of range for {vertices} vertices",
+        index.into()
+    ))
+}

@@ -1,0 +1,98 @@
+//! Holding pieces back, to draw them grouped by state.
+#![forbid(unsafe_code)]
+
+use super::Topology;
+use super::piece::{Index, Piece};
+use crate::Error;
+
+/// The end of a group's chain.
+const END: usize = usize::MAX;
+
+/// One piece. Its vertices and indices start where those of the entry before it end.
+struct Entry {
+    topology: Topology,
+    vertex_end: usize,
+    index_end: usize,
+    /// The next entry of the same group.
+    next: usize,
+}
+
+/// The entries of one state that are yet to be drawn, as a chain.
+struct Group<S> {
+    state: S,
+    first: usize,
+    last: usize,
+}
+
+pub(super) struct Queue<V, S> {
+    vertices: Vec<V>,
+    indices: Vec<u32>,
+    entries: Vec<Entry>,
+    /// In order of first appearance.
+    groups: Vec<Group<S>>,
+    /// The group of the last piece. A search starts there, so runs and cycles of states are cheap.
+    recent: usize,
+}
+
+impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
+    pub(super) fn new() -> Self {
+        let (vertices, indices) = (Vec::new(), Vec::new());
+        Self { vertices, indices, entries: Vec::new(), groups: Vec::new(), recent: 0 }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.vertices.clear();
+        self.indices.clear();
+        self.entries.clear();
+        self.groups.clear();
+        self.recent = 0;
+    }
+
+    /// Keeps a piece that was checked and is not empty.
+    #[inline(always)]
+    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) {
+        if self.groups.get(self.recent).is_none_or(|group| group.state != *state) {
+            self.recent = self.find_or_add(state);
+        }
+        self.vertices.extend_from_slice(piece.vertices);
+        if let Some(indices) = piece.indices {
+            self.indices.extend(indices.iter().map(|&index| index.into()));
+        }
+        let (group, entry) = (&mut self.groups[self.recent], self.entries.len());
+        match group.first {
+            END => group.first = entry,
+            _ => self.entries[group.last].next = entry,
+        }
+        group.last = entry;
+        let (vertex_end, index_end) = (self.vertices.len(), self.indices.len());
+        self.entries.push(Entry { topology: piece.topology, vertex_end, index_end, next: END });
+    }
+
+    fn find_or_add(&mut self, state: &S) -> usize {
+        let mut others = (self.recent + 1..self.groups.len()).chain(0..self.recent);
+        others.find(|&group| self.groups[group].state == *state).unwrap_or_else(|| {
+            self.groups.push(Group { state: state.clone(), first: END, last: END });
+            self.groups.len() - 1
+        })
+    }
+
+    /// Hands over the pieces, group by group. After an error, those not yet taken are still here.
+    #[inline]
+    pub(super) fn drain(
+        &mut self,
+        mut take: impl FnMut(&S, Piece<V>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        for group in &mut self.groups {
+            while let Some(entry) = self.entries.get(group.first) {
+                let before = self.entries[..group.first].last();
+                let (vertex, index) = before.map_or((0, 0), |e| (e.vertex_end, e.index_end));
+                let vertices = &self.vertices[vertex..entry.vertex_end];
+                let indices = Some(&self.indices[index..entry.index_end]).filter(|i| !i.is_empty());
+                take(&group.state, Piece { topology: entry.topology, vertices, indices })?;
+                group.first = entry.next;
+            }
+        }
+        self.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! Buffers that are filled once.
+
+use crate::Error;
+use crate::glow::{self, HasContext};
+
+/// The two triangles that GL makes of a strip of four vertices.
+pub(crate) const QUAD: [u32; 6] = [0, 1, 2, 2, 1, 3];
+
+/// The indices of `quads`, each of four vertices that are joined as in `pattern`.
+pub(crate) fn quad_indices(
+    quads: std::ops::Range<usize>,
+    pattern: [u32; 6],
+) -> impl Iterator<Item = u32> {
+    quads.flat_map(move |quad| pattern.map(|corner| 4 * quad as u32 + corner))
+}
+
+/// Makes a buffer that holds `bytes`, and leaves it bound to `target`.
+///
+/// # Safety
+///
+/// `gl` is current. For an index buffer, a vertex array of ours is bound.
+pub(crate) unsafe fn static_buffer(
+    gl: &glow::Context,
+    target: u32,
+    bytes: &[u8],
+) -> Result<glow::Buffer, Error> {
+    let refused = Error::OutOfMemory { requested: bytes.len() as u64 };
+    let Ok(size) = i32::try_from(bytes.len()) else { return Err(refused) };
+    // SAFETY: the context is current, and GL copies the bytes before it returns.
+    unsafe {
+        let buffer = gl.create_buffer().map_err(Error::driver)?;
+        gl.bind_buffer(target, Some(buffer));
+        gl.buffer_data_u8_slice(target, bytes, glow::STATIC_DRAW);
+        // The size tells of a failure without taking the caller's errors from `glGetError`.
+        if gl.get_buffer_parameter_i32(target, glow::BUFFER_SIZE) != size {
+            gl.delete_buffer(buffer);
+            return Err(refused);
+        }
+        Ok(buffer)
+    }
+}

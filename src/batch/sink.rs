@@ -1,0 +1,52 @@
+//! Where a batch's draws go.
+
+use super::Topology;
+use crate::Error;
+
+/// Takes the draws of a [`Pass`](super::Pass).
+///
+/// [`PrimitiveBatch`](super::PrimitiveBatch) has one that draws with GL. Give your own to a
+/// [`Batcher`](super::Batcher) to see what would reach the GPU, or to draw it some other way.
+///
+/// Each draw is one `reserve`, some `write`s, an `apply` if the state has changed, and a `draw`.
+pub trait Sink<V, S> {
+    /// Starts a draw, with no vertices and room for exactly `count`.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the sink likes. The pass returns it, and asks again in its next call.
+    fn reserve(&mut self, count: usize) -> Result<(), Error>;
+
+    /// How many more vertices there is room for.
+    fn remaining(&self) -> usize;
+
+    /// Appends vertices, no more than there is room for.
+    fn write(&mut self, vertices: &[V]);
+
+    /// Makes `state` that of this draw and the later ones.
+    fn apply(&mut self, state: &S);
+
+    /// Draws the vertices written since `reserve`.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the sink likes. It should keep the vertices, as the pass will ask again.
+    fn draw(&mut self, draw: Draw<'_>) -> Result<(), Error>;
+
+    /// The pass was flushed or has ended, and other code may draw next.
+    fn flushed(&mut self) {}
+}
+
+/// One draw call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Draw<'a> {
+    /// Points, lines or triangles: never a strip, a loop or a fan.
+    pub topology: Topology,
+    /// They count from the draw's first vertex, and are all below 65,535. Without any, the vertices
+    /// are drawn in order.
+    pub indices: Option<&'a [u16]>,
+    /// Whether the indices are those of nothing but quads. Those are the same in every such draw,
+    /// as far as they go, and so need be uploaded only once.
+    pub quads: bool,
+}
