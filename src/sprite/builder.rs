@@ -1,0 +1,74 @@
+//! A sprite batch's settings.
+
+use super::SpriteBatch;
+use super::painter::{NARROW_SPRITES, Painter};
+use super::shader::most_textures;
+use super::shared::{draw_budget, stream_for};
+use super::slots::MOST_TEXTURES;
+use super::vertex::Corners;
+use crate::{Driver, Error, StreamBuffer, Target, glow};
+
+/// The settings of a [`SpriteBatch`], from [`SpriteBatch::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    stream: crate::Builder,
+    max_textures: usize,
+}
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        let stream = StreamBuffer::builder(Target::Vertex).label("sprite batch");
+        Self { stream, max_textures: MOST_TEXTURES }
+    }
+
+    /// Describes the batch's vertex stream. A frame that outgrows it reuses it, so its limit bounds
+    /// the batch's memory and not what it can draw.
+    pub fn stream(self, stream: crate::Builder) -> Self {
+        Self { stream, ..self }
+    }
+
+    /// Gives the stream, as described so far, this verdict in place of a self-test.
+    pub fn driver(self, driver: &Driver) -> Self {
+        Self { stream: self.stream.driver(driver), ..self }
+    }
+
+    /// The most textures in one draw. The default, and the most that counts, is 16 or the context's
+    /// number of texture units. Fewer make more draws, and cheaper pixels on some GPUs.
+    pub fn max_textures(self, count: usize) -> Self {
+        Self { max_textures: count, ..self }
+    }
+
+    /// Makes the batch. It changes the program in use, and the bindings that a draw does.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `max_textures` is 0, or the stream is not for vertices or is too
+    ///   small for four sprites.
+    /// - Those of [`crate::Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// - `gl` is current on this thread. Every later call that takes a context, on the batch or on
+    ///   a [`StaticBatch`](super::StaticBatch) made or drawn with it, gets this same one, current
+    ///   and not destroyed, and it stays so while a pass is open.
+    /// - Every texture, shader and static batch that it draws is of this context. A texture is a 2D
+    ///   one, and is alive until the draw.
+    /// - Whenever it draws, the rest of the GL state is such that drawing is sound. If the context
+    ///   has no vertex array objects, no attribute array above 3 is enabled.
+    /// - Nothing else changes or deletes its GL objects.
+    pub unsafe fn build(&self, gl: &glow::Context) -> Result<SpriteBatch, Error> {
+        if self.max_textures == 0 {
+            return Err(Error::invalid("max_textures is 0, and must be at least 1"));
+        }
+        // SAFETY: the context is current, and the caller's contract covers that of the stream.
+        unsafe {
+            let mut stream = stream_for(gl, Target::Vertex, &self.stream)?;
+            let parts = draw_budget(gl, &mut stream, size_of::<Corners>(), 1).and_then(|sprites| {
+                Ok((sprites, Painter::new(gl, self.max_textures.min(most_textures(gl)))?))
+            });
+            let (sprites, painter) = parts.inspect_err(|_| stream.destroy(gl))?;
+            Ok(SpriteBatch::from_parts(stream, painter, sprites.min(NARROW_SPRITES)))
+        }
+    }
+}

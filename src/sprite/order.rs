@@ -1,0 +1,160 @@
+//! Sorting sprites: stable, in linear time, and with no allocation once warm.
+#![forbid(unsafe_code)]
+
+use super::Sprite;
+use crate::glow;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+/// The order in which sprites are drawn. Sprites that tie keep the order that they were given in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Order {
+    /// As given. This is the fastest, since each sprite goes straight into the stream.
+    #[default]
+    Submission,
+    /// Texture by texture, the most used first.
+    Texture,
+    /// From the greatest depth to the least. Every NaN ties, and is greater than any number.
+    BackToFront,
+    /// From the least depth to the greatest, and so NaN last.
+    FrontToBack,
+}
+
+/// Below this many sprites, a comparison sort beats clearing the radix sort's counters.
+const FEW: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Sorter {
+    /// Each sprite's key, above 32 bits of its index.
+    items: Vec<u64>,
+    spare: Vec<u64>,
+    /// Each texture's number, in order of first appearance.
+    numbers: HashMap<glow::Texture, u32>,
+    /// By number: how many sprites use the texture, and later its rank.
+    tallies: Vec<u32>,
+    ranking: Vec<u32>,
+}
+
+impl Sorter {
+    /// The indices of `sprites` in the order to draw them.
+    pub(super) fn sort(
+        &mut self,
+        order: Order,
+        sprites: &[Sprite],
+    ) -> impl ExactSizeIterator<Item = usize> + use<'_> {
+        self.items.clear();
+        let depths = sprites.iter().map(|sprite| depth_key(sprite.depth));
+        match order {
+            Order::Submission => self.items.extend(0..sprites.len() as u64),
+            Order::Texture => self.key_by_texture(sprites),
+            Order::BackToFront => self.items.extend(depths.map(|key| !key).enumerate().map(item)),
+            Order::FrontToBack => self.items.extend(depths.enumerate().map(item)),
+        }
+        if self.items.len() < FEW {
+            self.items.sort_unstable();
+        } else if !self.items.is_sorted() {
+            self.radix_sort();
+        }
+        self.items.iter().map(|&item| item as u32 as usize)
+    }
+
+    fn key_by_texture(&mut self, sprites: &[Sprite]) {
+        let Self { items, numbers, tallies, ranking, .. } = self;
+        numbers.clear();
+        tallies.clear();
+        let mut recent = [None; 256];
+        items.extend(sprites.iter().enumerate().map(|(index, sprite)| {
+            let (raw, recent) = (sprite.texture.raw(), &mut recent[sprite.texture.bucket()]);
+            let number = match *recent {
+                Some((texture, number)) if texture == raw => number,
+                _ => *numbers.entry(raw).or_insert_with(|| {
+                    tallies.push(0);
+                    tallies.len() as u32 - 1
+                }),
+            };
+            *recent = Some((raw, number));
+            tallies[number as usize] += 1;
+            item((index, number))
+        }));
+        ranking.clear();
+        ranking.extend(0..tallies.len() as u32);
+        ranking.sort_unstable_by_key(|&number| (Reverse(tallies[number as usize]), number));
+        for (rank, &number) in (0..).zip(ranking.iter()) {
+            tallies[number as usize] = rank;
+        }
+        for (index, keyed) in items.iter_mut().enumerate() {
+            *keyed = item((index, tallies[(*keyed >> 32) as usize]));
+        }
+    }
+
+    /// Sorts by key a byte at a time from the lowest, skipping bytes in which no keys differ.
+    fn radix_sort(&mut self) {
+        let first = self.items[0];
+        let differing = self.items.iter().fold(0, |bits, item| bits | (item ^ first));
+        self.spare.resize(self.items.len(), 0);
+        for shift in [32, 40, 48, 56].into_iter().filter(|shift| (differing >> shift) as u8 != 0) {
+            let digit = |item: u64| usize::from((item >> shift) as u8);
+            let mut places = [0u32; 256];
+            self.items.iter().for_each(|&item| places[digit(item)] += 1);
+            places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+            for &item in &self.items {
+                let place = &mut places[digit(item)];
+                self.spare[*place as usize] = item;
+                *place += 1;
+            }
+            std::mem::swap(&mut self.items, &mut self.spare);
+        }
+    }
+}
+
+fn item((index, key): (usize, u32)) -> u64 {
+    u64::from(key) << 32 | index as u64
+}
+
+/// A key that sorts as `depth` does, with both zeros equal and every NaN last.
+fn depth_key(depth: f32) -> u32 {
+    // Adding 0 turns -0 into 0.
+    let bits = (depth + 0.0).to_bits();
+    let key = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
+    if depth.is_nan() { u32::MAX } else { key }
+}
+
+#[cfg(all(test, not(web)))]
+mod tests {
+    use super::*;
+    use crate::sprite::Texture;
+    use std::cmp::Ordering;
+
+    #[test]
+    fn every_order_matches_a_stable_comparison_sort() {
+        let odd = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45, -1.0];
+        let (mut random, mut sorter) = (fastrand::Rng::with_seed(1), Sorter::default());
+        for count in [0, 1, FEW - 1, FEW, 3000, 40] {
+            let sprite = |_| {
+                // Enough textures to share buckets, and to need two bytes of rank.
+                let name = (1 + random.u32(..400).min(random.u32(..400))).try_into().unwrap();
+                let texture = Texture::new(glow::NativeTexture(name), [1, 1]).unwrap();
+                let depths = [odd[random.usize(..odd.len())], f32::from_bits(random.u32(..))];
+                Sprite::new(texture).at_depth(depths[random.usize(..2)])
+            };
+            let sprites: Vec<_> = (0..count).map(sprite).collect();
+            let mut check = |order, compare: &dyn Fn(&Sprite, &Sprite) -> Ordering| {
+                let mut expected: Vec<_> = (0..count).collect();
+                expected.sort_by(|&a, &b| compare(&sprites[a], &sprites[b]));
+                assert!(sorter.sort(order, &sprites).eq(expected), "{count} by {order:?}");
+            };
+            let by_depth = |a: &Sprite, b: &Sprite| {
+                a.depth.partial_cmp(&b.depth).unwrap_or(a.depth.is_nan().cmp(&b.depth.is_nan()))
+            };
+            let mut ranks = HashMap::new();
+            for (index, sprite) in sprites.iter().enumerate() {
+                ranks.entry(sprite.texture.raw()).or_insert((0, index)).0 -= 1;
+            }
+            check(Order::Submission, &|_, _| Ordering::Equal);
+            check(Order::FrontToBack, &by_depth);
+            check(Order::BackToFront, &|a, b| by_depth(b, a));
+            check(Order::Texture, &|a, b| ranks[&a.texture.raw()].cmp(&ranks[&b.texture.raw()]));
+        }
+    }
+}

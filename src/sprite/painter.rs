@@ -1,0 +1,193 @@
+//! The GL objects and calls that draw sprites, wherever their vertices are.
+
+use super::filter::Samplers;
+use super::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
+use super::slots::{MOST_TEXTURES, Slots};
+use super::vertex::{self, Corners};
+use super::{Shader, State};
+use crate::caps::Caps;
+use crate::glow::{self, HasContext};
+use crate::glsl::shader;
+use crate::{Error, VertexArray};
+
+/// The most sprites that 16-bit indices reach.
+pub(super) const NARROW_SPRITES: usize = MOST_VERTICES / 4;
+
+/// Some sprites in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub(super) buffer: glow::Buffer,
+    /// In bytes.
+    pub(super) offset: i32,
+    pub(super) sprites: usize,
+}
+
+impl Span {
+    pub(super) fn bytes(self) -> usize {
+        self.sprites * size_of::<Corners>()
+    }
+}
+
+/// # Safety
+///
+/// Every `unsafe` method needs the context that made this, current.
+#[derive(Debug)]
+pub(super) struct Painter {
+    layout: VertexArray,
+    /// The built-in shader for more and more textures. Some GPUs run every branch of a shader, so a
+    /// draw gets the smallest that will do.
+    shaders: Vec<Shader>,
+    samplers: Samplers,
+    /// The 16-bit indices of [`NARROW_SPRITES`].
+    narrow: Option<glow::Buffer>,
+    /// The 32-bit indices of a longer draw, once there has been one, and their number of sprites.
+    wide: Option<(glow::Buffer, usize)>,
+    has_wide_indices: bool,
+    textures: usize,
+}
+
+impl Painter {
+    /// For draws of up to `textures`, which the context has.
+    ///
+    /// # Safety
+    ///
+    /// `gl` is current.
+    pub(super) unsafe fn new(gl: &glow::Context, textures: usize) -> Result<Self, Error> {
+        let extensions = gl.supported_extensions();
+        let has_wide_indices = Caps::of(gl).since((1, 1), (3, 0))
+            || extensions.contains("GL_OES_element_index_uint")
+            || extensions.contains("OES_element_index_uint");
+        // SAFETY: the context is current.
+        unsafe {
+            let mut painter = Self {
+                layout: VertexArray::new(gl, &vertex::attributes())?,
+                shaders: Vec::new(),
+                samplers: Samplers::default(),
+                narrow: None,
+                wide: None,
+                has_wide_indices,
+                textures,
+            };
+            painter.create(gl).inspect_err(|_| painter.destroy(gl))?;
+            Ok(painter)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// See the type.
+    unsafe fn create(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        let fewer = [1, 2, 4, 8].into_iter().filter(|&count| count < self.textures);
+        let indices: Vec<_> = quad_indices(0..NARROW_SPRITES, QUAD).map(|i| i as u16).collect();
+        // SAFETY: the context is current.
+        unsafe {
+            for count in fewer.chain([self.textures]) {
+                self.shaders.push(Shader::new(gl, shader!("sprite/tinted.frag"), count)?);
+            }
+            self.narrow = Some(self.index_buffer(gl, bytemuck::cast_slice(&indices))?);
+            self.samplers.create(gl)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// See the type.
+    unsafe fn index_buffer(
+        &mut self,
+        gl: &glow::Context,
+        bytes: &[u8],
+    ) -> Result<glow::Buffer, Error> {
+        // SAFETY: the context is current, and the binding lands in our own vertex array.
+        unsafe {
+            self.layout.bind(gl);
+            let buffer = static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes);
+            self.layout.unbind(gl);
+            buffer
+        }
+    }
+
+    /// The most textures in one draw by `shader`, or else by the built-in one.
+    pub(super) fn textures_per_draw(&self, shader: Option<&Shader>) -> Result<usize, Error> {
+        let Some(shader) = shader else { return Ok(self.textures) };
+        shader.program().map(|_| shader.textures().min(self.textures))
+    }
+
+    /// The most sprites that a draw can be made to hold.
+    pub(super) fn sprites_per_draw(&self) -> usize {
+        if self.has_wide_indices { usize::MAX } else { NARROW_SPRITES }
+    }
+
+    /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
+    /// allows.
+    ///
+    /// # Safety
+    ///
+    /// See the type.
+    pub(super) unsafe fn allow(&mut self, gl: &glow::Context, sprites: usize) -> Result<(), Error> {
+        if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
+            return Ok(());
+        }
+        let mut indices = Vec::with_capacity(QUAD.len() * sprites);
+        quad_indices(0..sprites, QUAD).for_each(|index| indices.push(index));
+        // SAFETY: the context is current, and made the old buffer.
+        unsafe {
+            let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;
+            self.wide.replace((buffer, sprites)).inspect(|old| gl.delete_buffer(old.0));
+        }
+        Ok(())
+    }
+
+    /// Sets all the state that a draw needs, so that nothing done between draws can matter.
+    ///
+    /// # Safety
+    ///
+    /// See the type. The context made the span's buffer, the textures and the state's shader, and
+    /// all are alive. The buffer holds the span, which is [allowed](Self::allow).
+    pub(super) unsafe fn paint(
+        &mut self,
+        gl: &glow::Context,
+        state: &State<'_>,
+        slots: &Slots,
+        span: Span,
+    ) {
+        let used = slots.used();
+        let built_in = || self.shaders.iter().find(|shader| shader.textures() >= used.len());
+        let (Some(shader), Some(&Some(last))) = (state.shader.or_else(built_in), used.last())
+        else {
+            return;
+        };
+        // An idle unit gets a texture too: WebGL refuses a draw if one holds the render target.
+        let textures: [_; MOST_TEXTURES] =
+            std::array::from_fn(|unit| used.get(unit).copied().flatten().unwrap_or(last));
+        let (indices, index_type) = match span.sprites {
+            ..=NARROW_SPRITES => (self.narrow, glow::UNSIGNED_SHORT),
+            _ => (self.wide.map(|wide| wide.0), glow::UNSIGNED_INT),
+        };
+        // SAFETY: the caller vouches for the objects, and the indices cover the span exactly.
+        unsafe {
+            shader.apply(gl, &state.camera);
+            state.blend.apply(gl);
+            self.layout.bind(gl);
+            vertex::point_at(gl, span.buffer, span.offset);
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices);
+            self.samplers.with(gl, state.filter, &textures[..shader.textures()], || {
+                gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);
+            });
+            self.layout.unbind(gl);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// See the type.
+    pub(super) unsafe fn destroy(&mut self, gl: &glow::Context) {
+        self.shaders.iter_mut().for_each(|shader| shader.destroy(gl));
+        let buffers = self.narrow.take().into_iter().chain(self.wide.take().map(|wide| wide.0));
+        // SAFETY: the context is current, and made these.
+        unsafe {
+            buffers.for_each(|buffer| gl.delete_buffer(buffer));
+            self.samplers.destroy(gl);
+            self.layout.destroy(gl);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Taking sprites from the caller, and streaming them.
+
+use super::order::Sorter;
+use super::painter::{Painter, Span};
+use super::shared::{Break, Feed, Ledger};
+use super::slots::Slots;
+use super::vertex::{Corners, corners};
+use super::{Counts, Order, Sprite, State, Texture};
+use crate::{Error, glow};
+use std::fmt;
+
+/// Takes sprites, and draws them in as few draws as their order and textures allow.
+///
+/// Dropping it draws what is left, as [`end`](Self::end) does, but can only log an error.
+#[must_use = "a pass draws only what it is given"]
+pub struct Pass<'a> {
+    run: Run<'a>,
+    backlog: &'a mut Backlog,
+    order: Order,
+    ended: bool,
+}
+
+/// Sprites that wait to be sorted.
+#[derive(Default)]
+pub(super) struct Backlog {
+    sprites: Vec<Sprite>,
+    sorter: Sorter,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn new(run: Run<'a>, backlog: &'a mut Backlog, order: Order) -> Self {
+        backlog.sprites.clear();
+        Self { run, backlog, order, ended: false }
+    }
+
+    /// Adds a sprite.
+    ///
+    /// # Errors
+    ///
+    /// An error of the stream, such as [`Error::Timeout`]. This sprite was not added, the earlier
+    /// ones are unharmed, and the call can be retried.
+    #[inline(always)]
+    pub fn draw(&mut self, sprite: &Sprite) -> Result<(), Error> {
+        if self.order == Order::Submission {
+            return self.run.add(sprite);
+        }
+        self.backlog.sprites.push(*sprite);
+        Ok(())
+    }
+
+    /// Draws everything given so far, which is sorted apart from what comes later. Call it before
+    /// drawing something of your own that has to lie over those sprites.
+    ///
+    /// # Errors
+    ///
+    /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
+    /// still held and the call can be retried.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        let Backlog { sprites, sorter } = self.backlog;
+        let mut order = sorter.sort(self.order, sprites);
+        while let Some(index) = order.next() {
+            if let Err(error) = self.run.add(&sprites[index]) {
+                *sprites = [index].into_iter().chain(order).map(|index| sprites[index]).collect();
+                return Err(error);
+            }
+        }
+        sprites.clear();
+        self.run.emit(Break::Flush)
+    }
+
+    /// Draws what is left, and says what the pass drew.
+    ///
+    /// # Errors
+    ///
+    /// An error of the stream. To be able to retry, [`flush`](Self::flush) first.
+    pub fn end(mut self) -> Result<Counts, Error> {
+        self.ended = true;
+        self.flush()?;
+        Ok(self.run.ledger.pass)
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        if self.ended || std::thread::panicking() {
+            return;
+        }
+        if let Err(error) = self.flush() {
+            log::error!("a dropped pass could not draw its last sprites: {error}");
+        }
+    }
+}
+
+impl fmt::Debug for Pass<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pass = f.debug_struct("Pass");
+        pass.field("order", &self.order).field("state", &self.run.state).finish_non_exhaustive()
+    }
+}
+
+/// The draw being put together.
+pub(super) struct Run<'a> {
+    gl: &'a glow::Context,
+    feed: Feed<'a, Corners>,
+    painter: &'a mut Painter,
+    ledger: &'a mut Ledger,
+    state: State<'a>,
+    slots: Slots,
+    /// By [`Texture::bucket`], the slot to try first.
+    hints: [u8; 256],
+    max_sprites: usize,
+    max_textures: usize,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        gl: &'a glow::Context,
+        feed: Feed<'a, Corners>,
+        painter: &'a mut Painter,
+        ledger: &'a mut Ledger,
+        state: State<'a>,
+        max_sprites: usize,
+    ) -> Result<Self, Error> {
+        let max_textures = painter.textures_per_draw(state.shader)?;
+        let (slots, hints) = (Slots::default(), [0; 256]);
+        ledger.begin_pass();
+        Ok(Self { gl, feed, painter, ledger, state, slots, hints, max_sprites, max_textures })
+    }
+
+    #[inline(always)]
+    fn add(&mut self, sprite: &Sprite) -> Result<(), Error> {
+        let mut slot = self.hints[sprite.texture.bucket()];
+        if !self.slots.holds(slot, sprite.texture.raw()) || self.feed.remaining() == 0 {
+            slot = self.make_room(sprite.texture)?;
+        }
+        self.feed.write(&[corners(sprite, slot)]);
+        Ok(())
+    }
+
+    /// Finds a slot for `texture`, in a draw with room for a sprite.
+    #[cold]
+    #[inline(never)]
+    fn make_room(&mut self, texture: Texture) -> Result<u8, Error> {
+        loop {
+            let reason = if self.feed.remaining() == 0 {
+                Break::Full
+            } else if let Some(slot) = self.slots.assign(texture.raw(), self.max_textures) {
+                self.hints[texture.bucket()] = slot;
+                return Ok(slot);
+            } else {
+                Break::Textures
+            };
+            self.emit(reason)?;
+            self.feed.reserve(self.max_sprites)?;
+        }
+    }
+
+    /// Draws the sprites that were written, if there are any.
+    fn emit(&mut self, reason: Break) -> Result<(), Error> {
+        let slots = std::mem::take(&mut self.slots);
+        if let Some(slice) = self.feed.commit()? {
+            let (buffer, offset) = (slice.buffer(), slice.offset());
+            let span = Span { buffer, offset, sprites: slice.count() as usize };
+            // SAFETY: the batch's contract covers the context, the textures and the shader. The
+            // slice is of this frame, and short enough for the 16-bit indices.
+            unsafe { self.painter.paint(self.gl, &self.state, &slots, span) };
+            self.ledger.count_draw(span.sprites, span.bytes(), reason);
+        }
+        Ok(())
+    }
+}

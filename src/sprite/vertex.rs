@@ -1,0 +1,89 @@
+//! A sprite as the GPU reads it.
+
+use super::Sprite;
+use crate::Attribute;
+use crate::glow::{self, HasContext};
+use bytemuck::{Pod, Zeroable};
+use std::mem::offset_of;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Vertex {
+    position: [f32; 3],
+    /// Which of the draw's textures.
+    slot: f32,
+    uv: [f32; 2],
+    tint: [u8; 4],
+}
+
+// SAFETY: it is `repr(C)` and every field is plain data of a multiple of 4 bytes, so there is no
+// padding.
+unsafe impl Pod for Vertex {}
+// SAFETY: every field is a number.
+unsafe impl Zeroable for Vertex {}
+
+/// The corners of one sprite, as a triangle strip.
+pub(super) type Corners = [Vertex; 4];
+
+/// The shader's inputs, in order of location.
+pub(super) const INPUTS: [&str; 4] = ["sprite_position", "sprite_uv", "sprite_tint", "sprite_slot"];
+
+/// The components, type and offset of each input. Bytes are normalized.
+const FIELDS: [(i32, u32, usize); 4] = [
+    (3, glow::FLOAT, offset_of!(Vertex, position)),
+    (2, glow::FLOAT, offset_of!(Vertex, uv)),
+    (4, glow::UNSIGNED_BYTE, offset_of!(Vertex, tint)),
+    (1, glow::FLOAT, offset_of!(Vertex, slot)),
+];
+
+pub(super) fn attributes() -> [Attribute; 4] {
+    std::array::from_fn(|location| {
+        let (components, data_type, offset) = FIELDS[location];
+        let attribute = Attribute::new(location as u32, components, data_type, offset);
+        if data_type == glow::FLOAT { attribute } else { attribute.normalized() }
+    })
+}
+
+/// Points the inputs at the sprite that starts `base` bytes into `buffer`.
+///
+/// # Safety
+///
+/// `gl` is current and made `buffer`, and a vertex array of ours is bound.
+pub(super) unsafe fn point_at(gl: &glow::Context, buffer: glow::Buffer, base: i32) {
+    let stride = size_of::<Vertex>() as i32;
+    // SAFETY: the caller vouches for the context and the buffer.
+    unsafe {
+        gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
+        for (location, (components, data_type, offset)) in (0..).zip(FIELDS) {
+            let (scaled, offset) = (data_type != glow::FLOAT, base + offset as i32);
+            gl.vertex_attrib_pointer_f32(location, components, data_type, scaled, stride, offset);
+        }
+    }
+}
+
+/// With y pointing down the corners run top left, bottom left, top right, bottom right, so that a
+/// sprite faces the front.
+#[inline(always)]
+pub(super) fn corners(sprite: &Sprite, slot: u8) -> Corners {
+    let Sprite { position: [x, y], size: [width, height], origin, source, tint, .. } = *sprite;
+    let [texels_x, texels_y] = sprite.texture.size();
+    let ends = |start: f32, length: f32, texels: f32, flip: bool| {
+        let (near, far) = (start / texels, (start + length) / texels);
+        if flip { [far, near] } else { [near, far] }
+    };
+    let us = ends(source[0], source[2], texels_x, sprite.flip[0]);
+    let vs = ends(source[1], source[3], texels_y, sprite.flip[1]);
+
+    let (left, top) = (-origin[0] * width, -origin[1] * height);
+    let (xs, ys) = ([left, left + width], [top, top + height]);
+    let (sin, cos) = if sprite.rotation == 0.0 { (0.0, 1.0) } else { sprite.rotation.sin_cos() };
+    // A depth that is only a sort key must not turn the position into NaN.
+    let z = if sprite.depth.is_finite() { sprite.depth } else { 0.0 };
+    let corner = |i: usize, j: usize| Vertex {
+        position: [x + xs[i] * cos - ys[j] * sin, y + xs[i] * sin + ys[j] * cos, z],
+        slot: slot.into(),
+        uv: [us[i], vs[j]],
+        tint,
+    };
+    [corner(0, 0), corner(0, 1), corner(1, 0), corner(1, 1)]
+}

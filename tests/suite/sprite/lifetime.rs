@@ -1,0 +1,139 @@
+//! Building, running for long, failing and ending.
+
+use super::stage::*;
+use crate::support::shim::{self, Call, Real};
+use crate::support::{self, context, heap, logs};
+use glow_stream::glow::{self, HasContext};
+use glow_stream::sprite::{Order, SpriteBatch, StaticBatch};
+use glow_stream::{Error, Strategy, StreamBuffer, Target};
+use std::time::Duration;
+
+#[test]
+fn warm_batches_do_not_allocate() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::new(gl);
+    let sprites = random_sprites(6, 300, &stage.textures(2));
+    let mut fixed = StaticBatch::new(gl, &mut stage.batch, Order::Texture, &sprites).unwrap();
+    let mut frames = || {
+        for order in ORDERS {
+            fixed.set(3, &sprites[4]).unwrap();
+            fixed.draw(gl, &mut stage.batch, &crisp()).unwrap();
+            stage.draw(order, &crisp(), &sprites);
+            // SAFETY: the context is current.
+            unsafe { gl.finish() };
+        }
+    };
+    frames();
+    assert_eq!(heap::allocations_in(frames), 0);
+    fixed.destroy(gl);
+}
+
+#[test]
+fn a_stream_that_times_out_loses_no_sprite_and_repeats_none() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !support::has(gl, Strategy::MapRange) {
+        return;
+    }
+    let tight = |stream: glow_stream::Builder| {
+        stream.strategy(Strategy::MapRange).max_capacity(8192).timeout(Duration::from_millis(1))
+    };
+    let mut stage = Stage::with(gl, builder(gl, tight).max_textures(2));
+    let sprites = random_sprites(7, 300, &stage.textures(2));
+    let mut roomy = Stage::new(gl);
+    for order in [Order::Submission, Order::BackToFront] {
+        let expected = roomy.picture(order, &crisp(), &sprites);
+        // The GPU seems stuck until `glFinish`.
+        let mut finished = false;
+        shim::inject(move |real: &mut Real, call| {
+            match call {
+                Call::ClientWaitSync { .. } if !finished => return glow::TIMEOUT_EXPIRED as usize,
+                Call::Finish {} => finished = true,
+                Call::FenceSync { .. } => finished = false,
+                _ => {}
+            }
+            real.pass(call)
+        });
+        let (mut pass, mut timeouts) = (stage.batch.begin(gl, order, &crisp()).unwrap(), 0);
+        for next in sprites.iter().map(Some).chain([None]) {
+            while let Err(error) = match next {
+                Some(sprite) => pass.draw(sprite),
+                None => pass.flush(),
+            } {
+                assert!(matches!(error, Error::Timeout { .. }), "{error}");
+                timeouts += 1;
+                // SAFETY: the context is current.
+                unsafe { gl.finish() };
+            }
+        }
+        assert_eq!((pass.end().unwrap().primitives, timeouts > 2), (300, true));
+        shim::inject(Real::pass);
+        roomy.take().assert_is(&expected, order);
+    }
+}
+
+#[test]
+fn a_failed_build_says_why_and_leaves_no_buffer() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let cases = [
+        (SpriteBatch::builder().max_textures(0), "max_textures is 0"),
+        (builder(gl, |_| StreamBuffer::builder(Target::Index)), "built for index data"),
+        (
+            builder(gl, |stream| stream.max_capacity(400)),
+            "400 bytes a frame, and the batch needs 448",
+        ),
+        (builder(gl, |stream| stream), "could not allocate 196596 bytes"),
+    ];
+    shim::inject(refuse_static_buffers);
+    for (builder, message) in cases {
+        // SAFETY: the context is current.
+        let error = unsafe { builder.driver(&support::untested(gl)).build(gl) }.unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+        assert_eq!(shim::real(|real| real.buffers.len()), 0);
+    }
+}
+
+fn refuse_static_buffers(real: &mut Real, call: Call) -> usize {
+    match call {
+        Call::BufferData { usage: glow::STATIC_DRAW, .. } => 0,
+        _ => real.pass(call),
+    }
+}
+
+#[test]
+fn destroy_frees_everything_and_abandon_touches_nothing() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let [mut stage, mut lost] = [(); 2].map(|()| Stage::new(gl));
+    let held = || shim::real(|real| real.buffers.len() + real.fences.len());
+    let sprites = mosaic(&stage.textures(1));
+    let mut snapshot =
+        |count| StaticBatch::new(gl, &mut stage.batch, Order::Texture, &sprites[..count]);
+    let [mut fixed, mut abandoned, dropped] = [sprites.len(), 1, 2].map(|n| snapshot(n).unwrap());
+    shim::inject(refuse_static_buffers);
+    assert!(matches!(snapshot(3), Err(Error::OutOfMemory { requested: 336, .. })));
+    let warnings = logs::logged(log::Level::Warn, || drop(dropped));
+    assert!(warnings[0].contains("224 bytes leak"), "{warnings:?}");
+
+    shim::inject(Real::pass);
+    stage.draw(Order::Submission, &crisp(), &sprites[..9]);
+    fixed.destroy(gl);
+    stage.batch.destroy(gl);
+    assert_eq!(held(), 4, "two buffers of the other batch, and two of snapshots");
+
+    let calls = shim::calls_in(|| {
+        lost.batch.abandon();
+        assert_eq!(abandoned.draw(gl, &mut lost.batch, &crisp()), Err(Error::Destroyed));
+        abandoned.abandon();
+        for (batch, fixed) in [(&mut stage.batch, &mut fixed), (&mut lost.batch, &mut abandoned)] {
+            assert_eq!(batch.begin(gl, Order::Texture, &crisp()).err(), Some(Error::Destroyed));
+            assert_eq!(batch.end_frame(gl), Err(Error::Destroyed));
+            assert_eq!(fixed.set(0, &sprites[0]), Err(Error::Destroyed));
+            fixed.destroy(gl);
+            batch.destroy(gl);
+        }
+    });
+    assert!(calls.is_empty(), "{calls:?}");
+}
