@@ -1,7 +1,57 @@
-//! Benchmarks.
+//! `PrimitiveBatch`, `SpriteBatch` and `StaticBatch` against what one would write by hand.
+//!
+//! Run the `cpu` and `submit` races on a driver that defers its work, such as zink or a real GPU's.
+//! llvmpipe shades vertices inside the draw call, which swamps them.
 
+#[path = "batching/by_hand.rs"]
+mod by_hand;
 mod common;
+#[path = "batching/quads.rs"]
+mod quads;
+#[path = "batching/sprites.rs"]
+mod sprites;
+
+use common::example::{SIZE, canvas::Canvas};
+use glow_stream::glow;
+use std::time::Duration;
 
 fn main() {
-    common::main(|_, _| {});
+    common::main(|criterion, screen| {
+        let gl = screen.gl();
+        let _canvas = Canvas::new(gl, SIZE).unwrap();
+        quads::frame_time(criterion, gl);
+        quads::cpu_time(criterion, gl);
+        sprites::cpu_time(criterion, gl);
+        sprites::static_against_dynamic(criterion, gl);
+        sprites::scaling(criterion, gl);
+    });
+}
+
+/// What a round counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Clock {
+    /// Until the last draw call returns.
+    Submit,
+    /// Until the GPU has finished.
+    Frame,
+}
+
+impl Clock {
+    const BOTH: [(Self, &str); 2] = [(Self::Submit, "submit"), (Self::Frame, "frame")];
+
+    /// Times a frame of `subject`, and leaves the GPU idle.
+    fn frame<T>(
+        self,
+        gl: &glow::Context,
+        subject: &mut T,
+        submit: impl FnOnce(&mut T),
+        end_frame: impl FnOnce(&mut T),
+    ) -> Duration {
+        let submitted = common::timed(|| submit(subject));
+        let finished = common::timed(|| {
+            end_frame(subject);
+            common::finish(gl);
+        });
+        if self == Self::Submit { submitted } else { submitted + finished }
+    }
 }
