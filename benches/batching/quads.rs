@@ -166,12 +166,12 @@ pub fn cpu_time(criterion: &mut Criterion, gl: &glow::Context) {
         contender("by hand", move || Clock::Submit.frame(gl, &mut mapped, &submit, |_| {}))
     };
     let (deferred, grouped) = ((Clock::Submit, Mode::Deferred), (Clock::Submit, Mode::Grouped));
+    // Two to a race: a third would push their memory out of the cache, and hide the difference.
     race(criterion, "quads/cpu/strips", (COUNT, "quad"), || {
-        vec![
-            by_hand(false),
-            batched::<false>(gl, "deferred", deferred, sparks(gl, |_| 0)),
-            batched::<false>(gl, "grouped, 4 states in turn", grouped, sparks(gl, |n| n)),
-        ]
+        vec![by_hand(false), batched::<false>(gl, "deferred", deferred, sparks(gl, |_| 0))]
+    });
+    race(criterion, "quads/cpu/grouped", (COUNT, "quad"), || {
+        vec![by_hand(false), batched::<false>(gl, "4 states in turn", grouped, sparks(gl, |n| n))]
     });
     race(criterion, "quads/cpu/indexed", (COUNT, "quad"), || {
         vec![by_hand(true), batched::<true>(gl, "deferred", deferred, sparks(gl, |_| 0))]

@@ -107,21 +107,21 @@ fn corners(sprite: &Sprite, first_name: u32) -> [Vertex; 4] {
 /// What the batch adds to working out the vertices, writing them and making one draw call.
 pub fn cpu_time(criterion: &mut Criterion, gl: &glow::Context) {
     const COUNT: usize = 10_000;
-    race(criterion, "sprites/cpu", (COUNT, "sprite"), || {
-        let sprites = scattered(gl, COUNT);
-        let first_name = sprites.iter().map(|sprite| sprite.texture.raw().0.get()).min().unwrap();
-        let orders = [Order::Submission, Order::Texture, Order::BackToFront];
-        let batches = orders.map(|order| {
-            dynamic(gl, &format!("{order:?}"), (Clock::Submit, order), sprites.clone(), 1)
+    for order in [Order::Submission, Order::Texture, Order::BackToFront] {
+        race(criterion, &format!("sprites/cpu/{order:?}"), (COUNT, "sprite"), || {
+            let sprites = scattered(gl, COUNT);
+            let first_name =
+                sprites.iter().map(|sprite| sprite.texture.raw().0.get()).min().unwrap();
+            let batch = dynamic(gl, "batch", (Clock::Submit, order), sprites.clone(), 1);
+            // It draws with the program and textures that the batch left.
+            let mut mapped = Mapped::new(gl, FIELDS, COUNT, false);
+            let submit = move |mapped: &mut Mapped<'_, _>| {
+                mapped.fill_and_draw(&sprites, |sprite| corners(sprite, first_name));
+            };
+            let by_hand = move || Clock::Submit.frame(gl, &mut mapped, &submit, |_| {});
+            vec![contender("by hand, unsorted", by_hand), batch]
         });
-        // It draws with the program and textures that a batch left.
-        let mut mapped = Mapped::new(gl, FIELDS, COUNT, false);
-        let submit = move |mapped: &mut Mapped<'_, _>| {
-            mapped.fill_and_draw(&sprites, |sprite| corners(sprite, first_name));
-        };
-        let by_hand = move || Clock::Submit.frame(gl, &mut mapped, &submit, |_| {});
-        [contender("by hand", by_hand)].into_iter().chain(batches).collect()
-    });
+    }
 }
 
 /// 100,000 sprites and a page of text.

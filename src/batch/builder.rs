@@ -1,6 +1,6 @@
 //! A batch's settings.
 
-use super::run::{FEWEST_VERTICES, Rules};
+use super::rules::{FEWEST_VERTICES, Rules};
 use super::shared::MOST_VERTICES;
 use super::{Batcher, PrimitiveBatch};
 use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};

@@ -1,7 +1,7 @@
 //! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
 
-use super::run::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
-use super::shared::{Feed, draw_budget, quad_indices, static_buffer, stream_for};
+use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
+use super::shared::{Feed, draw_budget, static_buffer, stream_for};
 use super::{Batcher, Builder, Draw, Mode, Pass, Sink, Stats};
 use crate::glow::{self, HasContext};
 use crate::{Attribute, Error, Slice, StreamBuffer, Target, VertexArray};
@@ -110,9 +110,7 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
             .min(draw_budget(gl, &mut self.vertices, size_of::<V>(), FEWEST_VERTICES)?)
             .min(draw_budget(gl, &mut self.indices, index_bytes, FEWEST_VERTICES)?);
         self.batcher = Batcher::new(rules);
-        let quads = quad_indices(0..rules.max_vertices / 4, rules.quad());
-        let quads: Vec<_> = quads.map(|index| index as u16).collect();
-        let bytes = bytemuck::cast_slice(&quads);
+        let bytes = bytemuck::cast_slice(self.batcher.quads());
         // SAFETY: the contracts are the same.
         self.quads = Some(unsafe { static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes)? });
         Ok(())

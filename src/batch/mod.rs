@@ -5,6 +5,7 @@ mod gpu;
 mod pass;
 mod piece;
 mod queue;
+mod rules;
 mod run;
 pub(crate) mod shared;
 mod sink;

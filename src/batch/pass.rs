@@ -3,7 +3,8 @@
 
 use super::piece::{Index, Piece};
 use super::queue::Queue;
-use super::run::{Rules, Run, Scratch};
+use super::rules::Rules;
+use super::run::{Run, Scratch};
 use super::shared::Ledger;
 use super::{Counts, Sink, Stats, Topology};
 use crate::Error;
@@ -37,7 +38,7 @@ pub struct Batcher<V, S> {
 
 impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
     pub(super) fn new(rules: Rules) -> Self {
-        Self { rules, scratch: Scratch::default(), queue: Queue::new(), ledger: Ledger::default() }
+        Self { rules, scratch: Scratch::new(rules), queue: Queue::new(), ledger: Ledger::default() }
     }
 
     /// Starts a pass whose draws go to `sink`.
@@ -58,7 +59,12 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
         self.ledger.stats()
     }
 
-    /// Gives back the memory that passes have used.
+    /// The indices of a full draw of quads.
+    pub(super) fn quads(&self) -> &[u16] {
+        &self.scratch.quads
+    }
+
+    /// Gives back its memory. No pass may follow.
     pub(super) fn release(&mut self) {
         (self.scratch, self.queue) = (Scratch::default(), Queue::new());
     }
@@ -112,13 +118,25 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
             return Ok(());
         }
         piece.check()?;
-        let mode = self.mode;
-        if mode == Mode::Grouped {
-            self.queue.push(state, piece);
-            return Ok(());
+        let added = match self.mode {
+            Mode::Grouped => self.queue.try_push(state, piece),
+            // In immediate mode no draw is ever open.
+            Mode::Deferred | Mode::Immediate => self.run.try_add(state, piece),
+        };
+        if added { Ok(()) } else { piece.detached(|piece| self.add_slowly(state, piece)) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_slowly<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+        match self.mode {
+            Mode::Immediate => self.run.draw_alone(state, piece),
+            Mode::Deferred => self.run.add(state, piece),
+            Mode::Grouped => {
+                self.queue.push(state, piece);
+                Ok(())
+            }
         }
-        self.run.add(state, piece)?;
-        if mode == Mode::Immediate { self.run.emit_or_discard() } else { Ok(()) }
     }
 
     /// Draws everything given so far. Call it before GL calls of your own that draw, or that change
@@ -129,7 +147,10 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
     /// still held and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let drained = self.queue.drain(|state, piece| self.run.add(state, piece));
+        let drained = self.queue.drain(|state, piece| match self.run.try_add(state, piece) {
+            true => Ok(()),
+            false => self.run.add(state, piece),
+        });
         drained.inspect_err(|_| self.run.rest())?;
         self.run.flush()
     }

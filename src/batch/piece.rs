@@ -17,6 +17,9 @@ mod sealed {
     impl Sealed for u32 {}
 }
 
+/// The most vertices that a caller is likely to write out as an array.
+const SMALL: usize = 8;
+
 #[derive(Clone, Copy)]
 pub(super) struct Piece<'a, V, I = u32> {
     pub(super) topology: Topology,
@@ -39,12 +42,55 @@ impl<V, I: Index> Piece<'_, V, I> {
         self.topology.primitives(self.elements())
     }
 
+    /// The indices that it takes as a list.
+    #[inline(always)]
+    pub(super) fn index_count(&self) -> usize {
+        self.primitives() * self.topology.corners()
+    }
+
+    /// Whether it is a few indices into a long array, most of which need not be uploaded.
+    #[inline(always)]
+    pub(super) fn is_sparse(&self) -> bool {
+        self.indices.is_some_and(|indices| self.vertices.len() > SMALL.max(2 * indices.len()))
+    }
+
+    /// Calls `take` with this piece or, if it is small, with a copy.
+    ///
+    /// When only the copy's address escapes, and only on a slow path, the compiler can build the
+    /// caller's array straight in the stream and not on the stack first.
+    #[inline(always)]
+    pub(super) fn detached<T>(self, take: impl FnOnce(Piece<V, I>) -> T) -> T
+    where
+        V: Copy,
+    {
+        let count = self.vertices.len();
+        if !(1..=SMALL).contains(&count) {
+            return take(self);
+        }
+        let mut copy = [self.vertices[0]; SMALL];
+        copy[..count].copy_from_slice(self.vertices);
+        take(Piece { vertices: &copy[..count], ..self })
+    }
+
     /// The vertex that an element stands for.
     #[inline(always)]
     pub(super) fn vertex_of(&self, element: usize) -> usize {
         match self.indices {
             Some(indices) => indices[element].into() as usize,
             None => element,
+        }
+    }
+
+    /// Fills `list` with its [indices as a list](Self::index_count), for vertices from `base` on.
+    #[inline(always)]
+    pub(super) fn list(&self, base: u16, first_provokes: bool, list: &mut [u16]) {
+        let index_of = |element| base + self.vertex_of(element) as u16;
+        if self.topology.is_list() {
+            return list.iter_mut().enumerate().for_each(|(n, index)| *index = index_of(n));
+        }
+        for (n, indices) in list.chunks_exact_mut(self.topology.corners()).enumerate() {
+            let corners = self.topology.primitive(n, self.elements(), first_provokes);
+            indices.iter_mut().zip(corners).for_each(|(index, corner)| *index = index_of(corner));
         }
     }
 

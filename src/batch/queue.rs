@@ -48,12 +48,39 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         self.recent = 0;
     }
 
-    /// Keeps a piece that was checked and is not empty.
+    /// Like [`push`](Self::push), if that needs no new group and no more memory.
     #[inline(always)]
-    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) {
-        if self.groups.get(self.recent).is_none_or(|group| group.state != *state) {
-            self.recent = self.find_or_add(state);
+    pub(super) fn try_push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
+        let fits = self.select(state)
+            && has_room(&self.vertices, piece.vertices.len())
+            && has_room(&self.indices, piece.indices.map_or(0, <[I]>::len))
+            && has_room(&self.entries, 1);
+        if fits {
+            self.append(piece);
         }
+        fits
+    }
+
+    /// Keeps a piece that was checked and is not empty.
+    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) {
+        if !self.select(state) {
+            self.groups.push(Group { state: state.clone(), first: END, last: END });
+            self.recent = self.groups.len() - 1;
+        }
+        self.append(piece);
+    }
+
+    /// Makes the group of `state` the recent one, if there is such a group.
+    #[inline(always)]
+    fn select(&mut self, state: &S) -> bool {
+        let (earlier, later) = self.groups.split_at(self.recent);
+        let within = |groups: &[Group<S>]| groups.iter().position(|group| group.state == *state);
+        let found = within(later).map(|n| self.recent + n).or_else(|| within(earlier));
+        found.map(|group| self.recent = group).is_some()
+    }
+
+    #[inline(always)]
+    fn append<I: Index>(&mut self, piece: Piece<V, I>) {
         self.vertices.extend_from_slice(piece.vertices);
         if let Some(indices) = piece.indices {
             self.indices.extend(indices.iter().map(|&index| index.into()));
@@ -66,14 +93,6 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         group.last = entry;
         let (vertex_end, index_end) = (self.vertices.len(), self.indices.len());
         self.entries.push(Entry { topology: piece.topology, vertex_end, index_end, next: END });
-    }
-
-    fn find_or_add(&mut self, state: &S) -> usize {
-        let mut others = (self.recent + 1..self.groups.len()).chain(0..self.recent);
-        others.find(|&group| self.groups[group].state == *state).unwrap_or_else(|| {
-            self.groups.push(Group { state: state.clone(), first: END, last: END });
-            self.groups.len() - 1
-        })
     }
 
     /// Hands over the pieces, group by group. After an error, those not yet taken are still here.
@@ -95,4 +114,9 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         self.clear();
         Ok(())
     }
+}
+
+#[inline(always)]
+fn has_room<T>(list: &Vec<T>, count: usize) -> bool {
+    count <= list.capacity() - list.len()
 }

@@ -2,69 +2,91 @@
 #![forbid(unsafe_code)]
 
 use super::piece::{Index, Piece};
-use super::shared::{Break, Ledger, QUAD, quad_indices};
+use super::rules::{INDICES_PER_VERTEX, Rules};
+use super::shared::{Break, Ledger};
 use super::{Draw, Sink, Topology};
 use crate::Error;
 use std::marker::PhantomData;
 
-/// The fewest vertices that a draw may be limited to. The compiler then knows that a small array is
-/// never split, and builds it in the stream and not on the stack.
-pub(super) const FEWEST_VERTICES: usize = 8;
-/// A draw has room for this many indices for each vertex, as a closed mesh needs.
-pub(super) const INDICES_PER_VERTEX: usize = 6;
-
-/// The settings that shape draws.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Rules {
-    pub(super) max_vertices: usize,
-    pub(super) first_provokes: bool,
-}
-
-impl Rules {
-    /// How the four vertices of a quad are joined.
-    pub(super) fn quad(self) -> [u32; 6] {
-        if self.first_provokes { [0, 1, 2, 1, 3, 2] } else { QUAD }
-    }
-
-    #[inline(always)]
-    fn max_indices(self) -> usize {
-        INDICES_PER_VERTEX * self.max_vertices
-    }
-}
-
 /// Memory that is kept from pass to pass.
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// Those of the open draw, if it is [`Form::Listed`].
+    /// Room for the indices of one draw.
     indices: Vec<u16>,
-    /// Those of the longest draw of quads so far.
-    quads: Vec<u16>,
-    /// For each vertex of a mesh being gathered: a `generation`, and below it 16 bits that are the
-    /// vertex's index in the open draw if the generation is the current one.
-    gathered: Vec<u64>,
+    pub(super) quads: Vec<u16>,
+    gathered: Gathered,
+}
+
+impl Scratch {
+    pub(super) fn new(rules: Rules) -> Self {
+        let indices = vec![0; INDICES_PER_VERTEX * rules.max_vertices];
+        Self { indices, quads: rules.quads(), gathered: Gathered::default() }
+    }
+}
+
+/// Which vertices of a mesh are in the open draw already.
+#[derive(Default)]
+struct Gathered {
+    /// For each vertex, a generation above 16 bits that are its index if that is the current one.
+    entries: Vec<u64>,
     generation: u64,
 }
 
 /// What indices a piece or a draw needs. A draw lists none until a piece of another form joins it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
+    /// No draw is open.
+    Closed,
     InOrder,
     Quads,
     Listed,
+}
+
+/// Points, lines or triangles, and their form. The layout lets two be compared in one instruction.
+#[derive(Clone, Copy)]
+#[repr(C, align(2))]
+struct Shape {
+    kind: Topology,
+    form: Form,
+}
+
+impl Shape {
+    #[inline(always)]
+    fn of<V, I>(piece: &Piece<V, I>) -> Self {
+        let form = match (piece.indices, piece.topology, piece.vertices.len()) {
+            (None, Topology::TriangleStrip, 4) => Form::Quads,
+            (None, topology, _) if topology.is_list() => Form::InOrder,
+            _ => Form::Listed,
+        };
+        Self { kind: piece.topology.list(), form }
+    }
+
+    #[inline(always)]
+    fn listed(self) -> Self {
+        Self { form: Form::Listed, ..self }
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u16 {
+        u16::from_ne_bytes([self.kind as u8, self.form as u8])
+    }
 }
 
 /// The draw being put together.
 pub(super) struct Run<'a, V, S, K> {
     sink: K,
     rules: Rules,
-    scratch: &'a mut Scratch,
-    pub(super) ledger: &'a mut Ledger,
-    /// The kind and form of the open draw, if there is one.
-    open: Option<(Topology, Form)>,
+    open: Shape,
     /// That of the open draw, or of the last.
     state: Option<S>,
     /// Whether the sink has been given `state` since the last flush.
     applied: bool,
+    /// The open draw's indices are the first `listed` of these.
+    indices: &'a mut [u16],
+    listed: usize,
+    quads: &'a [u16],
+    gathered: &'a mut Gathered,
+    pub(super) ledger: &'a mut Ledger,
     vertices: PhantomData<fn(&V)>,
 }
 
@@ -75,72 +97,64 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Run<'a, V, S, K> {
         scratch: &'a mut Scratch,
         ledger: &'a mut Ledger,
     ) -> Self {
-        let (open, state) = (None, None);
-        Self { sink, rules, scratch, ledger, open, state, applied: false, vertices: PhantomData }
+        Self {
+            sink,
+            rules,
+            open: Shape { kind: Topology::Points, form: Form::Closed },
+            state: None,
+            applied: false,
+            indices: &mut scratch.indices,
+            listed: 0,
+            quads: &scratch.quads,
+            gathered: &mut scratch.gathered,
+            ledger,
+            vertices: PhantomData,
+        }
     }
 
-    /// Adds a piece that was checked and is not empty.
+    /// Adds a piece that was checked and is not empty, if the open draw can take it as it is.
+    ///
+    /// It calls nothing, so that the caller's loop keeps its values in registers.
     #[inline(always)]
+    pub(super) fn try_add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
+        let (shape, vertices) = (Shape::of(&piece), piece.vertices.len());
+        if shape.form != Form::Listed && self.continues(state, shape, vertices) {
+            self.sink.write(piece.vertices);
+            return true;
+        }
+        self.continues(state, shape.listed(), vertices) && !piece.is_sparse() && self.list(piece)
+    }
+
+    /// Writes a piece and lists its indices, if there is room for those.
+    #[inline(always)]
+    fn list<I: Index>(&mut self, piece: Piece<V, I>) -> bool {
+        let (base, end) = (self.written(), self.listed + piece.index_count());
+        let Some(indices) = self.indices.get_mut(self.listed..end) else { return false };
+        self.sink.write(piece.vertices);
+        piece.list(base as u16, self.rules.first_provokes, indices);
+        self.listed = end;
+        true
+    }
+
+    /// Adds a piece that was checked and is not empty, whatever that takes.
+    #[inline(never)]
     pub(super) fn add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
-        let (vertices, indices) = (piece.vertices.len(), index_count(&piece));
-        let small = vertices <= FEWEST_VERTICES && indices <= INDICES_PER_VERTEX * FEWEST_VERTICES;
-        // A few indices into a long array are gathered too, so as not to upload all of it.
-        if small || vertices <= self.rules.max_vertices.min(2 * indices) && self.admits(0, indices)
-        {
-            self.append(state, piece)
+        let (vertices, indices) = (piece.vertices.len(), piece.index_count());
+        if vertices > self.rules.max_vertices || indices > self.indices.len() || piece.is_sparse() {
+            return self.split(state, piece);
+        }
+        self.make_room(state, Shape::of(&piece), vertices, indices)?;
+        if self.open.form != Form::Listed {
+            self.sink.write(piece.vertices);
         } else {
-            self.split(state, piece)
-        }
-    }
-
-    /// Adds a piece that fits in one draw.
-    #[inline(always)]
-    fn append<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
-        let Piece { topology, vertices, indices } = piece;
-        let form = match indices {
-            None if topology.is_list() => Form::InOrder,
-            None if topology == Topology::TriangleStrip && vertices.len() == 4 => Form::Quads,
-            _ => Form::Listed,
-        };
-        let kind = topology.list();
-        if form != Form::Listed && self.continues(state, kind, form, vertices.len()) {
-            self.sink.write(vertices);
-            return Ok(());
-        }
-        self.make_room(state, (kind, form), vertices.len(), index_count(&piece))?;
-        let base = self.written();
-        self.sink.write(vertices);
-        if form == Form::Listed || self.open == Some((kind, Form::Listed)) {
-            self.list(base, piece);
+            assert!(self.list(piece), "room was made");
         }
         Ok(())
     }
 
-    /// Lists the indices of a piece whose vertices start at `base`.
     #[inline(always)]
-    fn list<I: Index>(&mut self, base: usize, piece: Piece<V, I>) {
-        let (list, topology) = (&mut self.scratch.indices, piece.topology);
-        match piece.indices {
-            Some(indices) if topology.is_list() => {
-                list.extend(indices.iter().map(|&index| base as u16 + index.into() as u16));
-            }
-            _ => {
-                let start = list.len();
-                list.resize(start + index_count(&piece), 0);
-                for (n, out) in list[start..].chunks_exact_mut(topology.corners()).enumerate() {
-                    let corners =
-                        topology.primitive(n, piece.elements(), self.rules.first_provokes);
-                    for (index, corner) in out.iter_mut().zip(corners) {
-                        *index = (base + piece.vertex_of(corner)) as u16;
-                    }
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn continues(&self, state: &S, kind: Topology, form: Form, vertices: usize) -> bool {
-        self.open == Some((kind, form)) && self.has(state) && vertices <= self.sink.remaining()
+    fn continues(&self, state: &S, shape: Shape, vertices: usize) -> bool {
+        self.open.bits() == shape.bits() && self.has(state) && vertices <= self.sink.remaining()
     }
 
     #[inline(always)]
@@ -149,112 +163,101 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Run<'a, V, S, K> {
     }
 
     #[inline(always)]
-    fn admits(&self, listed: usize, indices: usize) -> bool {
-        listed + indices <= self.rules.max_indices()
-    }
-
-    #[inline(always)]
     fn written(&self) -> usize {
         self.rules.max_vertices - self.sink.remaining()
     }
 
-    /// Leaves a draw open that can take a piece, whose indices are then to be listed if the draw is
-    /// [`Form::Listed`].
-    #[inline(always)]
+    /// The indices that the open draw has or implies.
+    fn index_count(&self) -> usize {
+        match self.open.form {
+            Form::InOrder => self.written(),
+            Form::Quads => self.written() / 4 * 6,
+            Form::Listed | Form::Closed => self.listed,
+        }
+    }
+
+    /// Leaves a draw open that has room for a piece, and has its form or is [`Form::Listed`].
+    #[inline]
     fn make_room(
         &mut self,
         state: &S,
-        (kind, form): (Topology, Form),
-        vertices: usize,
-        indices: usize,
-    ) -> Result<(), Error> {
-        if self.continues(state, kind, Form::Listed, vertices)
-            && self.admits(self.scratch.indices.len(), indices)
-        {
-            return Ok(());
-        }
-        self.change(state, (kind, form), vertices, indices)
-    }
-
-    /// Lists the open draw's indices so that a piece can join it, or else starts another draw.
-    #[cold]
-    #[inline(never)]
-    fn change(
-        &mut self,
-        state: &S,
-        (kind, form): (Topology, Form),
+        shape: Shape,
         vertices: usize,
         indices: usize,
     ) -> Result<(), Error> {
         let same_state = self.has(state);
-        if let Some((open_kind, open_form)) = self.open {
-            let reason = if !same_state {
-                Break::State
-            } else if kind != open_kind {
-                Break::Kind
-            } else if vertices > self.sink.remaining()
-                || !self.admits(self.index_count(open_form), indices)
-            {
-                Break::Full
-            } else {
-                let (written, list) = (self.written(), &mut self.scratch.indices);
-                match open_form {
-                    Form::InOrder => list.extend(0..written as u16),
-                    Form::Quads => extend_quads(list, written / 4, self.rules),
-                    Form::Listed => {}
-                }
-                self.open = Some((kind, Form::Listed));
-                return Ok(());
-            };
-            self.emit(reason)?;
-        }
+        let reason = if !same_state {
+            Break::State
+        } else if shape.kind != self.open.kind {
+            Break::Kind
+        } else if self.open.form == Form::Closed
+            || vertices > self.sink.remaining()
+            || self.index_count() + indices > self.indices.len()
+        {
+            Break::Full
+        } else {
+            if self.open.form != shape.form {
+                self.list_implied();
+            }
+            return Ok(());
+        };
+        self.emit(reason)?;
         if !same_state {
             self.applied = false;
             self.state = Some(state.clone());
         }
         self.sink.reserve(self.rules.max_vertices)?;
-        self.scratch.indices.clear();
-        self.scratch.generation += 1;
-        self.open = Some((kind, form));
+        self.gathered.generation += 1;
+        (self.open, self.listed) = (shape, 0);
         Ok(())
     }
 
-    /// The indices that the open draw has or implies.
-    fn index_count(&self, form: Form) -> usize {
-        match form {
-            Form::InOrder => self.written(),
-            Form::Quads => self.written() / 4 * 6,
-            Form::Listed => self.scratch.indices.len(),
+    /// Makes the open draw [`Form::Listed`].
+    fn list_implied(&mut self) {
+        self.listed = self.index_count();
+        let indices = &mut self.indices[..self.listed];
+        match std::mem::replace(&mut self.open.form, Form::Listed) {
+            Form::InOrder => {
+                indices.iter_mut().enumerate().for_each(|(n, index)| *index = n as u16)
+            }
+            Form::Quads => indices.copy_from_slice(&self.quads[..self.listed]),
+            Form::Listed | Form::Closed => {}
         }
     }
 
-    /// Sends the open draw to the sink. After an error it is still open.
+    /// Sends the open draw to the sink, if there is one. After an error it is still open.
     #[inline(never)]
     fn emit(&mut self, reason: Break) -> Result<(), Error> {
-        let (Some((topology, form)), Some(state)) = (self.open, &self.state) else { return Ok(()) };
+        let Shape { kind, form } = self.open;
+        let Some(state) = self.state.as_ref().filter(|_| form != Form::Closed) else {
+            return Ok(());
+        };
         if !self.applied {
             self.sink.apply(state);
             self.applied = true;
         }
-        let (written, count) = (self.written(), self.index_count(form));
+        let (written, count) = (self.written(), self.index_count());
         let indices = match form {
-            Form::InOrder => None,
-            Form::Quads => {
-                extend_quads(&mut self.scratch.quads, written / 4, self.rules);
-                Some(&self.scratch.quads[..count])
-            }
-            Form::Listed => Some(&self.scratch.indices[..]),
+            Form::InOrder | Form::Closed => None,
+            Form::Quads => Some(&self.quads[..count]),
+            Form::Listed => Some(&self.indices[..count]),
         };
-        self.sink.draw(Draw { topology, indices, quads: form == Form::Quads })?;
-        self.open = None;
-        let bytes = written * size_of::<V>() + size_of_val(&self.scratch.indices[..]);
-        self.ledger.count_draw(count / topology.corners(), bytes, reason);
+        self.sink.draw(Draw { topology: kind, indices, quads: form == Form::Quads })?;
+        self.open.form = Form::Closed;
+        let bytes = written * size_of::<V>() + self.listed * size_of::<u16>();
+        self.ledger.count_draw(count / kind.corners(), bytes, reason);
         Ok(())
     }
 
-    /// Draws what is open, or forgets it if that fails.
-    pub(super) fn emit_or_discard(&mut self) -> Result<(), Error> {
-        self.emit(Break::Flush).inspect_err(|_| self.open = None)
+    /// Draws a piece, and leaves no draw open even if that fails.
+    pub(super) fn draw_alone<I: Index>(
+        &mut self,
+        state: &S,
+        piece: Piece<V, I>,
+    ) -> Result<(), Error> {
+        let result = self.add(state, piece).and_then(|()| self.emit(Break::Flush));
+        self.open.form = Form::Closed;
+        result
     }
 
     pub(super) fn flush(&mut self) -> Result<(), Error> {
@@ -285,41 +288,31 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Run<'a, V, S, K> {
         let step = (self.rules.max_vertices - overlap) / unit * unit;
         (0..vertices.len() - overlap).step_by(step).try_for_each(|start| {
             let end = vertices.len().min(start + step + overlap);
-            self.append(state, Piece { vertices: &vertices[start..end], ..piece })
+            self.add(state, Piece { vertices: &vertices[start..end], ..piece })
         })
     }
 
     /// Adds a piece one primitive at a time, writing each vertex once to each draw that uses it.
     fn gather<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
-        let (topology, corners) = (piece.topology, piece.topology.corners());
-        if self.scratch.gathered.len() < piece.vertices.len() {
-            self.scratch.gathered.resize(piece.vertices.len(), 0);
+        let (shape, corners) = (Shape::of(&piece).listed(), piece.topology.corners());
+        if self.gathered.entries.len() < piece.vertices.len() {
+            self.gathered.entries.resize(piece.vertices.len(), 0);
         }
-        self.scratch.generation += 1;
+        self.gathered.generation += 1;
         for n in 0..piece.primitives() {
-            self.make_room(state, (topology.list(), Form::Listed), corners, corners)?;
-            let elements = topology.primitive(n, piece.elements(), self.rules.first_provokes);
+            self.make_room(state, shape, corners, corners)?;
+            let elements = piece.topology.primitive(n, piece.elements(), self.rules.first_provokes);
             for &element in &elements[..corners] {
-                let vertex = piece.vertex_of(element);
-                if self.scratch.gathered[vertex] >> 16 != self.scratch.generation {
-                    let entry = self.scratch.generation << 16 | self.written() as u64;
+                let (vertex, generation) = (piece.vertex_of(element), self.gathered.generation);
+                if self.gathered.entries[vertex] >> 16 != generation {
+                    let entry = generation << 16 | self.written() as u64;
                     self.sink.write(&[piece.vertices[vertex]]);
-                    self.scratch.gathered[vertex] = entry;
+                    self.gathered.entries[vertex] = entry;
                 }
-                self.scratch.indices.push(self.scratch.gathered[vertex] as u16);
+                self.indices[self.listed] = self.gathered.entries[vertex] as u16;
+                self.listed += 1;
             }
         }
         Ok(())
     }
-}
-
-/// The indices that a piece takes as a list.
-#[inline(always)]
-fn index_count<V, I: Index>(piece: &Piece<V, I>) -> usize {
-    piece.primitives() * piece.topology.corners()
-}
-
-/// Makes `list`, which holds the indices of some quads, hold those of at least `quads`.
-fn extend_quads(list: &mut Vec<u16>, quads: usize, rules: Rules) {
-    list.extend(quad_indices(list.len() / 6..quads, rules.quad()).map(|index| index as u16));
 }

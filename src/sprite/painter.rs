@@ -78,7 +78,7 @@ impl Painter {
     /// See the type.
     unsafe fn create(&mut self, gl: &glow::Context) -> Result<(), Error> {
         let fewer = [1, 2, 4, 8].into_iter().filter(|&count| count < self.textures);
-        let indices: Vec<_> = quad_indices(0..NARROW_SPRITES, QUAD).map(|i| i as u16).collect();
+        let indices = quad_indices(NARROW_SPRITES, QUAD, |index| index as u16);
         // SAFETY: the context is current.
         unsafe {
             for count in fewer.chain([self.textures]) {
@@ -127,8 +127,7 @@ impl Painter {
         if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
             return Ok(());
         }
-        let mut indices = Vec::with_capacity(QUAD.len() * sprites);
-        quad_indices(0..sprites, QUAD).for_each(|index| indices.push(index));
+        let indices = quad_indices(sprites, QUAD, |index| index);
         // SAFETY: the context is current, and made the old buffer.
         unsafe {
             let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;

@@ -7,11 +7,9 @@ use crate::glow::{self, HasContext};
 pub(crate) const QUAD: [u32; 6] = [0, 1, 2, 2, 1, 3];
 
 /// The indices of `quads`, each of four vertices that are joined as in `pattern`.
-pub(crate) fn quad_indices(
-    quads: std::ops::Range<usize>,
-    pattern: [u32; 6],
-) -> impl Iterator<Item = u32> {
-    quads.flat_map(move |quad| pattern.map(|corner| 4 * quad as u32 + corner))
+pub(crate) fn quad_indices<I>(quads: usize, pattern: [u32; 6], cast: impl Fn(u32) -> I) -> Vec<I> {
+    let quad = |quad: u32| pattern.map(|corner| cast(4 * quad + corner));
+    (0..quads as u32).map(quad).collect::<Vec<_>>().into_flattened()
 }
 
 /// Makes a buffer that holds `bytes`, and leaves it bound to `target`.
