@@ -10,6 +10,8 @@ mod common;
 mod quads;
 #[path = "batching/sprites.rs"]
 mod sprites;
+#[path = "../examples/sprites/texture.rs"]
+mod texture;
 
 use common::example::{SIZE, canvas::Canvas};
 use glow_stream::glow;

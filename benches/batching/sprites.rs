@@ -5,7 +5,7 @@ use crate::by_hand::{Fields, Mapped};
 use crate::common::example::SIZE;
 use crate::common::{Contender, contender, race};
 use criterion::Criterion;
-use glow_stream::glow::{self, HasContext};
+use glow_stream::glow;
 use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
 use std::hint::black_box;
 
@@ -14,24 +14,7 @@ const SCREEN: [f32; 2] = [SIZE[0] as f32, SIZE[1] as f32];
 const PAGE: (usize, usize) = (50, 80);
 
 fn texture(gl: &glow::Context) -> Texture {
-    let (texels, rgba) = (glow::PixelUnpackData::Slice(Some(&[200; 128 * 128 * 4])), glow::RGBA);
-    // SAFETY: a benchmark's context is current throughout, and the texels fill the texture.
-    unsafe {
-        let raw = gl.create_texture().unwrap();
-        gl.bind_texture(glow::TEXTURE_2D, Some(raw));
-        gl.tex_image_2d(
-            glow::TEXTURE_2D,
-            0,
-            rgba as i32,
-            128,
-            128,
-            0,
-            rgba,
-            glow::UNSIGNED_BYTE,
-            texels,
-        );
-        Texture::new(raw, [128; 2]).unwrap()
-    }
+    crate::texture::paint(gl, [128; 2], |_, _| [200; 4])
 }
 
 fn scattered(gl: &glow::Context, count: usize) -> Vec<Sprite> {
