@@ -1,0 +1,41 @@
+// What every compute shader shares. src/particles/gpu/layout.rs has the same sizes and offsets.
+#include "dialect.glsl"
+#include "particles/particle.glsl"
+
+// The largest group that ES 3.1 promises.
+#define GROUP 128u
+layout(local_size_x = 128) in;
+
+// Keys that one group sorts.
+#define TILE 2048u
+
+layout(std430, binding = 1) STATE_ACCESS buffer State {
+    uint alive;
+    uint dropped_low;
+    uint dropped_high;
+    // How many there were before this step's deaths, and how many are left of them.
+    uint stepped;
+    uint survivors;
+    uint accepted;
+    // The requested births over the accepted ones: quotient and remainder.
+    uint stride;
+    uint extra;
+    // Indirect commands.
+    uvec4 draw;
+    uvec4 each_particle;
+    uvec4 each_move;
+    uvec4 each_block;
+    uvec4 each_birth;
+    uvec4 each_tile;
+} state;
+
+// A dispatch has two dimensions, since one stops at 65,535 groups.
+uint invocation() {
+    return gl_GlobalInvocationID.y * gl_NumWorkGroups.x * GROUP + gl_GlobalInvocationID.x;
+}
+
+uint divide_up(uint count, uint size) {
+    return (count + size - 1u) / size;
+}
+
+#define SYNC() memoryBarrierShared(); barrier()

@@ -1,0 +1,234 @@
+//! An effect, as plain data.
+
+use crate::{Blend, glow};
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// Where an effect's particles live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mode {
+    /// In GPU memory, moved by compute shaders. Needs GL 4.3 or ES 3.1.
+    Gpu,
+    /// In main memory, and streamed for each draw. Works everywhere, but has no collision.
+    Cpu,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gpu => "GPU",
+            Self::Cpu => "CPU",
+        })
+    }
+}
+
+/// Names an effect that [`Particles::add_effect`](super::Particles::add_effect) started. An id is
+/// never reused in the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EffectId(pub(super) u64);
+
+/// How particles are born, move and look. Start from [`Effect::new`] and set what differs.
+///
+/// Times are in seconds, angles in radians and lengths in world units. Each particle takes a value
+/// of its own from each range. Every number must be finite.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The most particles alive at once. Births beyond it are dropped and counted.
+    pub capacity: u32,
+    /// Where it runs. The default, `None`, is [`Particles::mode`](super::Particles::mode).
+    pub mode: Option<Mode>,
+    /// The same seed, calls and steps give the same particles. The default is 0.
+    pub seed: u32,
+
+    /// Births a second, for each emitter and each parent particle. The default is 0.
+    pub rate: f32,
+    /// Births at set times in the life of each emitter and each parent particle.
+    pub bursts: Vec<Burst>,
+    /// An earlier effect in [`Mode::Cpu`], each of whose particles is an emitter of this one. Such
+    /// an emitter points against its velocity, as exhaust does.
+    pub parent: Option<EffectId>,
+    /// Births where a parent particle dies. The default is 0.
+    pub death_burst: u32,
+    /// Where around its emitter a particle is born. The default is [`Shape::Point`].
+    pub shape: Shape,
+
+    /// How long a particle lives: more than 0. The default is 1 second.
+    pub lifetime: RangeInclusive<f32>,
+    /// Its speed at birth. The default is 1.
+    pub speed: RangeInclusive<f32>,
+    /// The largest angle between its heading and the emitter's direction, from 0 to π. The default
+    /// is π: any heading.
+    pub spread: f32,
+    /// The share of the emitter's velocity that is added to its own. The default is 0.
+    pub inheritance: f32,
+
+    /// A constant acceleration. The default is none.
+    pub gravity: [f32; 3],
+    /// Velocity decays by `exp(-drag * seconds)`. The default is 0.
+    pub drag: f32,
+    /// A swirling wind.
+    pub curl: Option<Curl>,
+    /// Collision with the [`Scene`](super::Scene) given to each step. Needs [`Mode::Gpu`].
+    pub collision: Option<Collision>,
+
+    /// RGBA over a particle's life: 1 to 8 keys, at times that rise from 0 (birth) to 1 (death),
+    /// joined by straight lines. Channels may pass 1. The default is white.
+    pub colors: Vec<(f32, [f32; 4])>,
+    /// The sprite's width over a particle's life, keyed as the colours are. The default is 0.1.
+    pub sizes: Vec<(f32, f32)>,
+    /// A factor on a particle's sizes. The default is 1.
+    pub scale: RangeInclusive<f32>,
+    /// The angle of a sprite that faces the camera at birth, anticlockwise. The default is 0.
+    pub angle: RangeInclusive<f32>,
+    /// How much that angle changes in a second. The default is 0.
+    pub spin: RangeInclusive<f32>,
+    /// How the sprite is turned. The default is [`Facing::Camera`].
+    pub facing: Facing,
+    /// A 2D texture that multiplies the colour, with its first row at the sprite's bottom. It
+    /// stays yours. The default, `None`, is a soft disc.
+    pub texture: Option<glow::Texture>,
+    /// The default is [`Blend::Additive`], which needs no sorting. [`Blend::Opaque`] leaves out
+    /// what has an alpha under a half.
+    pub blend: Blend,
+    /// Whether particles are drawn from far to near. The default is `false`.
+    pub sorted: bool,
+}
+
+impl Effect {
+    /// An effect with room for `capacity` particles, and every default.
+    pub fn new(capacity: u32) -> Self {
+        Self {
+            capacity,
+            mode: None,
+            seed: 0,
+            rate: 0.0,
+            bursts: Vec::new(),
+            parent: None,
+            death_burst: 0,
+            shape: Shape::Point,
+            lifetime: 1.0..=1.0,
+            speed: 1.0..=1.0,
+            spread: std::f32::consts::PI,
+            inheritance: 0.0,
+            gravity: [0.0; 3],
+            drag: 0.0,
+            curl: None,
+            collision: None,
+            colors: vec![(0.0, [1.0; 4])],
+            sizes: vec![(0.0, 0.1)],
+            scale: 1.0..=1.0,
+            angle: 0.0..=0.0,
+            spin: 0.0..=0.0,
+            facing: Facing::Camera,
+            texture: None,
+            blend: Blend::Additive,
+            sorted: false,
+        }
+    }
+}
+
+/// Many births at one moment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Burst {
+    /// The emitter's age when it first happens.
+    pub time: f32,
+    /// Births each time.
+    pub count: u32,
+    /// The seconds after which it repeats, if it does.
+    pub period: Option<f32>,
+}
+
+impl Burst {
+    /// `count` births, once, when the emitter is `time` seconds old.
+    pub const fn at(time: f32, count: u32) -> Self {
+        Self { time, count, period: None }
+    }
+
+    /// Repeats it every `period` seconds from then on.
+    #[must_use]
+    pub const fn every(self, period: f32) -> Self {
+        Self { period: Some(period), ..self }
+    }
+}
+
+/// The region, centred on an emitter, over which births are evenly spread.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// The emitter's position itself.
+    Point,
+    /// The inside of a ball of this radius.
+    Ball(f32),
+    /// The surface of a sphere of this radius.
+    Sphere(f32),
+    /// A disc of this radius, square to the emitter's direction.
+    Disc(f32),
+    /// The inside of a box that reaches this far each way along the world's axes.
+    Box([f32; 3]),
+}
+
+/// How a sprite is turned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Facing {
+    /// A square in the plane of the screen.
+    Camera,
+    /// A streak that trails the particle by this many seconds of its velocity. The texture's
+    /// right side leads.
+    Velocity(f32),
+}
+
+/// Curl noise: a wind of eddies that neither gathers particles nor thins them out.
+///
+/// It carries particles along on top of their own velocity, so drag does not weaken it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Curl {
+    /// The wind's root-mean-square speed.
+    pub strength: f32,
+    /// About the width of the largest eddies: more than 0.
+    pub size: f32,
+    /// How many times a second the eddies at a place are replaced. The default is 0.25.
+    pub churn: f32,
+    /// Layers of eddies, each half as wide and as fast as the last: 1 to 4. The default is 1.
+    pub octaves: u32,
+}
+
+impl Curl {
+    /// A wind of this speed, with eddies of this width.
+    pub const fn new(strength: f32, size: f32) -> Self {
+        Self { strength, size, churn: 0.25, octaves: 1 }
+    }
+}
+
+/// What happens where a particle meets a surface in the depth texture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Collision {
+    /// Whether the particle dies there.
+    pub kills: bool,
+    /// The share of its speed into the surface that it leaves with, from 0 to 1.
+    pub bounce: f32,
+    /// The coefficient of friction: 0 is ice, and 1 holds a particle on a slope of 45 degrees.
+    pub friction: f32,
+    /// How far behind a surface, along the view, still counts as inside it. Particles further back
+    /// pass behind. The default is 0.25.
+    pub thickness: f32,
+    /// How far from a surface a particle's centre stops. The default is 0.
+    pub radius: f32,
+}
+
+impl Collision {
+    /// Particles bounce, slide and come to rest.
+    pub const fn bounce(bounce: f32, friction: f32) -> Self {
+        Self { kills: false, bounce, friction, thickness: 0.25, radius: 0.0 }
+    }
+
+    /// Particles die on impact.
+    pub const fn kill() -> Self {
+        Self { kills: true, ..Self::bounce(0.0, 0.0) }
+    }
+}

@@ -1,0 +1,36 @@
+//! The sizes, offsets and bindings that `shaders/particles/` also knows.
+
+/// Bytes in a pool's `State` block.
+pub(super) const STATE_BYTES: u64 = 128;
+/// Particles in one `Block` of marks, and its bytes.
+pub(super) const BLOCK: u32 = 512;
+pub(super) const BLOCK_BYTES: u64 = 68;
+/// Keys that one group sorts, and the bytes of its tallies.
+pub(super) const TILE: u32 = 2048;
+pub(super) const TALLY_BYTES: u64 = 1024;
+/// Groups in the sort's scan.
+pub(super) const SCAN_GROUPS: u32 = 32;
+
+/// The offset of the draw command in `State`.
+pub(super) const DRAW: i32 = 32;
+
+/// The dispatch commands in `State`, by offset: what there is one invocation or group for.
+#[derive(Clone, Copy)]
+pub(super) enum Each {
+    Particle = 48,
+    Move = 64,
+    Block = 80,
+    Birth = 96,
+    Tile = 112,
+}
+
+/// Storage bindings. ES 3.1 promises only these four.
+pub(super) mod binding {
+    pub(crate) const PARTICLES: u32 = 0;
+    pub(crate) const TALLIES: u32 = 0;
+    pub(crate) const STATE: u32 = 1;
+    pub(crate) const DEATHS: u32 = 2;
+    pub(crate) const ORDER: u32 = 2;
+    pub(crate) const RECORDS: u32 = 3;
+    pub(crate) const OUTPUT: u32 = 3;
+}
