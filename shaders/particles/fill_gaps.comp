@@ -18,15 +18,16 @@ uint find(uint rank, bool living) {
     }
     rank -= count_before(block, living);
 
-    uint word = 0u, bits;
-    for (;; word++) {
-        bits = blocks[block].bits[word] ^ (living ? ~0u : 0u);
-        uint count = uint(bitCount(bits));
-        if (rank < count || word == BLOCK_WORDS - 1u) {
-            break;
+    // No early exit: llvmpipe 22.3 gives an invocation that breaks out the values of later rounds.
+    uint word = 0u, flip = living ? ~0u : 0u;
+    for (uint next = 0u; next < BLOCK_WORDS - 1u; next++) {
+        uint count = uint(bitCount(blocks[block].bits[next] ^ flip));
+        if (word == next && rank >= count) {
+            rank -= count;
+            word++;
         }
-        rank -= count;
     }
+    uint bits = blocks[block].bits[word] ^ flip;
 
     uint bit = 0u;
     for (uint width = 16u; width > 0u; width /= 2u) {

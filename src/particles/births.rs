@@ -205,4 +205,11 @@ impl Births {
         self.requested += count as u32;
         self.oldest = self.oldest.max(age);
     }
+
+    /// Keeps the first `count` records, and gives the births of the rest.
+    pub(super) fn truncate(&mut self, count: usize) -> u32 {
+        let kept = self.records.get(count).map_or(self.requested, |record| record.first);
+        self.records.truncate(count);
+        std::mem::replace(&mut self.requested, kept) - kept
+    }
 }

@@ -197,21 +197,24 @@ impl Running {
         self.sorted_along = None;
     }
 
-    /// Streams the step's records, if the GPU needs any. If that fails, their births are dropped.
+    /// Streams the step's records, if the GPU needs any. Births that it cannot are dropped.
     pub(super) fn upload(
         &mut self,
         gl: Current<'_>,
-        stream: &mut StreamBuffer,
+        device: &mut gpu::Device,
     ) -> Result<Option<Slice>, Error> {
         if self.stats.mode != Mode::Gpu || self.births.records.is_empty() {
             return Ok(None);
         }
-        let slice = stream.push(&gl, &self.births.records).inspect_err(|_| {
-            let lost = std::mem::take(&mut self.births.requested);
-            self.overflow = self.overflow.saturating_add(lost.into());
-        })?;
+        self.keep_records(device.max_records());
+        let slice = device.stream.push(&gl, &self.births.records);
+        let slice = slice.inspect_err(|_| self.keep_records(0))?;
         self.stats.streamed += slice.size() as u64;
         Ok(Some(slice))
+    }
+
+    fn keep_records(&mut self, count: usize) {
+        self.overflow = self.overflow.saturating_add(self.births.truncate(count).into());
     }
 
     /// The GPU's part of the step, given what [`upload`](Self::upload) gave.

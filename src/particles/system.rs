@@ -181,8 +181,7 @@ impl Particles {
         advance(effects, seconds);
 
         let Some(device) = &mut shared.device else { return Ok(()) };
-        let uploads: Vec<_> =
-            effects.iter_mut().map(|e| e.upload(gl, &mut device.stream)).collect();
+        let uploads: Vec<_> = effects.iter_mut().map(|e| e.upload(gl, device)).collect();
         let records = uploads.iter().map(|upload| upload.as_ref().ok().copied().flatten());
         let jobs =
             effects.iter().zip(records).filter_map(|(e, records)| e.job(records, seconds, &view));

@@ -11,6 +11,7 @@ mod step;
 pub(super) use pool::Pool;
 pub(super) use step::Job;
 
+use super::births::Record;
 use super::look::Feed;
 use super::particle::Raw;
 use super::programs::{Program, Programs};
@@ -19,6 +20,7 @@ use crate::current::{Current, guarded};
 use crate::glow::{self, HasContext};
 use crate::glsl::shader;
 use crate::{Builder, Error, StreamBuffer, VertexArray};
+use buffer::{Buffer, Use};
 use layout::binding;
 
 /// What all effects in GPU mode share.
@@ -27,7 +29,7 @@ pub(super) struct Device {
     pub(super) stream: StreamBuffer,
     pub(super) feed: Feed,
     /// The most bytes in one storage block.
-    pub(super) block_limit: u32,
+    block_limit: u32,
     plan: Program,
     fill_gaps: Program,
     forget_deaths: Program,
@@ -54,6 +56,7 @@ impl Device {
         let plan = kernel(shader!("particles/plan.comp"))?;
         let fill_gaps = kernel(shader!("particles/fill_gaps.comp"))?;
         let forget_deaths = kernel(shader!("particles/forget_deaths.comp"))?;
+        rehearse(gl, &forget_deaths)?;
         // SAFETY: the context is current and has compute shaders, and the caller keeps the
         // stream's contract.
         unsafe {
@@ -79,6 +82,11 @@ impl Device {
 
     pub(super) fn max_capacity(&self) -> u32 {
         self.block_limit / size_of::<Raw>() as u32
+    }
+
+    /// The most records that one effect's spawn can read.
+    pub(super) fn max_records(&self) -> usize {
+        self.block_limit as usize / size_of::<Record>()
     }
 
     /// Draws a pool with the program that is bound. A sorted pool was sorted since its last step.
@@ -113,6 +121,22 @@ impl Device {
             self.layout.destroy(&gl);
         }
     }
+}
+
+/// Dispatches `kernel` over an empty pool, so that a missing function shows while there is still a
+/// choice of mode.
+fn rehearse(gl: Current<'_>, kernel: &Program) -> Result<(), Error> {
+    let zeros = Buffer::new(gl, layout::STATE_BYTES, Use::Zeroed)?;
+    let result = attempt(|| {
+        zeros.attach(gl, binding::STATE);
+        zeros.attach(gl, binding::DEATHS);
+        zeros.bind(gl, glow::DISPATCH_INDIRECT_BUFFER);
+        kernel.bind(gl);
+        pool::dispatch(gl, layout::Each::Block);
+        pool::barrier(gl);
+    });
+    zeros.delete(gl);
+    result
 }
 
 /// Runs calls of GPU mode, which a driver may advertise and not provide.

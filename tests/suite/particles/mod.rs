@@ -1,1 +1,12 @@
-//! Tests of particles.
+//! The `particles` feature.
+
+mod bad_input;
+mod births;
+mod calls;
+mod collision;
+mod compaction;
+mod drawing;
+mod motion;
+mod rig;
+mod scenery;
+mod sorting;

@@ -76,6 +76,12 @@ calls! {
     DrawArrays(mode: u32, first: i32, count: i32);
     DrawArraysInstanced(mode: u32, first: i32, count: i32, instances: i32);
     DrawArraysIndirect(mode: u32, offset: Word);
+    DispatchCompute(x: u32, y: u32, z: u32);
+    DispatchComputeIndirect(offset: Word);
+    MemoryBarrier(bits: u32);
+    BindBufferBase(target: u32, index: u32, buffer: u32);
+    CopyBufferSubData(from: u32, to: u32, source: Word, destination: Word, size: Word);
+    LinkProgram(program: u32);
     DrawElements(mode: u32, count: i32, kind: u32, offset: Word);
     DrawElementsBaseVertex(mode: u32, count: i32, kind: u32, offset: Word, base: i32);
     TexSubImage2D(target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);

@@ -1,0 +1,214 @@
+//! The GL calls that particles make, and the state that they leave.
+
+use super::rig::{FRAME, ORIGIN, Rig, flat, has_compute, inert, on_gpu};
+use super::scenery::{self, FLOOR};
+use crate::support::shim::{self, Call};
+use crate::support::{self, canvas::Canvas, lag};
+use glow_stream::Error;
+use glow_stream::glow::{self, HasContext};
+use glow_stream::particles::{Collision, Effect, EffectId, Mode, Particles, Scene};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A sorted, colliding effect that settles at `alive` particles.
+fn busy(rig: &mut Rig<'_>, alive: u32) -> EffectId {
+    let mut effect = Effect::new(alive * 2);
+    (effect.rate, effect.lifetime) = (alive as f32 * 20.0, 0.05..=0.05);
+    (effect.sorted, effect.collision) = (true, Some(Collision::bounce(0.5, 0.5)));
+    effect.sizes = vec![(0.0, 0.0)];
+    let id = rig.start(&effect, ORIGIN);
+    rig.run(5, FRAME);
+    id
+}
+
+fn frame(rig: &mut Rig<'_>, id: EffectId, scene: &Scene) {
+    let gl = rig.gl;
+    rig.step(gl, FRAME, Some(scene)).unwrap();
+    rig.paint(id, &flat());
+    rig.end_frame(gl).unwrap();
+}
+
+/// The shimmed calls of one frame of a busy effect, and the bytes that it streamed.
+fn record(rig: &mut Rig<'_>, alive: u32) -> (Vec<Call>, u64) {
+    let scene = scenery::scene(rig.gl, flat(), &[FLOOR]);
+    let _canvas = Canvas::new(rig.gl, [4; 2]).unwrap();
+    let id = busy(rig, alive);
+    let (before, calls) = (rig.stats(id).unwrap().streamed, Rc::new(RefCell::new(Vec::new())));
+    let log = calls.clone();
+    shim::inject(move |real, call| {
+        log.borrow_mut().push(call);
+        real.pass(call)
+    });
+    frame(rig, id, &scene);
+    let recorded = (calls.take(), rig.stats(id).unwrap().streamed - before);
+    assert!(rig.count(id).alive.abs_diff(alive) <= 1);
+    rig.remove(id);
+    recorded
+}
+
+#[test]
+fn a_frame_reads_nothing_back_and_costs_the_same_calls_and_bytes_at_any_size() {
+    on_gpu(|rig| {
+        let [few, many] = [30, 30_000].map(|alive| {
+            let (calls, bytes) = record(rig, alive);
+            for call in &calls {
+                let reads = match *call {
+                    Call::MapBufferRange { access, .. } => access & glow::MAP_READ_BIT != 0,
+                    Call::ClientWaitSync { timeout, .. } => timeout > 0,
+                    Call::Finish {} | Call::ReadPixels { .. } | Call::CopyBufferSubData { .. } => {
+                        true
+                    }
+                    _ => call.name().starts_with("Get"),
+                };
+                assert!(!reads, "{call:?}");
+            }
+            // How many old fences the stream finds finished is a matter of timing.
+            let names = calls.iter().map(|call| call.name()).filter(|name| !name.ends_with("Sync"));
+            (names.collect::<Vec<_>>(), bytes)
+        });
+        assert_eq!(few, many);
+        let draws: Vec<_> = few.0.iter().filter(|name| name.starts_with("Draw")).collect();
+        assert_eq!((draws, few.1), (vec![&"DrawArraysIndirect"], 64));
+    });
+}
+
+/// Software drivers run one kernel at a time, so only the calls can show a missing barrier.
+#[test]
+fn a_barrier_parts_each_kernel_from_those_that_it_depends_on() {
+    on_gpu(|rig| {
+        let needed = glow::SHADER_STORAGE_BARRIER_BIT
+            | glow::COMMAND_BARRIER_BIT
+            | glow::VERTEX_ATTRIB_ARRAY_BARRIER_BIT;
+        let letter = |call: &Call| match *call {
+            Call::MemoryBarrier { bits } if bits & needed == needed => Some('|'),
+            Call::DispatchCompute { .. } | Call::DispatchComputeIndirect { .. } => Some('k'),
+            Call::DrawArraysIndirect { .. } => Some('d'),
+            _ => None,
+        };
+        let letters: String = record(rig, 100).0.iter().filter_map(letter).collect();
+        // Clearing the marks and spawning, which touch different buffers, are the one pair.
+        assert_eq!(letters, format!("|k|k|k|kk||{}d", "k|".repeat(2 + 6 * 3)));
+    });
+}
+
+#[test]
+fn a_census_never_waits() {
+    on_gpu(|rig| {
+        let (gl, id) = (rig.gl, rig.fill(&inert(10), 3, [ORIGIN]));
+        let (stalled, mut fault) = lag::stalled();
+        shim::inject(move |real, call| {
+            let waits = matches!(
+                call,
+                Call::ClientWaitSync { timeout: 1.., .. } | Call::MapBufferRange { .. }
+            );
+            if waits && stalled.get() {
+                real.violations.push(format!("{call:?}"));
+            }
+            fault(real, call)
+        });
+        let calls =
+            shim::calls_in(|| (0..5).for_each(|_| assert_eq!(rig.census(gl, id), Ok(None))));
+        assert_eq!((calls["CopyBufferSubData"], calls["Flush"], calls.get("Finish")), (1, 1, None));
+        assert_eq!(shim::real(|real| real.violations.clone()), [""; 0]);
+
+        shim::inject(shim::Real::pass);
+        rig.burst(id, ORIGIN, 2).unwrap();
+        rig.run(1, FRAME);
+        let first = rig.census_since(id, 0);
+        assert_eq!((first.steps, first.alive, rig.count(id).alive), (1, 3, 5));
+    });
+}
+
+#[test]
+fn effects_share_programs_and_leave_nothing_behind() {
+    on_gpu(|rig| {
+        let (gl, first) = (rig.gl, busy(rig, 10));
+        let buffers = shim::real(|real| real.buffers.len());
+        let calls = shim::calls_in(|| {
+            let second = busy(rig, 500);
+            rig.census(gl, second).unwrap();
+            rig.remove(second);
+        });
+        assert_eq!(calls.get("LinkProgram"), None);
+        assert_eq!(shim::real(|real| real.buffers.len()), buffers);
+        rig.census(gl, first).unwrap();
+        rig.destroy(gl);
+        assert_eq!(shim::real(|real| (real.buffers.len(), real.fences.len())), (0, 0));
+    });
+}
+
+#[test]
+fn abandoning_makes_no_call_and_later_use_is_an_error() {
+    on_gpu(|rig| {
+        let (gl, id) = (rig.gl, busy(rig, 10));
+        let calls = shim::calls_in(|| {
+            rig.abandon();
+            assert_eq!(rig.step(gl, FRAME, None), Err(Error::Destroyed));
+            assert_eq!(rig.draw(gl, id, &flat()), Err(Error::Destroyed));
+            assert_eq!(rig.add_effect(gl, &inert(1)), Err(Error::Destroyed));
+            assert_eq!(rig.end_frame(gl), Err(Error::Destroyed));
+            rig.destroy(gl);
+        });
+        assert_eq!(calls.len(), 0, "{calls:?}");
+    });
+}
+
+#[test]
+fn a_frame_changes_only_the_documented_state() {
+    on_gpu(|rig| {
+        let (gl, scene) = (rig.gl, scenery::scene(rig.gl, flat(), &[FLOOR]));
+        let _canvas = Canvas::new(gl, [4; 2]).unwrap();
+        let id = busy(rig, 10);
+        let names = [
+            glow::DRAW_FRAMEBUFFER_BINDING,
+            glow::DEPTH_TEST,
+            glow::DEPTH_FUNC,
+            glow::DEPTH_WRITEMASK,
+            glow::CULL_FACE,
+            glow::SAMPLER_BINDING,
+            glow::UNIFORM_BUFFER_BINDING,
+            glow::VERTEX_ARRAY_BINDING,
+        ];
+        // SAFETY: the context is current, and each name has one value.
+        unsafe {
+            gl.enable(glow::DEPTH_TEST);
+            gl.enable(glow::CULL_FACE);
+            let before = names.map(|name| gl.get_parameter_i32(name));
+            frame(rig, id, &scene);
+            assert_eq!(names.map(|name| gl.get_parameter_i32(name)), before);
+        }
+    });
+}
+
+#[test]
+fn the_mode_follows_the_context() {
+    fn is_shareable<T: Send + Sync>(_: &T) {}
+    let context = support::context();
+    let gl = context.gl();
+    // SAFETY: the context is current, and outlives the particles.
+    let mut particles = unsafe { Particles::new(gl) }.unwrap();
+    is_shareable(&particles);
+    let expected = if support::since(gl, (4, 3), (3, 1)) { Mode::Gpu } else { Mode::Cpu };
+    let id = particles.add_effect(gl, &inert(1)).unwrap();
+    assert_eq!((particles.mode(), particles.stats(id).unwrap().mode), (expected, expected));
+    particles.destroy(gl);
+}
+
+#[test]
+fn a_driver_that_lacks_an_advertised_function_gets_cpu_mode() {
+    let context = support::context();
+    if !has_compute(context.gl()) {
+        return;
+    }
+    for missing in ["glDispatchComputeIndirect", "glMemoryBarrier", "glGenSamplers"] {
+        let gl = shim::wrap_with(&context, Box::new(shim::Real::pass), &[missing]);
+        let builder = Particles::builder().driver(&support::untested(&gl));
+        // SAFETY: the context is current, and outlives the particles.
+        let [chosen, forced] = unsafe { [builder.build(&gl), builder.mode(Mode::Gpu).build(&gl)] };
+        assert!(matches!(forced, Err(Error::Driver { .. })), "without {missing}: {forced:?}");
+        let mut particles = chosen.unwrap();
+        assert_eq!(particles.mode(), Mode::Cpu);
+        particles.destroy(&gl);
+        assert_eq!(shim::real(|real| real.buffers.len()), 0);
+    }
+}
