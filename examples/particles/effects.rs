@@ -28,7 +28,7 @@ fn sparks(capacity: u32, [r, g, b]: [f32; 3], mode: Mode) -> Effect {
     ];
     (effect.sizes, effect.scale) = (vec![(0.0, 0.05)], 0.7..=1.3);
     if mode == Mode::Gpu {
-        let mut collision = Collision::bounce(0.45, 0.2);
+        let mut collision = Collision::bounce(0.55, 0.15);
         collision.radius = 0.03;
         effect.collision = Some(collision);
     }
@@ -57,25 +57,26 @@ pub fn stars(rockets: EffectId, color: [f32; 3], mode: Mode) -> Effect {
 pub fn smoke(rockets: EffectId, [r, g, b]: [f32; 3]) -> Effect {
     let mut effect = Effect::new(4000);
     (effect.parent, effect.rate, effect.lifetime) = (Some(rockets), 700.0, 2.0..=4.0);
-    (effect.speed, effect.gravity, effect.drag) = (0.0..=0.3, [0.25, 0.15, 0.0], 1.5);
-    let mut curl = Curl::new(0.6, 1.8);
+    (effect.speed, effect.gravity, effect.drag) = (0.0..=0.6, [0.4, 0.15, 0.0], 1.5);
+    let mut curl = Curl::new(0.8, 2.2);
     curl.octaves = 2;
     effect.curl = Some(curl);
     effect.colors = vec![
         (0.0, [1.0, 0.6, 0.3, 0.0]),
         (0.04, [0.9, 0.6, 0.4, 0.22]),
-        (0.3, [0.3 + r * 0.25, 0.3 + g * 0.25, 0.35 + b * 0.25, 0.14]),
+        (0.3, [0.3 + r * 0.25, 0.3 + g * 0.25, 0.35 + b * 0.25, 0.2]),
         (1.0, [0.18, 0.2, 0.3, 0.0]),
     ];
-    (effect.sizes, effect.scale) = (vec![(0.0, 0.1), (1.0, 0.6)], 0.6..=1.4);
+    (effect.sizes, effect.scale) = (vec![(0.0, 0.1), (1.0, 0.9)], 0.6..=1.4);
     (effect.blend, effect.sorted) = (Blend::Alpha, true);
     effect
 }
 
 /// A jet that plays over the ball.
 pub fn fountain(mode: Mode) -> Effect {
-    let mut effect = sparks(12_000, [1.0, 0.5, 0.12], mode);
-    (effect.rate, effect.lifetime, effect.drag) = (1800.0, 1.5..=3.6, 0.1);
-    (effect.speed, effect.spread) = (6.9..=7.5, 0.07);
+    let mut effect = sparks(8000, [1.0, 0.5, 0.12], mode);
+    effect.scale = 0.5..=1.0;
+    (effect.rate, effect.lifetime, effect.drag) = (1300.0, 2.0..=6.0, 0.1);
+    (effect.speed, effect.spread) = (7.0..=7.9, 0.07);
     effect
 }

@@ -28,7 +28,7 @@ struct Options {
 const PADS: [([f32; 3], [f32; 3], f32); 4] = [
     ([-5.0, 0.0, -2.5], [0.2, 0.6, 1.0], 0.0),
     ([4.8, 0.0, -2.0], [1.0, 0.2, 0.45], 0.4),
-    ([0.5, 0.0, -4.0], [0.35, 1.0, 0.45], 2.2),
+    ([1.5, 0.0, -4.0], [0.35, 1.0, 0.45], 2.0),
     ([-2.0, 0.0, -3.0], [0.7, 0.4, 1.0], 1.3),
 ];
 const PERIOD: f32 = 3.0;
@@ -69,7 +69,7 @@ impl Pad {
         let [position, color] = self.light;
         self.light = match rocket {
             Some(rocket) => [rocket.position.into(), Vec3::new(1.5, 0.8, 0.3)],
-            None if self.flying => [position, self.color * 22.0],
+            None if self.flying => [position, self.color * 12.0],
             None => [position - Vec3::Y * seconds, color * (-1.8 * seconds).exp()],
         };
         self.flying = rocket.is_some();
@@ -92,7 +92,7 @@ fn main() -> std::process::ExitCode {
         let mut pads = pads.collect::<Result<Vec<_>>>()?;
         let fountain = particles.add_effect(gl, &effects::fountain(mode))?;
         let mut jet = Emitter::at(FOUNTAIN);
-        jet.direction = [-0.24, 1.0, -0.07];
+        jet.direction = [-0.225, 1.0, -0.03];
         particles.add_emitter(fountain, jet)?;
         // The smoke goes first, as the rest only adds light.
         let glowing = pads.iter().flat_map(|pad| [pad.rockets, pad.sparks[0], pad.sparks[1]]);
@@ -109,7 +109,7 @@ fn main() -> std::process::ExitCode {
                 *light = pad.shine(gl, &particles, seconds)?;
             }
             let (sin, cos) = (0.35 * (frame.time * 0.15 - 0.5).sin()).sin_cos();
-            let view = look_at_mat4(Vec3::new(sin * 15.0, 5.0, cos * 15.0), Vec3::Y * 4.1, Vec3::Y);
+            let view = look_at_mat4(Vec3::new(sin * 13.0, 5.2, cos * 13.0), Vec3::Y * 3.9, Vec3::Y);
             let aspect = frame.size[0] as f32 / frame.size[1] as f32;
             let projection = opengl::perspective(0.8, aspect, 1.0, 80.0);
             let camera = Camera::new(view.to_cols_array(), projection.to_cols_array());

@@ -56,14 +56,10 @@ impl Motion {
 
     /// Moves a particle, and leaves its age alone.
     #[inline(always)]
-    pub(super) fn advance(&self, particle: &mut Raw, flight: Flight) {
+    pub(super) fn advance(&self, particle: &mut Raw, flight: Flight, wind: Vector) {
         let Raw { position, velocity, .. } = *particle;
         let travel = add_scaled(scaled(velocity, flight.reach), self.gravity, flight.fall);
-        particle.position = add_scaled(position, travel, 1.0);
+        particle.position = add_scaled(position, add_scaled(travel, wind, flight.seconds), 1.0);
         particle.velocity = add_scaled(scaled(velocity, flight.decay), self.gravity, flight.reach);
-        if self.wind.octaves > 0 {
-            let wind = self.wind.at(position);
-            particle.position = add_scaled(particle.position, wind, flight.seconds);
-        }
     }
 }

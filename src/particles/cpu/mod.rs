@@ -13,6 +13,9 @@ use super::motion::{Flight, Motion};
 use super::particle::Raw;
 use crate::Error;
 
+/// Particles whose wind is worked out together.
+const BATCH: usize = 64;
+
 /// One effect's particles.
 pub(super) struct Pool {
     particles: Vec<Raw>,
@@ -55,8 +58,11 @@ impl Pool {
         self.parents.clear();
         let mut parents = has_children.then_some(&mut self.parents);
         let flight = motion.flight(seconds);
-        for particle in &mut self.particles {
-            live(particle, motion, flight, &mut parents);
+        for batch in self.particles.chunks_mut(BATCH) {
+            let [x, y, z] = motion.wind.at::<BATCH>(batch);
+            for (lane, particle) in batch.iter_mut().enumerate() {
+                live(particle, motion, flight, [x[lane], y[lane], z[lane]], &mut parents);
+            }
         }
         remove_dead(&mut self.particles, motion);
 
@@ -69,7 +75,8 @@ impl Pool {
             let record =
                 &births.records[births.records.partition_point(|r| r.first <= request) - 1];
             let (mut particle, age) = newborn::newborn(effect, record, request - record.first);
-            live(&mut particle, motion, motion.flight(age), &mut parents);
+            let [[x], [y], [z]] = motion.wind.at(&[particle]);
+            live(&mut particle, motion, motion.flight(age), [x, y, z], &mut parents);
             self.particles.push(particle);
         }
         if births.oldest >= *effect.lifetime.start() {
@@ -103,19 +110,20 @@ fn live(
     particle: &mut Raw,
     motion: &Motion,
     flight: Flight,
+    wind: Vector,
     parents: &mut Option<&mut Vec<Source>>,
 ) {
     let (from, lifetime) = (particle.age, motion.lifetime.at(particle.luck));
     particle.age += flight.seconds;
-    let Some(parents) = parents else { return motion.advance(particle, flight) };
+    let Some(parents) = parents else { return motion.advance(particle, flight, wind) };
     if particle.age < lifetime {
-        motion.advance(particle, flight);
+        motion.advance(particle, flight, wind);
         parents.push(Source::parent(particle, from, None));
     } else {
         // A change of effect may have cut its lifetime to less than its age.
         let end = lifetime.max(from);
         let overshoot = std::mem::replace(&mut particle.age, end) - end;
-        motion.advance(particle, motion.flight(end - from));
+        motion.advance(particle, motion.flight(end - from), wind);
         parents.push(Source::parent(particle, from, Some(overshoot)));
     }
 }
