@@ -5,7 +5,7 @@
 pub(crate) struct Alignment {
     /// What offsets are multiples of, for a target bound by range; 0 for one addressed by element.
     block: u64,
-    /// One less than what sizes are multiples of.
+    /// One less than what sizes are multiples of: 0 or 15.
     size_mask: u64,
 }
 
@@ -26,7 +26,8 @@ impl Alignment {
     /// The size of a slice that holds `len` bytes.
     #[inline(always)]
     pub(crate) fn size(self, len: u64) -> u64 {
-        (len + self.size_mask) & !self.size_mask
+        // In this form a constant multiple of 16 compiles to nothing.
+        len + (len.wrapping_neg() & 15 & self.size_mask)
     }
 
     /// What the offset of a slice of `stride`-byte elements is a multiple of.
@@ -49,32 +50,41 @@ impl Alignment {
         self.block == 0 || self.block.is_power_of_two()
     }
 
-    /// The first offset at or after `head` for `stride`-byte elements. With a constant stride it
-    /// compiles to no division.
+    pub(crate) fn is_by_element(self) -> bool {
+        self.block == 0
+    }
+
+    /// The first offset at or after `head` for `stride`-byte elements. With a constant stride it has
+    /// no division.
     #[inline(always)]
     pub(crate) fn next_quickly(self, head: u64, stride: u64) -> u64 {
-        if self.block == 0 {
-            round_up(head, multiple_of(stride, 4))
-        } else {
+        if self.block != 0 {
             (head + self.block - 1) & self.block.wrapping_neg()
+        } else if suits_elements(head, stride) {
+            head
+        } else {
+            rarely();
+            head.next_multiple_of(multiple_of(stride, 4))
         }
     }
 }
 
-/// Testing first keeps the division off the chain from one push to the next, as a run of
-/// pushes of one type is always aligned.
+/// Whether `stride`-byte elements may start at `offset`, which is under 2 GiB. A run of one type
+/// mostly may, and testing in place of rounding keeps the arithmetic off the chain from one push to
+/// the next.
 #[inline(always)]
-pub(crate) fn round_up(offset: u64, align: u64) -> u64 {
-    #[cold]
-    fn rarely() {}
-
-    if offset.is_multiple_of(align) {
-        offset
-    } else {
-        rarely();
-        offset.next_multiple_of(align)
-    }
+pub(crate) fn suits_elements(offset: u64, stride: u64) -> bool {
+    // One multiplication: `inverse` is 1 / align in 64-bit fixed point, rounded up, and the product
+    // is the quotient's fraction. With `%` the compiler works out the whole remainder.
+    let align = multiple_of(stride, 4);
+    let inverse = u64::MAX / align + 1;
+    if align >> 32 == 0 { offset.wrapping_mul(inverse) < inverse } else { offset == 0 }
 }
+
+/// Has the branch that calls it laid out off the straight path.
+#[cold]
+#[inline]
+pub(crate) fn rarely() {}
 
 /// The least common multiple of `n` and a power of two.
 #[inline(always)]
@@ -96,6 +106,20 @@ mod tests {
         let of = |stride| Alignment::ELEMENTS.of(stride);
         assert_eq!([1, 2, 3, 6, 12, 20, 36].map(of), [4, 4, 12, 12, 12, 20, 36]);
         assert_eq!(Alignment::ELEMENTS.next_quickly(41, 20), 60);
+    }
+
+    #[test]
+    fn the_quick_test_agrees_with_the_remainder() {
+        for stride in (1..300).chain([65_537, (1 << 30) + 1, i32::MAX as u64]) {
+            let align = Alignment::ELEMENTS.of(stride);
+            for offset in (0..2000).chain((1 << 31) - 2000..1 << 31).chain([align % (1 << 31)]) {
+                assert_eq!(
+                    suits_elements(offset, stride),
+                    offset % align == 0,
+                    "{offset} {stride}"
+                );
+            }
+        }
     }
 
     #[test]

@@ -64,7 +64,12 @@ impl Store {
                 self.flush(gl, buffers, offset, len);
             }
             Strategy::MapRange => {
-                buffers.update(gl, buffer, |to| map_range::write(gl, to, offset, bytes))?;
+                buffers.update(
+                    gl,
+                    buffer,
+                    #[inline(always)]
+                    |to| map_range::write(gl, to, offset, bytes),
+                )?;
             }
             Strategy::SubData | Strategy::BufferData => {
                 if self.deferred {
@@ -77,7 +82,7 @@ impl Store {
     }
 
     /// Makes bytes that were written straight into the mapping drawable.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn flush(&self, gl: Current<'_>, buffers: &Buffers, offset: u64, len: u64) {
         if self.strategy == Strategy::PersistentFlush {
             buffers.update(gl, self.storage.buffer, |to| persistent::flush(gl, to, offset, len));

@@ -3,9 +3,16 @@
 use super::room::Spot;
 use super::slice::Place;
 use super::{Slice, StreamBuffer};
+use crate::align::{rarely, suits_elements};
 use crate::current::Current;
+use crate::strategy::{CHECKED_ID, Storage};
 use crate::{Error, glow};
 use bytemuck::NoUninit;
+
+/// From these sizes on, stores that bypass the cache measure faster. In a ring that stays cached
+/// they lose, and so they do for a push too small to pay for their fence.
+const LARGE_PUSH: usize = 64 << 10;
+const LARGE_RING: u64 = 16 << 20;
 
 impl StreamBuffer {
     /// Copies `data` to the GPU. The slice can be drawn at once, and until the next
@@ -46,46 +53,88 @@ impl StreamBuffer {
 
     #[inline(always)]
     fn put(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Slice, Error> {
-        let len = bytes.len() as u64;
-        let size = self.align.size(len);
-        let place = match self.direct_offset(size, stride) {
-            Some(offset) => {
-                let (place, destination) = self.take_direct(offset, len, size);
-                // SAFETY: the range ends within `direct_limit`, so it is mapped and free.
-                unsafe { destination.copy(bytes) };
-                place
-            }
-            None => self.upload(gl, bytes, stride)?,
+        let (head, len) = (self.ring.head(), bytes.len() as u64);
+        if len != 0 && suits_elements(head, stride) && head + len <= self.limits.plain {
+            let place = self.mapped_place(head);
+            self.ring.advance(len);
+            // SAFETY: the range ends within `plain`.
+            unsafe { self.copy_in(head, bytes) };
+            return Ok(Slice::new(place, len, len, stride));
+        }
+        rarely();
+        let (next, size) = (self.align.next_quickly(head, stride), self.align.size(len));
+        let place = if self.is_mapped(next, size) {
+            // SAFETY: the range ends within `mapped`, and `size` is at least `len`.
+            unsafe { self.copy_in(next, bytes) };
+            self.publish_mapped(self.current(gl), next, len, size)
+        } else {
+            self.upload(gl, bytes, next, stride)?
         };
         Ok(Slice::new(place, len, size, stride))
     }
 
-    /// Where `size` bytes go, if a copy into the mapping is all that it takes.
+    /// # Safety
+    ///
+    /// The store is mapped, and has room for `bytes` at `offset` that no command has yet to read.
     #[inline(always)]
-    pub(super) fn direct_offset(&self, size: u64, stride: u64) -> Option<u64> {
-        let offset = self.align.next_quickly(self.ring.head(), stride);
-        (size != 0 && offset + size <= self.direct_limit).then_some(offset)
+    unsafe fn copy_in(&self, offset: u64, bytes: &[u8]) {
+        let destination = self.store.mapping.at(offset as usize);
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            if bytes.len() >= LARGE_PUSH && self.ring.capacity() >= LARGE_RING {
+                destination.copy_uncached(bytes);
+            } else {
+                destination.copy(bytes);
+            }
+        }
     }
 
-    /// Gives out the range that [`direct_offset`](Self::direct_offset) found.
+    /// Whether a slice of `size` bytes at `offset` can be written straight into the mapping.
     #[inline(always)]
-    pub(super) fn take_direct(
+    pub(super) fn is_mapped(&self, offset: u64, size: u64) -> bool {
+        size != 0 && offset + size <= self.limits.mapped
+    }
+
+    /// Gives out a range for which [`is_mapped`](Self::is_mapped) holds, and that has been written.
+    #[inline(always)]
+    pub(super) fn publish_mapped(
         &mut self,
+        gl: Current<'_>,
         offset: u64,
         len: u64,
         size: u64,
-    ) -> (Place, crate::strategy::WriteOnly) {
-        self.ring.advance(offset + size);
-        self.ledger.count_slice(len);
-        (Place::new(self.store.storage, offset), self.store.mapping.at(offset as usize))
+    ) -> Place {
+        self.store.flush(gl, &self.buffers, offset, len);
+        self.account(offset + size, len);
+        self.mapped_place(offset)
     }
 
-    #[cold]
+    #[inline(always)]
+    fn mapped_place(&self, offset: u64) -> Place {
+        // Checking mode never comes this way. Saying so lets the compiler drop the slice's test.
+        let storage = Storage { id: self.store.storage.id & !CHECKED_ID, ..self.store.storage };
+        Place::new(storage, offset)
+    }
+
+    /// Moves the head to offset `end`, for a slice of `len` bytes.
+    #[inline(always)]
+    fn account(&mut self, end: u64, len: u64) {
+        let taken = end - self.ring.head();
+        self.ledger.padding += taken - len;
+        self.ring.advance(taken);
+    }
+
+    /// Not `#[cold]`, which would compile it for size: on a fallback it is every push.
     #[inline(never)]
-    fn upload(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Place, Error> {
+    fn upload(
+        &mut self,
+        gl: &glow::Context,
+        bytes: &[u8],
+        next: u64,
+        stride: u64,
+    ) -> Result<Place, Error> {
         let gl = self.current(gl);
-        let size = self.align.size(bytes.len() as u64);
-        let spot = self.find_room(gl, size, stride)?;
+        let spot = self.find_room(gl, next, self.align.size(bytes.len() as u64), stride)?;
         self.write(gl, spot, bytes)
     }
 
@@ -117,8 +166,7 @@ impl StreamBuffer {
     /// Accounts for a slice of `len` bytes that takes the ring up to offset `end`.
     #[inline(always)]
     pub(super) fn give_out(&mut self, place: Place, end: u64, len: u64) -> Place {
-        self.ring.advance(end);
-        self.ledger.count_slice(len);
+        self.account(end, len);
         match &mut self.checker {
             Some(checker) => checker.watch(place),
             None => place,
