@@ -1,4 +1,4 @@
-//! Timing the passes of a step from outside. Each ends with a barrier, so this notes the time there.
+//! Timing a step's passes from outside. Each ends with a barrier, where this notes the time.
 
 use crate::common::example::Screen;
 use glow_stream::glow;

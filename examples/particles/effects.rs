@@ -10,7 +10,7 @@ pub fn rockets(seed: u32, delay: f32, period: f32) -> Effect {
     let mut effect = Effect::new(4);
     (effect.mode, effect.seed) = (Some(Mode::Cpu), seed);
     effect.bursts = vec![Burst::at(delay, 1).every(period)];
-    (effect.speed, effect.spread, effect.lifetime) = (9.0..=9.8, 0.1, 1.1..=1.25);
+    (effect.speed, effect.spread, effect.lifetime) = (8.6..=9.2, 0.1, 1.1..=1.25);
     effect.gravity = GRAVITY;
     (effect.colors, effect.sizes) = (vec![(0.0, [1.0, 0.9, 0.7, 1.0])], vec![(0.0, 0.4)]);
     effect

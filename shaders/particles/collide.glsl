@@ -60,7 +60,8 @@ bool hits(vec3 start, vec3 end, vec3 probe, out Impact impact) {
     normal = normalize(dot(normal, normal) > 0.0 ? normal : to_viewer);
     normal = dot(normal, to_viewer) < 0.0 ? -normal : normal;
 
-    float before = dot(start - surface, normal) - RADIUS, after = dot(end - surface, normal) - RADIUS;
+    float before = dot(start - surface, normal) - RADIUS;
+    float after = dot(end - surface, normal) - RADIUS;
     if (!(after < 0.0 && after < before)) {
         return false;
     }

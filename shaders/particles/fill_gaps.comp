@@ -18,7 +18,7 @@ uint find(uint rank, bool living) {
     }
     rank -= count_before(block, living);
 
-    // No early exit: llvmpipe 22.3 gives an invocation that breaks out the values of later rounds.
+    // No early exit, which llvmpipe 22.3 gets wrong when invocations leave in different rounds.
     uint word = 0u, flip = living ? ~0u : 0u;
     for (uint next = 0u; next < BLOCK_WORDS - 1u; next++) {
         uint count = uint(bitCount(blocks[block].bits[next] ^ flip));

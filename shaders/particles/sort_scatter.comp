@@ -32,7 +32,8 @@ void main() {
 
     uint word = lane / 32u, bit = 1u << (lane % 32u);
     uvec4 words = uvec4(0u, 1u, 2u, 3u);
-    uvec4 earlier = uvec4(lessThan(words, uvec4(word))) * ~0u + uvec4(equal(words, uvec4(word))) * (bit - 1u);
+    uvec4 earlier = uvec4(lessThan(words, uvec4(word))) * ~0u
+        + uvec4(equal(words, uvec4(word))) * (bit - 1u);
     for (uint start = 0u; start < TILE; start += GROUP) {
         uint slot = tile * TILE + start + lane;
         bool busy = slot < alive;

@@ -27,7 +27,8 @@ uniform uvec4 numbers;
 
 // The point of the unit sphere at `height` along `axis`, and `turn` of the way round it.
 vec3 around(vec3 axis, float height, float turn) {
-    vec3 side = normalize(abs(axis.x) < 0.7 ? vec3(0.0, axis.z, -axis.y) : vec3(-axis.z, 0.0, axis.x));
+    vec3 side = abs(axis.x) < 0.7 ? vec3(0.0, axis.z, -axis.y) : vec3(-axis.z, 0.0, axis.x);
+    side = normalize(side);
     float angle = (turn - 0.5) * TAU, radius = sqrt(max(1.0 - height * height, 0.0));
     return axis * height + (side * cos(angle) + cross(axis, side) * sin(angle)) * radius;
 }
@@ -77,7 +78,8 @@ void main() {
     dice.x = random(seed);
     dice.y = random(seed);
     dice.z = random(seed);
-    vec3 position = record.position + record.velocity * delay + within_shape(record.direction, dice);
+    vec3 position = record.position + record.velocity * delay;
+    position += within_shape(record.direction, dice);
 
     Particle born = Particle(position, 0.0, heading * speed + record.velocity * INHERITANCE, luck);
     Particle moved = born;

@@ -97,7 +97,8 @@ impl Particles {
         let old = (running.effect.capacity, running.stats().mode);
         if new != old {
             return Err(Error::invalid(format!(
-                "capacity and mode are {} and {}, and cannot change from {} and {}; add a new effect",
+                "capacity and mode are {} and {}, and cannot change from {} and {}; add a new \
+                 effect",
                 new.0, new.1, old.0, old.1
             )));
         }

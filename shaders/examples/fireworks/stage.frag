@@ -10,11 +10,13 @@ VARYING vec3 v_normal;
 
 void main() {
     vec3 normal = normalize(v_normal);
-    vec3 light = vec3(0.010, 0.014, 0.030) * (0.6 + max(dot(normal, vec3(-0.5, 0.7, 0.5)), 0.0) * 1.4);
+    float moon = max(dot(normal, vec3(-0.5, 0.7, 0.5)), 0.0);
+    vec3 light = vec3(0.010, 0.014, 0.030) * (0.6 + moon * 1.4);
     for (int index = 0; index < 12; index += 2) {
         vec3 towards = lights[index] - v_position;
         float squared = dot(towards, towards);
-        light += lights[index + 1] * max(dot(normal, towards), 0.0) / (sqrt(squared) * (squared + 1.0));
+        float facing = max(dot(normal, normalize(towards)), 0.0);
+        light += lights[index + 1] * facing / (squared + 1.0);
     }
     vec2 tile = abs(fract(v_position.xz * 0.5) - 0.5);
     float joint = v_position.y < 0.01 ? smoothstep(0.47, 0.5, max(tile.x, tile.y)) : 0.0;
