@@ -220,6 +220,9 @@ fn smoke(rig: &mut Rig<'_>, canvas: &Canvas<'_>, seed: u32, sorted: bool) -> Vec
     for _ in 0..8 {
         rig.run(1, 0.0625);
         rig.paint(id, &looking_from([0.0, 0.0, 3.0]));
+        // softpipe blends unrounded until a flush, which only the fenced strategies would bring.
+        // SAFETY: the context is current.
+        unsafe { rig.gl.flush() };
     }
     rig.remove(id);
     canvas.read()
