@@ -99,14 +99,15 @@ fn colour_and_size_follow_their_keys() {
         let [red, green, blue] = [0, 1, 2].map(|lit| [0, 1, 2, lit].map(|c| f32::from(c == lit)));
         effect.lifetime = 8.0..=8.0;
         effect.colors = vec![(0.25, red), (0.5, green), (0.5, blue), (0.75, red)];
-        effect.sizes =
-            (0..8).map(|key| (key as f32 / 8.0, [0.2, 0.6, 1.0, 0.6][key % 4])).collect();
+        effect.sizes = (0..8)
+            .map(|key| (key as f32 / 8.0, [0.2, 0.6, 1.0, 0.6, 0.2, 0.6, 1.0, 0.8][key]))
+            .collect();
         let id = rig.fill(&effect, 1, [ORIGIN]);
         let ages = [
             (0.5, [255, 0, 0, 255], 8),
             (2.5, [128, 128, 0, 255], 12),
             (1.5, [64, 0, 191, 255], 8),
-            (3.0, [255, 0, 0, 255], 12),
+            (3.0, [255, 0, 0, 255], 16),
         ];
         for (seconds, color, width) in ages {
             rig.run(1, seconds);

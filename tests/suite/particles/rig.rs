@@ -3,10 +3,10 @@
 use crate::support::{self, shim};
 use glam::camera::rh::{proj::opengl, view::look_at_mat4};
 use glam::{Mat4, Vec3};
-use glow_stream::glow;
 use glow_stream::particles::{
     Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Particles, Scene,
 };
+use glow_stream::{Error, glow};
 use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
@@ -70,7 +70,9 @@ impl<'a> Rig<'a> {
     }
 
     pub fn living(&self, id: EffectId) -> Vec<Particle> {
-        self.read(self.gl, id).unwrap()
+        // On a busy machine, a software driver can spend more than one wait on compiling.
+        let mut tries = (0..12).map(|_| self.read(self.gl, id));
+        tries.find(|result| !matches!(result, Err(Error::Timeout { .. }))).unwrap().unwrap()
     }
 
     pub fn sorted(&mut self, id: EffectId, camera: &Camera) -> Vec<Particle> {
