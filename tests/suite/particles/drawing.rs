@@ -220,10 +220,10 @@ fn smoke(rig: &mut Rig<'_>, canvas: &Canvas<'_>, seed: u32, sorted: bool) -> Vec
     // Nothing is read until the end, so a driver that defers its work has all of it queued.
     for _ in 0..8 {
         rig.run(1, 0.0625);
-        rig.paint(id, &looking_from([0.0, 0.0, 3.0]));
         // softpipe blends unrounded until a flush, which only the fenced strategies would bring.
         // SAFETY: the context is current.
         unsafe { rig.gl.flush() };
+        rig.paint(id, &looking_from([0.0, 0.0, 3.0]));
     }
     rig.remove(id);
     canvas.read()
