@@ -12,6 +12,8 @@ compile_error!("glow-stream needs a glow version: enable glow-018, glow-017 or g
 mod align;
 #[cfg(feature = "batch")]
 pub mod batch;
+#[cfg(any(feature = "batch", feature = "sprite"))]
+mod batching;
 #[cfg(any(feature = "sprite", feature = "particles"))]
 mod blend;
 mod builder;

@@ -40,8 +40,8 @@ pub fn run(criterion: &mut Criterion, screen: &Screen) {
         let baseline =
             contender("1 program, 30 draws", || on_a_new_context(one_program_and_30_checked_draws));
         let ours = Target::ALL.iter().map(|&target| {
-            // SAFETY: the context is current, and outlives the stream.
             let test = move |gl: &glow::Context| {
+                // SAFETY: the context is current, and outlives the stream.
                 unsafe { StreamBuffer::new(gl, target) }.unwrap().destroy(gl)
             };
             contender(target, move || on_a_new_context(test))

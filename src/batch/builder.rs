@@ -1,8 +1,8 @@
 //! A batch's settings.
 
 use super::rules::{FEWEST_VERTICES, Rules};
-use super::shared::MOST_VERTICES;
 use super::{Batcher, PrimitiveBatch};
+use crate::batching::MOST_VERTICES;
 use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};
 use bytemuck::NoUninit;
 use std::marker::PhantomData;

@@ -1,8 +1,8 @@
 //! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
 
 use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
-use super::shared::{Feed, draw_budget, static_buffer, stream_for};
 use super::{Batcher, Builder, Draw, Mode, Pass, Sink, Stats};
+use crate::batching::{Feed, draw_budget, static_buffer, stream_for};
 use crate::glow::{self, HasContext};
 use crate::{Attribute, Error, Slice, StreamBuffer, Target, VertexArray};
 use bytemuck::NoUninit;
@@ -107,8 +107,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     unsafe fn fit_to_streams(&mut self, gl: &glow::Context, mut rules: Rules) -> Result<(), Error> {
         let index_bytes = INDICES_PER_VERTEX * size_of::<u16>();
         rules.max_vertices = (rules.max_vertices)
-            .min(draw_budget(gl, &mut self.vertices, size_of::<V>(), FEWEST_VERTICES)?)
-            .min(draw_budget(gl, &mut self.indices, index_bytes, FEWEST_VERTICES)?);
+            .min(draw_budget(&self.vertices, size_of::<V>(), FEWEST_VERTICES)?)
+            .min(draw_budget(&self.indices, index_bytes, FEWEST_VERTICES)?);
         self.batcher = Batcher::new(rules);
         let bytes = bytemuck::cast_slice(self.batcher.quads());
         // SAFETY: the contracts are the same.

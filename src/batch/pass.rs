@@ -5,9 +5,9 @@ use super::piece::{Index, Piece};
 use super::queue::Queue;
 use super::rules::Rules;
 use super::run::{Run, Scratch};
-use super::shared::Ledger;
 use super::{Counts, Sink, Stats, Topology};
 use crate::Error;
+use crate::batching::Ledger;
 use std::fmt;
 
 /// When a pass draws, and in what order.

@@ -1,6 +1,6 @@
 //! The settings that shape draws.
 
-use super::shared::{QUAD, quad_indices};
+use crate::batching::{QUAD, quad_indices};
 
 /// The fewest vertices that a draw may be limited to.
 pub(super) const FEWEST_VERTICES: usize = 8;

@@ -3,9 +3,9 @@
 
 use super::piece::{Index, Piece};
 use super::rules::{INDICES_PER_VERTEX, Rules};
-use super::shared::{Break, Ledger};
 use super::{Draw, Sink, Topology};
 use crate::Error;
+use crate::batching::{Break, Ledger};
 use std::marker::PhantomData;
 
 /// Memory that is kept from pass to pass.

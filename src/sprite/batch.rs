@@ -2,8 +2,8 @@
 
 use super::painter::Painter;
 use super::pass::{Backlog, Run};
-use super::shared::{Feed, Ledger};
 use super::{Builder, Order, Pass, State, Stats};
+use crate::batching::{Feed, Ledger};
 use crate::{Error, StreamBuffer, glow};
 use std::fmt;
 

@@ -3,9 +3,9 @@
 use super::SpriteBatch;
 use super::painter::{NARROW_SPRITES, Painter};
 use super::shader::most_textures;
-use super::shared::{draw_budget, stream_for};
 use super::slots::MOST_TEXTURES;
 use super::vertex::Corners;
+use crate::batching::{draw_budget, stream_for};
 use crate::{Driver, Error, StreamBuffer, Target, glow};
 
 /// The settings of a [`SpriteBatch`], from [`SpriteBatch::builder`].
@@ -64,7 +64,7 @@ impl Builder {
         // SAFETY: the context is current, and the caller's contract covers that of the stream.
         unsafe {
             let mut stream = stream_for(gl, Target::Vertex, &self.stream)?;
-            let parts = draw_budget(gl, &mut stream, size_of::<Corners>(), 1).and_then(|sprites| {
+            let parts = draw_budget(&stream, size_of::<Corners>(), 1).and_then(|sprites| {
                 Ok((sprites, Painter::new(gl, self.max_textures.min(most_textures(gl)))?))
             });
             let (sprites, painter) = parts.inspect_err(|_| stream.destroy(gl))?;

@@ -9,18 +9,13 @@ mod pass;
 mod quad;
 mod runs;
 mod shader;
-#[cfg(not(feature = "batch"))]
-#[path = "../batch/shared/mod.rs"]
-mod shared;
 mod slots;
 mod state;
 mod static_batch;
 mod texture;
 mod vertex;
 
-#[cfg(feature = "batch")]
-use crate::batch::shared;
-
+pub use crate::batching::{Breaks, Counts, Stats};
 pub use batch::SpriteBatch;
 pub use builder::Builder;
 pub use filter::Filter;
@@ -28,7 +23,6 @@ pub use order::Order;
 pub use pass::Pass;
 pub use quad::Sprite;
 pub use shader::Shader;
-pub use shared::{Breaks, Counts, Stats};
 pub use state::State;
 pub use static_batch::StaticBatch;
 pub use texture::Texture;

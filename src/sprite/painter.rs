@@ -1,10 +1,10 @@
 //! The GL objects and calls that draw sprites, wherever their vertices are.
 
 use super::filter::Samplers;
-use super::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
 use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::{self, Corners};
 use super::{Shader, State};
+use crate::batching::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
 use crate::caps::Caps;
 use crate::glow::{self, HasContext};
 use crate::glsl::shader;

@@ -2,10 +2,10 @@
 
 use super::order::Sorter;
 use super::painter::{Painter, Span};
-use super::shared::{Break, Feed, Ledger};
 use super::slots::Slots;
 use super::vertex::{Corners, corners};
 use super::{Counts, Order, Sprite, State, Texture};
+use crate::batching::{Break, Feed, Ledger};
 use crate::{Error, glow};
 use std::fmt;
 

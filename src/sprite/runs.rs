@@ -2,9 +2,9 @@
 #![forbid(unsafe_code)]
 
 use super::Sprite;
-use super::shared::Break;
 use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::{Corners, corners};
+use crate::batching::Break;
 use std::ops::Range;
 
 /// Changed sprites no further apart than this share an upload.

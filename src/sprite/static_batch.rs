@@ -3,10 +3,10 @@
 use super::order::Sorter;
 use super::painter::{Painter, Span};
 use super::runs::Runs;
-use super::shared::static_buffer;
 use super::vertex::Corners;
 use super::{Counts, Order, Sprite, SpriteBatch, State};
 use crate::Error;
+use crate::batching::static_buffer;
 use crate::glow::{self, HasContext};
 use std::fmt;
 

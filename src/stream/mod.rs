@@ -158,6 +158,12 @@ impl StreamBuffer {
         self.store.strategy
     }
 
+    /// The most that one frame may hold, in bytes with padding: `max_capacity` if the stream grows,
+    /// else `capacity`.
+    pub fn frame_limit(&self) -> usize {
+        self.ring.frame_limit() as usize
+    }
+
     /// What the stream has done, in the last frame and in all.
     pub fn stats(&self) -> Stats {
         self.ledger.stats(&self.ring)

@@ -218,22 +218,10 @@ impl<T: NoUninit> Writer<'_, T> {
     ///
     /// [`Error::OutOfMemory`] or [`Error::Driver`] if the upload fails and no strategy is left.
     #[inline(always)]
-    pub fn commit(mut self) -> Result<Slice, Error> {
-        self.commit_and_keep()
-    }
-
-    /// Like [`commit`](Self::commit), but keeps the writer, with no room until it is
-    /// [renewed](Self::renew). This lets a batcher hold one writer across many draws.
-    ///
-    /// # Errors
-    ///
-    /// As for `commit`.
-    #[inline(always)]
-    pub fn commit_and_keep(&mut self) -> Result<Slice, Error> {
+    pub fn commit(self) -> Result<Slice, Error> {
         let (stride, spot) = (size_of::<T>() as u64, self.room.spot);
         let len = self.len as u64 * stride;
         let size = self.align.size(len);
-        (self.len, self.capacity) = (0, 0);
         let place = if self.stream.is_mapped(spot.offset, size) {
             self.stream.publish_mapped(self.stream.current(self.gl), spot.offset, len, size)
         } else {
@@ -242,19 +230,6 @@ impl<T: NoUninit> Writer<'_, T> {
             unsafe { self.stream.commit_slowly(self.gl, spot, len)? }
         };
         Ok(Slice::new(place, len, size, stride))
-    }
-
-    /// Discards whatever is not committed, and reserves room for `count` elements afresh.
-    ///
-    /// # Errors
-    ///
-    /// As for [`StreamBuffer::reserve`]. The writer then has no room, and can be renewed again.
-    #[inline(always)]
-    pub fn renew(&mut self, count: usize) -> Result<(), Error> {
-        (self.len, self.capacity) = (0, 0);
-        self.room = self.stream.reservation::<T>(self.gl, count)?;
-        self.capacity = count;
-        Ok(())
     }
 }
 

@@ -7,10 +7,11 @@ use glow_stream::glow::{self, HasContext};
 use glow_stream::{Driver, Strategy, Target, Verdict};
 use log::Level;
 
-const NEVER: (u32, u32) = (9, 9);
+type Version = (u32, u32);
+const NEVER: Version = (9, 9);
 
 /// Switches that spoil a draw, with the GL and ES versions that have them.
-const SWITCHES: &[(u32, (u32, u32), (u32, u32))] = &[
+const SWITCHES: &[(u32, Version, Version)] = &[
     (glow::SCISSOR_TEST, (2, 0), (2, 0)),
     (glow::BLEND, (2, 0), (2, 0)),
     (glow::CULL_FACE, (2, 0), (2, 0)),

@@ -196,21 +196,20 @@ fn a_typed_writer_publishes_only_what_was_written() {
     for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(512));
-        let mut writer = stream.reserve::<Vertex>(gl, 0).unwrap();
         let mut pieces = Vec::new();
         for _ in 0..40 {
             let number = painter.number();
             let [a, b, c] = painter::triangle(number);
-            writer.renew(30).unwrap();
+            let mut writer = stream.reserve::<Vertex>(gl, 30).unwrap();
             writer.push(a);
             writer.extend_from_slice(&[b]);
             writer.extend([c]);
             assert_eq!((writer.len(), writer.remaining()), (3, 27));
-            let slice = writer.commit_and_keep().unwrap();
-            assert_eq!((slice.count(), slice.size(), writer.remaining()), (3, 36, 0));
+            let slice = writer.commit().unwrap();
+            assert_eq!((slice.count(), slice.size()), (3, 36));
             pieces.push(Piece { slice, number });
         }
-        assert!(writer.commit().unwrap().is_empty());
+        assert!(stream.reserve::<Vertex>(gl, 0).unwrap().commit().unwrap().is_empty());
         pieces.into_iter().for_each(|piece| painter.paint(piece));
         assert_eq!(stream.stats().total.bytes, 40 * 36);
         painter.finish(stream);

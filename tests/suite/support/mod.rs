@@ -38,8 +38,10 @@ pub fn since(gl: &glow::Context, desktop: (u32, u32), es: (u32, u32)) -> bool {
 /// Says, past the test harness's capture, why the current test or a part of it is not run.
 pub fn not_run(reason: &str) {
     use std::io::Write;
+    // `eprintln!` would be captured.
+    let mut stderr = std::io::stderr();
     let thread = std::thread::current();
-    writeln!(std::io::stderr(), "not run: {} {reason}", thread.name().unwrap_or_default()).unwrap();
+    writeln!(stderr, "not run: {} {reason}", thread.name().unwrap_or_default()).unwrap();
 }
 
 /// [`not_run`], for want of `what`. On the drivers that have everything, that is a failure.

@@ -27,16 +27,11 @@ pub(crate) unsafe fn stream_for(
 /// How many units of `size` bytes one draw may take of a new stream: a quarter of its frame limit,
 /// so that a ring that cannot grow still holds several draws. Fewer than `least` is an error.
 pub(crate) fn draw_budget(
-    gl: &glow::Context,
-    stream: &mut StreamBuffer,
+    stream: &StreamBuffer,
     size: usize,
     least: usize,
 ) -> Result<usize, Error> {
-    // No stream holds 2 GiB, and a refusal names the limit.
-    let limit = match stream.reserve::<u8>(gl, 1 << 31).map(drop) {
-        Err(Error::FrameTooLarge { limit, .. }) => limit as usize,
-        other => other.map(|()| usize::MAX)?,
-    };
+    let limit = stream.frame_limit();
     let (budget, target) = (limit / 4 / size, stream.target());
     if budget < least {
         return Err(Error::invalid(format!(
