@@ -49,7 +49,7 @@ impl StreamBuffer {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    target: Target,
+    pub(crate) target: Target,
     driver: Option<Driver>,
     capacity: Option<usize>,
     max_capacity: usize,
