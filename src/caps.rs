@@ -15,6 +15,8 @@ pub(crate) struct Caps {
     pub(crate) fences: bool,
     pub(crate) copy_buffer: bool,
     pub(crate) pixel_buffers: bool,
+    /// `UNPACK_ROW_LENGTH` and the two skips.
+    pub(crate) unpack_rows: bool,
     pub(crate) uniform_buffers: bool,
     pub(crate) storage_buffers: bool,
     pub(crate) indirect: bool,
@@ -52,6 +54,7 @@ impl Caps {
             fences: native && feature((3, 2), (3, 0), "GL_ARB_sync"),
             copy_buffer: feature((3, 1), (3, 0), "GL_ARB_copy_buffer"),
             pixel_buffers: feature((2, 1), (3, 0), "GL_ARB_pixel_buffer_object"),
+            unpack_rows: since((1, 0), (3, 0)) || has("GL_EXT_unpack_subimage"),
             uniform_buffers: feature((3, 1), (3, 0), "GL_ARB_uniform_buffer_object"),
             storage_buffers: feature((4, 3), (3, 1), "GL_ARB_shader_storage_buffer_object"),
             indirect: feature((4, 0), (3, 1), "GL_ARB_draw_indirect"),

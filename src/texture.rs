@@ -1,1 +1,0 @@
-//! Streaming pixels into textures.
