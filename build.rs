@@ -16,7 +16,7 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-check-cfg=cfg(web, egl)");
     if web {
         println!("cargo::rustc-cfg=web");
-    } else if target("VENDOR") != "apple" {
+    } else if matches!(&*target("FAMILY"), "unix" | "windows") && target("VENDOR") != "apple" {
         println!("cargo::rustc-cfg=egl");
     }
     Ok(())

@@ -1,7 +1,8 @@
 //! An EGL context with no window and no display, for tests and tools.
 //!
 //! It works on Mesa, NVIDIA and ANGLE, and prefers a hardware device. It has no default
-//! framebuffer: draw into a framebuffer object.
+//! framebuffer: draw into a framebuffer object. The module is absent where there is no EGL: on
+//! Apple's systems and on the web.
 //!
 //! ```
 //! use glow_stream::{StreamBuffer, Target, headless};
@@ -21,7 +22,9 @@ use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display:
 use glutin::config::{self, ConfigSurfaceTypes, ConfigTemplateBuilder};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 use glutin::prelude::*;
-use raw_window_handle::{RawDisplayHandle, WindowsDisplayHandle, XlibDisplayHandle};
+use raw_window_handle::{
+    AndroidDisplayHandle, RawDisplayHandle, WindowsDisplayHandle, XlibDisplayHandle,
+};
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::OnceLock;
@@ -179,6 +182,8 @@ fn displays() -> impl Iterator<Item = &'static Display> {
 fn open(device: Option<&Device>) -> Option<Display> {
     let default = if cfg!(windows) {
         RawDisplayHandle::Windows(WindowsDisplayHandle::new())
+    } else if cfg!(target_os = "android") {
+        RawDisplayHandle::Android(AndroidDisplayHandle::new())
     } else {
         RawDisplayHandle::Xlib(XlibDisplayHandle::new(None, 0))
     };

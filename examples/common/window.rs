@@ -4,7 +4,9 @@ use super::Result;
 use super::canvas::Canvas;
 use glow_stream::glow::{self, HasContext};
 use glutin::config::{Api, ConfigTemplateBuilder};
-use glutin::context::{ContextApi, ContextAttributesBuilder, PossiblyCurrentContext, Version};
+use glutin::context::{
+    ContextApi, ContextAttributesBuilder, GlProfile, PossiblyCurrentContext, Version,
+};
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
 use glutin::surface::{Surface, SwapInterval, WindowSurface};
@@ -31,7 +33,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Opens a window with GL 3.2 or ES 3.0 or later, current, and with vsync off.
+    /// Opens a window with core GL 3.2 or ES 3.0 or later, current, and with vsync off.
     pub fn open(title: &str, [width, height]: [i32; 2], gles: bool) -> Result<Self> {
         let event_loop = EventLoop::new().map_err(|error| {
             // winit puts its own source location before the reason.
@@ -56,7 +58,10 @@ impl Window {
             )?;
         let window = window.ok_or("no window was made")?;
         let (display, handle) = (config.display(), window.window_handle()?.as_raw());
-        let attributes = ContextAttributesBuilder::new().with_context_api(api).build(Some(handle));
+        let attributes = ContextAttributesBuilder::new().with_context_api(api);
+        // macOS has nothing newer than GL 2.1 outside the core profile, so it is used everywhere.
+        let attributes = if gles { attributes } else { attributes.with_profile(GlProfile::Core) };
+        let attributes = attributes.build(Some(handle));
         // SAFETY: the window outlives the surface and the context, and glow loads its functions
         // once the context is current.
         let (surface, context, gl) = unsafe {
