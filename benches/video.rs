@@ -1,7 +1,113 @@
-//! Benchmarks.
+//! 1080p YUV frames into three textures: a texture stream against plain `tex_sub_image_2d`.
+//!
+//! Every frame is decoded, uploaded and drawn, with two in flight as behind a swap. `submit` is the
+//! time to decode and upload. `frame` is everything, the draw and the waits included.
 
+#[path = "../examples/video/clip.rs"]
+mod clip;
 mod common;
+#[path = "../examples/video/player.rs"]
+mod player;
+
+use clip::Clip;
+use common::example::{SIZE, Screen, glsl};
+use common::{Contender, contender, finish, race, timed};
+use glow_stream::glow::{self, HasContext, PIXEL_UNPACK_BUFFER, PixelUnpackData};
+use glow_stream::texture::TextureStream;
+use player::Player;
+use std::time::Duration;
+
+const FRAMES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// Decodes into memory of its own, and passes that to GL.
+    Direct,
+    /// The same, through a pixel buffer that `buffer_data` fills for each plane.
+    PixelBuffer,
+    /// The same, through `TextureStream::upload`.
+    Upload,
+    /// Decodes into `TextureStream::reserve`.
+    InPlace,
+}
 
 fn main() {
-    common::main(|_, _| {});
+    common::main(|criterion, screen| {
+        let clip = Clip::new([1920, 1080]);
+        for measure in ["submit", "frame"] {
+            race(criterion, &format!("video/{measure}"), (FRAMES, "frame"), || {
+                let ways = [Way::Direct, Way::PixelBuffer, Way::Upload, Way::InPlace];
+                ways.into_iter()
+                    .filter_map(|way| play(screen, &clip, way, measure == "frame"))
+                    .collect()
+            });
+        }
+    });
+}
+
+/// `None` if the context lacks this way.
+fn play<'a>(screen: &'a Screen, clip: &'a Clip, way: Way, whole: bool) -> Option<Contender<'a>> {
+    let gl = screen.gl();
+    // SAFETY: the screen's context is current throughout.
+    let (mut player, mut pixels, buffer) = unsafe {
+        let player = Player::new(gl, clip.sizes).unwrap();
+        (player, TextureStream::new(gl).unwrap(), gl.create_buffer().unwrap())
+    };
+    let strategy = pixels.stream().map(|stream| stream.strategy().name());
+    let name = match way {
+        Way::Direct => "tex_sub_image_2d".to_owned(),
+        Way::PixelBuffer => strategy.map(|_| "buffer_data pixel buffer".to_owned())?,
+        Way::Upload => format!("upload, {}", strategy.unwrap_or("client")),
+        Way::InPlace => format!("in place, {}", strategy.unwrap_or("client")),
+    };
+    let mut decoded = Vec::new();
+    let mut upload = move |player: &Player, time: f32| {
+        for plane in 0..3 {
+            let (rows, region) = (clip.decode(plane, time), player.plane(plane));
+            if way == Way::InPlace {
+                // SAFETY: the player's textures are this context's, and outlive the writer.
+                let mut writer = unsafe { pixels.reserve(gl, region) }.unwrap();
+                rows.for_each(|row| writer.extend_from_slice(row));
+                writer.commit().unwrap();
+                continue;
+            }
+            decoded.clear();
+            rows.for_each(|row| decoded.extend_from_slice(row));
+            let [width, height] = clip.sizes[plane].map(|side| side as i32);
+            let (flat, format, bytes) = (glow::TEXTURE_2D, player.format, glow::UNSIGNED_BYTE);
+            // SAFETY: the context is current and made these objects, and `decoded` is the whole
+            // plane, in rows that are multiples of 4 bytes.
+            unsafe {
+                let send = |source| {
+                    gl.bind_texture(flat, Some(player.textures[plane]));
+                    gl.tex_sub_image_2d(flat, 0, 0, 0, width, height, format, bytes, source);
+                };
+                match way {
+                    Way::Direct => send(PixelUnpackData::Slice(Some(&decoded))),
+                    Way::PixelBuffer => {
+                        gl.bind_buffer(PIXEL_UNPACK_BUFFER, Some(buffer));
+                        gl.buffer_data_u8_slice(PIXEL_UNPACK_BUFFER, &decoded, glow::STREAM_DRAW);
+                        send(PixelUnpackData::BufferOffset(0));
+                        gl.bind_buffer(PIXEL_UNPACK_BUFFER, None);
+                    }
+                    _ => pixels.upload(gl, region, &decoded).unwrap(),
+                }
+            }
+        }
+        pixels.end_frame(gl).unwrap();
+    };
+    let mut frames = screen.frames(true).unwrap();
+    Some(contender(name, move || {
+        let mut submit = Duration::ZERO;
+        let all = timed(|| {
+            for _ in 0..FRAMES {
+                let frame = frames.begin().unwrap().expect("no window can be closed");
+                submit += timed(|| upload(&player, frame.time));
+                player.draw(gl, SIZE).unwrap();
+                frames.present().unwrap();
+            }
+            finish(gl);
+        });
+        if whole { all } else { submit }
+    }))
 }
