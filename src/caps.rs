@@ -62,7 +62,7 @@ impl Caps {
                 || (has("GL_OES_vertex_array_object") && !rejects_unsuffixed)
                 || has("OES_vertex_array_object"),
             base_vertex: feature((3, 2), (3, 2), "GL_ARB_draw_elements_base_vertex"),
-            instancing: since((3, 3), (3, 0)),
+            instancing: since((3, 3), (3, 0)) || has("ANGLE_instanced_arrays"),
             integer_attributes: since((3, 0), (3, 0)),
             framebuffers: feature((3, 0), (2, 0), "GL_ARB_framebuffer_object"),
             // Before ES 3.2 the function has a suffix, and glow prefers the one without.

@@ -49,7 +49,7 @@ impl Attribute {
     }
 
     /// Reads from the slice given to [`VertexArray::set_instances`], once for each instance. Needs
-    /// GL 3.3 or ES 3.0.
+    /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`.
     #[must_use]
     pub const fn per_instance(self) -> Self {
         Self { per_instance: true, ..self }
@@ -162,7 +162,8 @@ impl VertexArray {
         }
     }
 
-    /// Binds no vertex array or, where there are none, disables the attributes.
+    /// Binds no vertex array or, where there are none, disables the attributes and resets their
+    /// divisors.
     ///
     /// # Safety
     ///
@@ -175,6 +176,9 @@ impl VertexArray {
             }
             for attribute in &self.attributes {
                 gl.disable_vertex_attrib_array(attribute.location);
+                if attribute.per_instance {
+                    gl.vertex_attrib_divisor(attribute.location, 0);
+                }
             }
         }
     }
