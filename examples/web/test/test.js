@@ -1,0 +1,196 @@
+// Checks the page's renderer by its pixels, on each kind of WebGL context.
+import init, { Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+
+const SIZE = 512;
+const APIS = {
+  "WebGL 2": { kind: "webgl2", hidden: [] },
+  "WebGL 1": { kind: "webgl", hidden: [] },
+  "WebGL 1 without vertex arrays": { kind: "webgl", hidden: ["OES_vertex_array_object"] },
+  "WebGL 1 without extensions": {
+    kind: "webgl",
+    hidden: ["OES_vertex_array_object", "ANGLE_instanced_arrays"],
+  },
+};
+// Calls that wait for the GPU, or would swallow the page's errors. The library makes none.
+const FORBIDDEN = ["finish", "fenceSync", "clientWaitSync", "getBufferSubData", "readPixels", "getError"];
+
+function equal(got, wanted, what) {
+  const [a, b] = [got, wanted].map((value) => JSON.stringify(value));
+  if (a !== b) throw new Error(`${what}: got ${a}, wanted ${b}`);
+}
+
+// `action` must return an error of ours. A panic would be a WebAssembly.RuntimeError.
+function refuses(action, words) {
+  try {
+    action();
+  } catch (error) {
+    if (error instanceof WebAssembly.RuntimeError || !words.test(error.message)) throw error;
+    return;
+  }
+  throw new Error(`no error like ${words}`);
+}
+
+// A context whose calls are counted. The test's own go round the count, through `real`.
+function open({ kind, hidden }) {
+  const canvas = Object.assign(document.createElement("canvas"), { width: SIZE, height: SIZE });
+  const gl = canvas.getContext(kind, { antialias: false });
+  if (!gl) throw new Error(`the browser has no ${kind}`);
+  const real = (name, ...values) => Object.getPrototypeOf(gl)[name].apply(gl, values);
+  const calls = {};
+  for (const name of [...FORBIDDEN, "getBufferParameter", "createBuffer", "bufferSubData"]) {
+    gl[name] = (...values) => ((calls[name] = (calls[name] ?? 0) + 1), real(name, ...values));
+  }
+  gl.getSupportedExtensions = () => real("getSupportedExtensions").filter((e) => !hidden.includes(e));
+  gl.getExtension = (name) => (hidden.includes(name) ? null : real("getExtension", name));
+  const read = () => {
+    const pixels = new Uint8Array(4 * SIZE * SIZE);
+    real("readPixels", 0, 0, SIZE, SIZE, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
+    return (x, y) => [...pixels.subarray(4 * (y * SIZE + x), 4 * (y * SIZE + x) + 3)];
+  };
+  return { canvas, gl, real, calls, read, loss: gl.getExtension("WEBGL_lose_context") };
+}
+
+function drawAndCheck(page, tiles, frame, side, run = side) {
+  tiles.draw(frame, side, run);
+  const pixel = page.read();
+  const shade = (speed, tiles) => Math.abs(((speed * frame + Math.floor((tiles * 200) / side)) % 510) - 255);
+  const middle = (at) => Math.floor(((at + 0.5) * SIZE) / side);
+  for (let y = 0; y < side; y++) {
+    for (let x = 0; x < side; x++) {
+      const gap = (3 * x + 5 * y + Math.floor(frame / 30)) % 23 === 0;
+      const wanted = gap ? [0, 0, 0] : [shade(2, x), shade(1, y), shade(3, side + x - y)];
+      equal(pixel(middle(x), middle(y)), wanted, `tile ${x}, ${y} of ${side} in frame ${frame}`);
+    }
+  }
+}
+
+const streamTests = {
+  "streams grow and draw every tile"(page, strategy) {
+    const tiles = new Tiles(page.gl, strategy);
+    equal(tiles.strategy(), strategy ?? "buffer-data", "the strategy");
+    const before = [...tiles.capacities()];
+    [1, 3, 7, 7, 24, 61, 5, 61, 61, 61, 61].forEach((side, i) => drawAndCheck(page, tiles, 17 * i, side));
+    const grown = [...tiles.capacities()].map((bytes, i) => bytes > before[i]);
+    equal(grown, page.gl instanceof WebGLRenderingContext ? [true, true] : [true, true, true, true], "growth");
+  },
+
+  "steady frames allocate and ask for no buffer"(page, strategy) {
+    const tiles = new Tiles(page.gl, strategy);
+    for (let frame = 0; frame < 8; frame++) tiles.draw(frame, 16, 4);
+    const counts = () => [page.calls.createBuffer, page.calls.getBufferParameter];
+    const before = counts();
+    for (let frame = 8; frame < 30; frame++) drawAndCheck(page, tiles, frame, 16, 4);
+    equal(counts(), before, "buffers made and queried");
+    equal("bufferSubData" in page.calls, strategy === "sub-data", "whether buffers are updated");
+  },
+
+  async "a lost context is abandoned and a restored one draws again"(page, strategy) {
+    const next = (name) => new Promise((resolve) => page.canvas.addEventListener(name, resolve));
+    page.canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
+    const tiles = new Tiles(page.gl, strategy);
+    for (let frame = 0; frame < 8; frame++) drawAndCheck(page, tiles, frame, 9);
+
+    page.loss.loseContext();
+    // Until the event arrives, a page carries on drawing.
+    tiles.draw(8, 9, 9);
+    refuses(() => tiles.draw(9, 60, 60), /context is lost/);
+    equal(page.real("getError"), page.gl.CONTEXT_LOST_WEBGL, "the page's notice of the loss");
+    await next("webglcontextlost");
+    tiles.abandon();
+    refuses(() => tiles.draw(10, 9, 9), /after destroy or abandon/);
+    tiles.free();
+
+    await new Promise((resolve) => setTimeout(resolve));
+    page.loss.restoreContext();
+    await next("webglcontextrestored");
+    drawAndCheck(page, new Tiles(page.gl, strategy), 11, 30);
+  },
+};
+
+const contextTests = {
+  "more draws than the pool has buffers"(page) {
+    const tiles = new Tiles(page.gl);
+    for (const frame of [0, 40]) drawAndCheck(page, tiles, frame, 67, 1);
+    equal(page.calls.bufferSubData > 0, true, "whether anything spilled");
+  },
+
+  "unpack settings have no effect and are kept"(page) {
+    const { gl } = page;
+    const tiles = new Tiles(gl);
+    const odd = [[gl.UNPACK_ALIGNMENT, 8], [gl.UNPACK_FLIP_Y_WEBGL, true], [gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, true]];
+    if (gl.UNPACK_SKIP_ROWS) odd.push([gl.UNPACK_SKIP_ROWS, 3], [gl.UNPACK_ROW_LENGTH, 50]);
+    for (const [name, value] of odd) gl.pixelStorei(name, value);
+    drawAndCheck(page, tiles, 5, 13);
+    equal(odd.map(([name]) => [name, gl.getParameter(name)]), odd, "the settings");
+  },
+
+  "what WebGL lacks is refused, and no full ring waits"(page, { kind }) {
+    const targets = ["vertex", "index", ...(kind === "webgl2" ? ["uniform", "pixel-unpack"] : [])];
+    equal(offered(page.gl), targets.flatMap((t) => [`${t}/sub-data`, `${t}/buffer-data`]), "the offer");
+  },
+
+  "instances and packed pixels"(page, { hidden }) {
+    if (hidden.includes("ANGLE_instanced_arrays")) return refuses(() => draw_instances(page.gl), /unsupported/);
+    draw_instances(page.gl);
+    equal(page.read()(9, 9), [30, 0, 255], "the last instance");
+    // A divisor left behind would give each row of tiles one red.
+    drawAndCheck(page, new Tiles(page.gl), 0, 8);
+  },
+
+  "copies outlive their streams"(page, { kind }) {
+    if (kind === "webgl") return refuses(() => draw_copies(page.gl), /unsupported: copies/);
+    draw_copies(page.gl);
+    equal(page.read()(9, 9), [255, 0, 0], "the copied triangle");
+  },
+};
+
+// The page itself, as a visitor gets it.
+async function visit(query, wanted) {
+  const frame = Object.assign(document.createElement("iframe"), { src: `../index.html?${query}` });
+  document.body.append(frame);
+  const status = () => frame.contentDocument?.querySelector("output")?.value ?? "";
+  const until = async (words) => {
+    for (let tries = 0; !status().startsWith(words); tries++) {
+      if (tries === 500) throw new Error(`the page says "${status()}", not "${words}"`);
+      await new Promise((resolve) => setTimeout(resolve, 40));
+    }
+  };
+  await until(wanted);
+  frame.contentDocument.querySelector("button").click();
+  await until("The context is lost");
+  await until(wanted);
+  frame.remove();
+}
+
+export async function run() {
+  await init();
+  const lines = [navigator.userAgent.match(/\w*Chrome\S+/)?.[0] ?? navigator.userAgent];
+  const attempt = async (name, test) => {
+    const start = performance.now();
+    await test().then(
+      () => lines.push(`ok     ${name} (${Math.round(performance.now() - start)} ms)`),
+      (error) => lines.push(`FAILED ${name}: ${error.stack}`),
+    );
+  };
+  for (const [label, api] of Object.entries(APIS)) {
+    const onFreshContext = (name, test, argument) =>
+      attempt(`${label}: ${name}`, async () => {
+        const page = open(api);
+        try {
+          await test(page, argument);
+          equal(page.real("getError"), 0, "the GL error");
+          equal(FORBIDDEN.filter((call) => call in page.calls), [], "blocking calls");
+        } finally {
+          page.loss.loseContext();
+        }
+      });
+    for (const [name, test] of Object.entries(streamTests)) {
+      await onFreshContext(name, test, undefined);
+      await onFreshContext(`${name} (sub-data)`, test, "sub-data");
+    }
+    for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
+  }
+  await attempt("the page on WebGL 2", () => visit("", "WebGL 2 · buffer-data"));
+  await attempt("the page on WebGL 1", () => visit("webgl1&strategy=sub-data", "WebGL 1 · sub-data"));
+  return lines.join("\n");
+}
