@@ -37,3 +37,19 @@ impl Deref for Current<'_> {
 pub(crate) fn guarded<T>(calls: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(calls)).ok()
 }
+
+/// Runs a GL call that is handed a slice, and can be repeated.
+///
+/// On the web glow passes a view of the module's memory. Keeping hold of that view can allocate,
+/// and if the memory then grows the view is emptied and nothing is uploaded. So the call is made
+/// again if the memory grew during it.
+#[inline(always)]
+pub(crate) fn with_slice(call: impl Fn()) {
+    #[cfg(target_arch = "wasm32")]
+    let pages = std::arch::wasm32::memory_size::<0>();
+    call();
+    #[cfg(target_arch = "wasm32")]
+    if std::arch::wasm32::memory_size::<0>() != pages {
+        call();
+    }
+}

@@ -3,7 +3,7 @@
 use super::buffers::{self, Buffers, Storage, confirm_size};
 use crate::Error;
 use crate::align::rarely;
-use crate::current::Current;
+use crate::current::{Current, with_slice};
 use crate::glow::{self, HasContext};
 use crate::sizing::CALM_FRAMES;
 
@@ -89,10 +89,11 @@ impl Pool {
         let bytes =
             if size == bytes.len() as u64 { bytes } else { pad(&mut self.padded, bytes, size)? };
         let slot = &mut self.slots[self.used];
-        let unproven = slot.size == 0 || size > self.confirmed;
+        // A browser answers each query with a blocking round trip to its GPU process.
+        let unproven = (slot.size == 0 && !cfg!(web)) || size > self.confirmed;
         buffers.specify(gl, slot.buffer, |binding| {
             // SAFETY: the context is current, and GL copies the bytes before it returns.
-            unsafe { gl.buffer_data_u8_slice(binding, bytes, glow::STREAM_DRAW) };
+            with_slice(|| unsafe { gl.buffer_data_u8_slice(binding, bytes, glow::STREAM_DRAW) });
             if unproven { confirm_size(gl, binding, size) } else { Ok(()) }
         })?;
         self.confirmed = self.confirmed.max(size);

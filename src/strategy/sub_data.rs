@@ -2,7 +2,7 @@
 
 use super::buffers::confirm_size;
 use crate::Error;
-use crate::current::Current;
+use crate::current::{Current, with_slice};
 use crate::glow::{self, HasContext};
 
 /// Gives the buffer on `binding` `size` bytes of mutable storage.
@@ -16,5 +16,5 @@ pub(super) fn allocate(gl: Current<'_>, binding: u32, size: u64) -> Result<(), E
 #[inline(always)]
 pub(super) fn write(gl: Current<'_>, binding: u32, offset: u64, bytes: &[u8]) {
     // SAFETY: the context is current, and GL checks the range.
-    unsafe { gl.buffer_sub_data_u8_slice(binding, offset as i32, bytes) }
+    with_slice(|| unsafe { gl.buffer_sub_data_u8_slice(binding, offset as i32, bytes) });
 }

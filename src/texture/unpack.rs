@@ -3,6 +3,7 @@
 use super::region::{Layout, Region};
 use crate::Slice;
 use crate::caps::Caps;
+use crate::current::with_slice;
 use crate::glow::{self, HasContext, PixelUnpackData};
 
 const UNPACK_FLIP_Y_WEBGL: u32 = 0x9240;
@@ -74,12 +75,6 @@ impl Unpack {
         };
         let settings = || self.settings.iter().chain(WEB_SETTINGS).copied();
         let mut afterwards = [0; SETTINGS.len() + WEB_SETTINGS.len()];
-        let (buffer, pixels) = match source {
-            Source::Stream(slice) => {
-                (Some(slice.buffer()), PixelUnpackData::BufferOffset(slice.offset() as u32))
-            }
-            Source::Client(bytes) => (None, PixelUnpackData::Slice(Some(bytes))),
-        };
         // SAFETY: the context is current and has these settings. With each of them set, GL reads
         // exactly the rows that the caller vouches for. Client memory is used only where the
         // context has no unpack buffer that could be bound.
@@ -98,12 +93,16 @@ impl Unpack {
                 }
             }
             gl.bind_texture(region.binding().unwrap_or(target), Some(texture));
-            if buffer.is_some() {
-                gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);
-            }
-            gl.tex_sub_image_2d(target, level, x, y, width, height, format, data_type, pixels);
-            if buffer.is_some() {
-                gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
+            let send = |pixels: PixelUnpackData<'_>| {
+                gl.tex_sub_image_2d(target, level, x, y, width, height, format, data_type, pixels);
+            };
+            match source {
+                Source::Stream(slice) => {
+                    gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, Some(slice.buffer()));
+                    send(PixelUnpackData::BufferOffset(slice.offset() as u32));
+                    gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
+                }
+                Source::Client(bytes) => with_slice(|| send(PixelUnpackData::Slice(Some(bytes)))),
             }
             for (setting, after) in settings().zip(afterwards) {
                 if after != wanted(setting) {

@@ -14,6 +14,8 @@ const APIS = {
 // Calls that wait for the GPU, or would swallow the page's errors. The library makes none.
 const FORBIDDEN = ["finish", "fenceSync", "clientWaitSync", "getBufferSubData", "readPixels", "getError"];
 
+let wasm;
+
 function equal(got, wanted, what) {
   const [a, b] = [got, wanted].map((value) => JSON.stringify(value));
   if (a !== b) throw new Error(`${what}: got ${a}, wanted ${b}`);
@@ -84,6 +86,21 @@ const streamTests = {
     equal("bufferSubData" in page.calls, strategy === "sub-data", "whether buffers are updated");
   },
 
+  "an upload survives the module's memory growing under it"(page, strategy) {
+    const tiles = new Tiles(page.gl, strategy);
+    for (const name of ["bufferData", "bufferSubData", "texSubImage2D"]) {
+      let views = 0;
+      page.gl[name] = (...values) => {
+        const grow = values.some(ArrayBuffer.isView) && views++ % 7 === 0;
+        if (grow) wasm.memory.grow(1);
+        page.real(name, ...values);
+        // WebGL reports an empty view as too short for a texture, and says nothing for a buffer.
+        if (grow && name === "texSubImage2D") page.real("getError");
+      };
+    }
+    for (let frame = 0; frame < 8; frame++) drawAndCheck(page, tiles, 9 * frame, 8);
+  },
+
   async "a lost context is abandoned and a restored one draws again"(page, strategy) {
     const next = (name) => new Promise((resolve) => page.canvas.addEventListener(name, resolve));
     page.canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
@@ -112,6 +129,7 @@ const contextTests = {
     const tiles = new Tiles(page.gl);
     for (const frame of [0, 40]) drawAndCheck(page, tiles, frame, 67, 1);
     equal(page.calls.bufferSubData > 0, true, "whether anything spilled");
+    equal(page.calls.getBufferParameter < 50, true, `whether ${page.calls.getBufferParameter} queries are few`);
   },
 
   "unpack settings have no effect and are kept"(page) {
@@ -163,7 +181,7 @@ async function visit(query, wanted) {
 }
 
 export async function run() {
-  await init();
+  wasm = await init();
   const lines = [navigator.userAgent.match(/\w*Chrome\S+/)?.[0] ?? navigator.userAgent];
   const attempt = async (name, test) => {
     const start = performance.now();
