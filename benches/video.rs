@@ -7,6 +7,7 @@
 mod clip;
 mod common;
 #[path = "../examples/video/player.rs"]
+#[allow(dead_code, reason = "the players last as long as the process")]
 mod player;
 
 use clip::Clip;

@@ -93,7 +93,7 @@ impl Interface {
         if let Some(status) = &mut self.status {
             let (strategy, Stats { capacity, total, .. }) = (vertices.strategy(), vertices.stats());
             let (ring, waits, waited) = (capacity >> 10, total.waits, total.time_waited);
-            let time = 1000.0 * self.context.input(|input| input.stable_dt);
+            let time = 1000.0 * self.context.input(|input| input.unstable_dt);
             *status = format!(
                 "{strategy} · {ring} KiB ring · {waits} waits, {waited:.1?} · {time:.1} ms a frame"
             );
