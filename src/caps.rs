@@ -15,6 +15,8 @@ pub(crate) struct Caps {
     pub(crate) fences: bool,
     pub(crate) copy_buffer: bool,
     pub(crate) pixel_buffers: bool,
+    /// `UNPACK_ROW_LENGTH` and the two skips.
+    pub(crate) unpack_rows: bool,
     pub(crate) uniform_buffers: bool,
     pub(crate) storage_buffers: bool,
     pub(crate) indirect: bool,
@@ -52,6 +54,7 @@ impl Caps {
             fences: native && feature((3, 2), (3, 0), "GL_ARB_sync"),
             copy_buffer: feature((3, 1), (3, 0), "GL_ARB_copy_buffer"),
             pixel_buffers: feature((2, 1), (3, 0), "GL_ARB_pixel_buffer_object"),
+            unpack_rows: since((1, 0), (3, 0)) || has("GL_EXT_unpack_subimage"),
             uniform_buffers: feature((3, 1), (3, 0), "GL_ARB_uniform_buffer_object"),
             storage_buffers: feature((4, 3), (3, 1), "GL_ARB_shader_storage_buffer_object"),
             indirect: feature((4, 0), (3, 1), "GL_ARB_draw_indirect"),
@@ -59,7 +62,7 @@ impl Caps {
                 || (has("GL_OES_vertex_array_object") && !rejects_unsuffixed)
                 || has("OES_vertex_array_object"),
             base_vertex: feature((3, 2), (3, 2), "GL_ARB_draw_elements_base_vertex"),
-            instancing: since((3, 3), (3, 0)),
+            instancing: since((3, 3), (3, 0)) || has("ANGLE_instanced_arrays"),
             integer_attributes: since((3, 0), (3, 0)),
             framebuffers: feature((3, 0), (2, 0), "GL_ARB_framebuffer_object"),
             // Before ES 3.2 the function has a suffix, and glow prefers the one without.
