@@ -48,3 +48,23 @@ pub use strategy::Strategy;
 pub use stream::{Counts, Part, Slice, Stats, StreamBuffer, Writer};
 pub use target::Target;
 pub use vertex::{Attribute, VertexArray};
+
+/// Compiles the manual's snippets with the tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/adopting.md")]
+    mod adopting {}
+    #[cfg(feature = "batch")]
+    #[doc = include_str!("../docs/batching.md")]
+    mod batching {}
+    #[cfg(feature = "particles")]
+    #[doc = include_str!("../docs/particles.md")]
+    mod particles {}
+    #[cfg(feature = "sprite")]
+    #[doc = include_str!("../docs/sprites.md")]
+    mod sprites {}
+    #[doc = include_str!("../docs/streams.md")]
+    mod streams {}
+    #[doc = include_str!("../docs/textures.md")]
+    mod textures {}
+}

@@ -52,8 +52,10 @@ pub(crate) fn choose(
             (Strategy::BufferData, reason, Level::Warn)
         }
     };
-    let below = driver.checks_of(target).map(|check| check.strategy).skip_while(|&s| s != strategy);
-    let fallbacks = below.skip(1).filter(|below| forced.is_none() && usable.contains(below));
+    // Only simpler mechanisms can get round a failure, wherever a rule has put this one.
+    let rank = |of| Strategy::ALL.iter().position(|&strategy| strategy == of);
+    let fallbacks =
+        usable.iter().copied().filter(|&other| forced.is_none() && rank(other) > rank(strategy));
     let quirks = rules::quirks(&driver.identity);
     Choice { strategy, fallbacks: fallbacks.collect(), reason, level, quirks }
 }

@@ -18,7 +18,7 @@ const RULES: &[Rule] = &[
     Rule {
         applies: |driver, _| driver.platform == Platform::Web,
         avoid: &[SubData],
-        report: "browsers copy or stall when a buffer in use is updated: \
+        report: "browsers can stall when a buffer in use is updated: \
                  maplibre/maplibre-gl-js#8472",
     },
     Rule {

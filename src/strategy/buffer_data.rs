@@ -23,9 +23,10 @@ pub(crate) struct Pool {
     used: usize,
     /// The sum of the slots' sizes.
     held: u64,
-    /// The largest allocation known to have worked. Only a larger one, or a new buffer, is
-    /// confirmed, which keeps queries out of the steady state.
+    /// The largest allocation, and the largest total, known to have worked. Only a larger one, or a
+    /// new buffer, is confirmed, which keeps queries out of the steady state.
     confirmed: u64,
+    confirmed_total: u64,
     /// Frames since the last trim, and the most slots that any of them took.
     age: u32,
     most_used: usize,
@@ -89,16 +90,20 @@ impl Pool {
         let bytes =
             if size == bytes.len() as u64 { bytes } else { pad(&mut self.padded, bytes, size)? };
         let slot = &mut self.slots[self.used];
+        let held = self.held + size - slot.size;
+        let is_more = slot.size == 0 || held > self.confirmed_total;
         // A browser answers each query with a blocking round trip to its GPU process.
-        let unproven = (slot.size == 0 && !cfg!(web)) || size > self.confirmed;
+        let unproven = (is_more && !cfg!(web)) || size > self.confirmed;
         buffers.specify(gl, slot.buffer, |binding| {
             // SAFETY: the context is current, and GL copies the bytes before it returns.
             with_slice(|| unsafe { gl.buffer_data_u8_slice(binding, bytes, glow::STREAM_DRAW) });
             if unproven { confirm_size(gl, binding, size) } else { Ok(()) }
         })?;
-        self.confirmed = self.confirmed.max(size);
-        self.held = self.held + size - slot.size;
-        slot.size = size;
+        if unproven {
+            self.confirmed = self.confirmed.max(size);
+            self.confirmed_total = self.confirmed_total.max(held);
+        }
+        (self.held, slot.size) = (held, size);
         Ok(slot.buffer)
     }
 

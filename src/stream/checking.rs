@@ -78,7 +78,7 @@ impl Drop for Checker {
 impl StreamBuffer {
     /// Expires the frame that was just fenced, zeroes its storage, and moves to fresh storage.
     #[cold]
-    pub(super) fn wipe_frame(&mut self, gl: Current<'_>) -> Result<(), Error> {
+    pub(super) fn wipe_frame(&mut self, gl: Current<'_>, has_fence: bool) -> Result<(), Error> {
         if let Some(checker) = &mut self.checker {
             checker.expire();
         }
@@ -89,7 +89,7 @@ impl StreamBuffer {
             }
         }
         // A store that was fenced may be zeroed only if the wait above vouches for it.
-        let finished = self.store.strategy.is_fenced() && !self.ring.is_open();
+        let finished = self.store.strategy.is_fenced() && has_fence;
         let (capacity, len) = (self.ring.capacity(), self.ring.frame_bytes());
         match Store::new(gl, &mut self.buffers, self.store.strategy, capacity) {
             Ok(store) => self.move_to(gl, store, capacity, 0),

@@ -25,7 +25,12 @@ impl Fallbacks {
         failed: Strategy,
         error: Error,
     ) -> Result<Store, Error> {
+        let is_short = matches!(error, Error::OutOfMemory { .. });
         for (index, &strategy) in self.0.iter().enumerate() {
+            if is_short && strategy == Strategy::BufferData {
+                // It allocates nothing yet, so it would seem to work.
+                continue;
+            }
             if let Ok(store) = Store::new(gl, buffers, strategy, capacity) {
                 log::warn!("{name} moves from {failed} to {strategy}: {error}");
                 self.0.drain(..=index);

@@ -31,7 +31,8 @@ impl StreamBuffer {
         let bytes = self.ring.frame_bytes();
         let mut result = if bytes > 0 { self.fence_frame(gl) } else { Ok(()) };
         if self.checker.is_some() && bytes > 0 {
-            result = result.and(self.wipe_frame(gl));
+            let wiped = self.wipe_frame(gl, result.is_ok());
+            result = result.and(wiped);
         }
         if let Some(capacity) = self.sizing.end_frame(bytes, self.ring.capacity()) {
             self.shrink(gl, capacity);

@@ -216,6 +216,35 @@ fn with_no_memory_at_all_the_error_says_so_and_the_stream_recovers() {
     painter.finish(stream);
 }
 
+#[test]
+fn one_request_too_large_for_the_driver_demotes_nothing() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let mut stream = build(gl, unforced(gl));
+    let large = |call| {
+        matches!(
+            call,
+            Call::BufferStorage { size: 9000.., .. } | Call::BufferData { size: 9000.., .. }
+        )
+    };
+    shim::inject(refuse(0, None, large));
+    assert!(matches!(stream.push(gl, &[0u8; 10_000]), Err(Error::OutOfMemory { .. })));
+    assert_eq!((stream.strategy(), stream.stats().capacity), (strategies(gl)[0], 512));
+    stream.destroy(gl);
+}
+
+#[test]
+fn a_pool_that_holds_more_than_ever_before_notices_a_refusal() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let mut painter = Painter::new(gl, Target::Index);
+    let mut stream = build(gl, forced(Target::Index, BufferData));
+    painter.frame(&mut stream, &[600, 0]);
+    shim::inject(refuse(0, None, nth("BufferData", 2..=2)));
+    painter.frame(&mut stream, &[600, 600]);
+    painter.finish(stream);
+}
+
 /// Commands do nothing, queries leave their outputs alone, errors never run dry, and a wait may say
 /// anything.
 fn lost(wait: u32) -> Fault {
