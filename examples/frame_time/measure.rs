@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 /// is not counted.
 const TURN: Duration = Duration::from_millis(150);
 const TURN_FRAMES: std::ops::RangeInclusive<u32> = 3..=30;
+/// In a timed run, each contender first draws this many frames uncounted. Drivers take short cuts on
+/// a ring's first lap, where nothing can be in use.
+const WARM_UP_FRAMES: u32 = 6;
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -67,7 +70,7 @@ pub fn interleaved<S: Scene>(
                 Length::Time(time) => run.start.elapsed().div_duration_f64(time),
             };
             let (drawn, samples) = &mut tallies[index];
-            if done >= 1.0 && *drawn > 0 {
+            if done >= 1.0 && !samples.is_empty() {
                 break 'run;
             }
             show_progress(done, contender.name, &mut shown);
@@ -98,13 +101,15 @@ impl<S: Scene> Run<'_, S> {
         samples: &mut Vec<Sample>,
     ) -> Result<bool> {
         let (gl, began) = (self.screen.gl(), Instant::now());
+        let warms_up = matches!(self.length, Length::Time(_)) && *drawn == 0;
         let left = match self.length {
             Length::Frames(frames) => frames - *drawn,
+            Length::Time(_) if warms_up => WARM_UP_FRAMES,
             Length::Time(_) => u32::MAX,
         };
         let mut turn = Vec::new();
         for index in 0..left.min(*TURN_FRAMES.end()) {
-            if index >= *TURN_FRAMES.start() && began.elapsed() > TURN {
+            if !warms_up && index >= *TURN_FRAMES.start() && began.elapsed() > TURN {
                 break;
             }
             let start = Instant::now();
@@ -140,7 +145,7 @@ impl<S: Scene> Run<'_, S> {
         }
         // A run of one frame has nothing better to show.
         let skipped = usize::from(turn.len() > 1 || !samples.is_empty());
-        samples.extend(turn.into_iter().skip(skipped));
+        samples.extend(turn.into_iter().skip(skipped).filter(|_| !warms_up));
         Ok(true)
     }
 }
