@@ -20,7 +20,7 @@ pub(super) enum Feed {
     Pulled,
     /// Each is an instance of a strip of four vertices.
     Instances,
-    /// Each is repeated in six vertices, where there is no instancing.
+    /// Each is repeated in six vertices, before GL 3.3 and ES 3.0.
     Vertices,
 }
 

@@ -1,6 +1,6 @@
 //! The programs that all effects share, each compiled when the first effect needs it.
 
-use crate::current::Current;
+use crate::current::{Current, with_slice};
 use crate::glow::{self, HasContext};
 use crate::{Error, glsl};
 use std::collections::HashMap;
@@ -21,8 +21,9 @@ impl Program {
 
     /// Sets `vec4 settings[]` of the program, which is bound.
     pub(super) fn set(&self, gl: Current<'_>, settings: &[[f32; 4]]) {
+        let floats = settings.as_flattened();
         // SAFETY: the context is current, and glow takes the count from the slice.
-        unsafe { gl.uniform_4_f32_slice(self.settings.as_ref(), settings.as_flattened()) }
+        with_slice(|| unsafe { gl.uniform_4_f32_slice(self.settings.as_ref(), floats) });
     }
 
     /// Sets `uvec4 numbers` of the program, which is bound.

@@ -33,7 +33,8 @@ impl Sprites {
         stream: Builder,
     ) -> Result<Self, Error> {
         let vertex = [Raw::attribute(0), Raw::attribute(1), Attribute::new(2, 2, glow::FLOAT, 32)];
-        let (feed, attributes) = match Caps::of(&gl).instancing {
+        // WebGL 1 can have instances, but no `gl_VertexID` to tell their corners apart.
+        let (feed, attributes) = match Caps::of(&gl).since((3, 3), (3, 0)) {
             true => (Feed::Instances, &Raw::INSTANCE[..]),
             false => (Feed::Vertices, &vertex[..]),
         };
