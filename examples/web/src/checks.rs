@@ -106,7 +106,7 @@ pub fn draw_copies(context: JsValue) -> Result<(), JsError> {
 }
 
 /// WebGL 2 refuses a draw whose uniform block has no buffer.
-fn zero_green(gl: &glow::Context) -> Result<(), JsError> {
+pub fn zero_green(gl: &glow::Context) -> Result<(), JsError> {
     // SAFETY: a WebGL context is always current, and WebGL 2 has these calls.
     unsafe {
         if gl.version().major >= 3 {

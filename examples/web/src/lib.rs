@@ -6,6 +6,7 @@
 
 mod checks;
 mod context;
+mod layers;
 
 use glow_stream::glow::{self, HasContext, LUMINANCE, UNSIGNED_BYTE};
 use glow_stream::texture::{Region, TextureStream};

@@ -1,5 +1,6 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
 import init, { Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
 const APIS = {
@@ -162,6 +163,52 @@ const contextTests = {
   },
 };
 
+// The canvas is 8 by 8 cells. Those in `lit` have their colour up to each corner, and the rest are black.
+function checkCells(page, lit) {
+  const [pixel, side] = [page.read(), SIZE / 8];
+  for (let y = 0; y < 8; y++) {
+    for (let x = 0; x < 8; x++) {
+      for (const [dx, dy] of [[0, 0], [side - 1, 0], [0, side - 1], [side - 1, side - 1]]) {
+        equal(pixel(x * side + dx, y * side + dy), lit[[x, y]] ?? [0, 0, 0], `cell ${x}, ${y}`);
+      }
+    }
+  }
+}
+
+const SPRITES = { "1,1": [255, 0, 0], "2,1": [0, 255, 0], "4,3": [0, 50, 150], "5,6": [0, 255, 0], "6,6": [255, 0, 0] };
+
+const layerTests = {
+  "a primitive batch draws strips and indices in two states"(page) {
+    equal(draw_primitives(page.gl), 2, "the draws");
+    checkCells(page, { "1,1": [10, 0, 100], "3,1": [20, 0, 100], "1,4": [30, 0, 200], "6,5": [40, 0, 200] });
+  },
+
+  "a sprite batch draws two textures at once"(page) {
+    equal(draw_sprites(page.gl), 1, "the draws");
+    checkCells(page, SPRITES);
+  },
+
+  "a static batch has the pixels of a pass"(page) {
+    equal(draw_static_sprites(page.gl), 1, "the draws");
+    checkCells(page, SPRITES);
+    const kept = page.read();
+    page.gl.clear(page.gl.COLOR_BUFFER_BIT);
+    draw_sprites(page.gl);
+    const streamed = page.read();
+    for (let y = 0; y < SIZE; y++) {
+      for (let x = 0; x < SIZE; x++) {
+        const [got, wanted] = [kept(x, y), streamed(x, y)];
+        if (got.some((value, i) => value !== wanted[i])) equal(got, wanted, `pixel ${x}, ${y}`);
+      }
+    }
+  },
+
+  "particles choose the CPU and draw a burst"(page) {
+    equal(draw_particles(page.gl), "CPU", "the mode");
+    checkCells(page, { "2,4": [200, 100, 0] });
+  },
+};
+
 // The page itself, as a visitor gets it.
 async function visit(query, wanted) {
   const frame = Object.assign(document.createElement("iframe"), { src: `../index.html?${query}` });
@@ -207,6 +254,7 @@ export async function run() {
       await onFreshContext(`${name} (sub-data)`, test, "sub-data");
     }
     for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
+    for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
   }
   await attempt("the page on WebGL 2", () => visit("", "WebGL 2 · buffer-data"));
   await attempt("the page on WebGL 1", () => visit("webgl1&strategy=sub-data", "WebGL 1 · sub-data"));
