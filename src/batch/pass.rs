@@ -147,9 +147,12 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
     /// still held and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let drained = self.queue.drain(|state, piece| match self.run.try_add(state, piece) {
-            true => Ok(()),
-            false => self.run.add(state, piece),
+        let drained = self.queue.drain(|state, piece, progress| {
+            // A piece that has progress is one that must be split, which `try_add` never takes.
+            match self.run.try_add(state, piece) {
+                true => Ok(()),
+                false => self.run.resume(state, piece, progress),
+            }
         });
         drained.inspect_err(|_| self.run.rest())?;
         self.run.flush()

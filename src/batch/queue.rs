@@ -22,6 +22,8 @@ struct Group<S> {
     state: S,
     first: usize,
     last: usize,
+    /// How far a drain that failed got into the `first` entry.
+    progress: usize,
 }
 
 pub(super) struct Queue<V, S> {
@@ -64,7 +66,7 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     /// Keeps a piece that was checked and is not empty.
     pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) {
         if !self.select(state) {
-            self.groups.push(Group { state: state.clone(), first: END, last: END });
+            self.groups.push(Group { state: state.clone(), first: END, last: END, progress: 0 });
             self.recent = self.groups.len() - 1;
         }
         self.append(piece);
@@ -96,10 +98,12 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     }
 
     /// Hands over the pieces, group by group. After an error, those not yet taken are still here.
+    ///
+    /// With each comes its progress: 0, or what `take` left there when it failed on that piece.
     #[inline]
     pub(super) fn drain(
         &mut self,
-        mut take: impl FnMut(&S, Piece<V>) -> Result<(), Error>,
+        mut take: impl FnMut(&S, Piece<V>, &mut usize) -> Result<(), Error>,
     ) -> Result<(), Error> {
         for group in &mut self.groups {
             while let Some(entry) = self.entries.get(group.first) {
@@ -107,8 +111,9 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
                 let (vertex, index) = before.map_or((0, 0), |e| (e.vertex_end, e.index_end));
                 let vertices = &self.vertices[vertex..entry.vertex_end];
                 let indices = Some(&self.indices[index..entry.index_end]).filter(|i| !i.is_empty());
-                take(&group.state, Piece { topology: entry.topology, vertices, indices })?;
-                group.first = entry.next;
+                let piece = Piece { topology: entry.topology, vertices, indices };
+                take(&group.state, piece, &mut group.progress)?;
+                (group.first, group.progress) = (entry.next, 0);
             }
         }
         self.clear();

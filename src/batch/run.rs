@@ -137,11 +137,23 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Run<'a, V, S, K> {
     }
 
     /// Adds a piece that was checked and is not empty, whatever that takes.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+        self.resume(state, piece, &mut 0)
+    }
+
+    /// Adds a piece from `progress` on, which is 0 at first. After an error it says where to carry
+    /// on, so that no part of a piece that is split is added twice.
+    #[inline(never)]
+    pub(super) fn resume<I: Index>(
+        &mut self,
+        state: &S,
+        piece: Piece<V, I>,
+        progress: &mut usize,
+    ) -> Result<(), Error> {
         let (vertices, indices) = (piece.vertices.len(), piece.index_count());
         if vertices > self.rules.max_vertices || indices > self.indices.len() || piece.is_sparse() {
-            return self.split(state, piece);
+            return self.split(state, piece, progress);
         }
         self.make_room(state, Shape::of(&piece), vertices, indices)?;
         if self.open.form != Form::Listed {
@@ -272,35 +284,47 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Run<'a, V, S, K> {
         self.sink.flushed();
     }
 
-    /// Adds a piece in parts.
+    /// Adds a piece in parts. `progress` counts vertices, unless the piece is gathered.
     #[inline(never)]
-    fn split<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    fn split<I: Index>(
+        &mut self,
+        state: &S,
+        piece: Piece<V, I>,
+        progress: &mut usize,
+    ) -> Result<(), Error> {
         let Piece { topology, vertices, .. } = piece;
         // Parts start a multiple of `unit` apart, which for a triangle strip keeps the winding.
         let (unit, overlap) = match (topology, piece.indices) {
             (_, Some(_)) | (Topology::LineLoop | Topology::TriangleFan, _) => {
-                return self.gather(state, piece);
+                return self.gather(state, piece, progress);
             }
             (Topology::LineStrip, _) => (1, 1),
             (Topology::TriangleStrip, _) => (2, 2),
             _ => (topology.corners(), 0),
         };
         let step = (self.rules.max_vertices - overlap) / unit * unit;
-        (0..vertices.len() - overlap).step_by(step).try_for_each(|start| {
+        (*progress..vertices.len() - overlap).step_by(step).try_for_each(|start| {
+            *progress = start;
             let end = vertices.len().min(start + step + overlap);
             self.add(state, Piece { vertices: &vertices[start..end], ..piece })
         })
     }
 
     /// Adds a piece one primitive at a time, writing each vertex once to each draw that uses it.
-    fn gather<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    /// `progress` counts primitives.
+    fn gather<I: Index>(
+        &mut self,
+        state: &S,
+        piece: Piece<V, I>,
+        progress: &mut usize,
+    ) -> Result<(), Error> {
         let (shape, corners) = (Shape::of(&piece).listed(), piece.topology.corners());
         if self.gathered.entries.len() < piece.vertices.len() {
             self.gathered.entries.resize(piece.vertices.len(), 0);
         }
         self.gathered.generation += 1;
-        for n in 0..piece.primitives() {
-            self.make_room(state, shape, corners, corners)?;
+        for n in *progress..piece.primitives() {
+            self.make_room(state, shape, corners, corners).inspect_err(|_| *progress = n)?;
             let elements = piece.topology.primitive(n, piece.elements(), self.rules.first_provokes);
             for &element in &elements[..corners] {
                 let (vertex, generation) = (piece.vertex_of(element), self.gathered.generation);

@@ -114,6 +114,23 @@ fn a_flush_draws_and_has_the_state_applied_again() {
 }
 
 #[test]
+fn calls_between_a_failed_flush_and_its_retry_leave_a_split_call_its_place() {
+    for topology in TOPOLOGIES {
+        let (mut batcher, mut captured) = (batcher(8, false), Capture::failing(vec![7]));
+        let mut pass = batcher.begin(Mode::Grouped, &mut captured);
+        let calls = [(0, 0..6), (1, 6..66), (0, 66..126), (1, 126..186)]
+            .map(|(state, vertices)| Call::new(state, topology, vertices));
+        calls[..2].iter().for_each(|call| call.make(&mut pass).unwrap());
+        pass.flush().unwrap_err();
+        calls[2..].iter().for_each(|call| call.make(&mut pass).unwrap());
+        pass.end().unwrap();
+        let mut drawn = primitives(&captured.draws, false);
+        drawn.sort_by_key(|primitive| primitive.0);
+        assert!(drawn == primitives(&in_order(&calls, Mode::Grouped), false), "{topology:?}");
+    }
+}
+
+#[test]
 fn a_forgotten_pass_leaves_nothing_to_the_next() {
     for mode in [Mode::Deferred, Mode::Grouped] {
         let (mut batcher, mut lost) = (batcher(65_535, false), Capture::default());

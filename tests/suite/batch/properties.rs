@@ -83,6 +83,21 @@ proptest! {
     }
 
     #[test]
+    fn a_grouped_flush_carries_on_within_a_split_call(
+        calls in calls(40),
+        failures in vec(1..60usize, 0..20),
+    ) {
+        let (mut batcher, mut captured) = (batcher(8, false), Capture::failing(failures));
+        let mut pass = batcher.begin(Mode::Grouped, &mut captured);
+        calls.iter().for_each(|call| call.make(&mut pass).unwrap());
+        while pass.flush().is_err() {}
+        let counts = pass.end().unwrap();
+        let expected = primitives(&in_order(&calls, Mode::Grouped), false);
+        prop_assert_eq!(counts.primitives, expected.len() as u64);
+        prop_assert_eq!(primitives(&captured.draws, false), expected);
+    }
+
+    #[test]
     fn immediate_mode_makes_a_draw_of_each_call(calls in calls(8)) {
         let (captured, _) = capture(&mut batcher(65_535, false), Mode::Immediate, &calls);
         prop_assert_eq!(captured.draws.len(), in_order(&calls, Mode::Immediate).len());
