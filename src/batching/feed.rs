@@ -2,7 +2,6 @@
 
 use crate::{Builder, Error, Slice, StreamBuffer, Target, Writer, glow};
 use bytemuck::NoUninit;
-use std::ptr::NonNull;
 
 /// Builds a batch's stream, and checks that it is for `target`.
 ///
@@ -47,52 +46,40 @@ pub(crate) fn draw_budget(
 /// A batch draws each slice as soon as it commits it, so between two draws no slice is live and the
 /// stream's frame can end early. That is what frees a batch from any limit on its size.
 pub(crate) struct Feed<'a, T> {
-    /// Borrowed exclusively for `'a`, and used only while there is no `writer`.
-    stream: NonNull<StreamBuffer>,
-    gl: &'a glow::Context,
-    writer: Option<Writer<'a, T>>,
+    writer: Writer<'a, T>,
 }
 
 impl<'a, T: NoUninit> Feed<'a, T> {
     /// A feed with no room yet.
     pub(crate) fn new(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
-        Self { stream: NonNull::from(stream), gl, writer: None }
+        Self { writer: Writer::idle(gl, stream) }
     }
 
     /// Discards what is not committed, and makes room for `count` elements. Every slice from this
     /// feed must have been drawn.
     pub(crate) fn reserve(&mut self, count: usize) -> Result<(), Error> {
-        match self.reopen(false, count) {
-            Err(Error::FrameTooLarge { .. }) => self.reopen(true, count),
+        match self.writer.renew(count) {
+            Err(Error::FrameTooLarge { .. }) => {
+                self.writer.end_frame()?;
+                self.writer.renew(count)
+            }
             result => result,
         }
     }
 
-    fn reopen(&mut self, end_frame: bool, count: usize) -> Result<(), Error> {
-        self.writer = None;
-        // SAFETY: `new` took the stream's only borrow for `'a`, and the one reference made from it
-        // went with the writer just dropped.
-        let stream = unsafe { self.stream.as_mut() };
-        if end_frame {
-            stream.end_frame(self.gl)?;
-        }
-        self.writer = Some(stream.reserve(self.gl, count)?);
-        Ok(())
-    }
-
     #[inline(always)]
     pub(crate) fn remaining(&self) -> usize {
-        self.writer.as_ref().map_or(0, Writer::remaining)
+        self.writer.remaining()
     }
 
     /// Appends `elements`, for which there is room.
     #[inline(always)]
     pub(crate) fn write(&mut self, elements: &[T]) {
-        self.writer.as_mut().expect("room was reserved").extend_from_slice(elements);
+        self.writer.extend_from_slice(elements);
     }
 
     /// Publishes what was written, if anything was, and leaves no room.
     pub(crate) fn commit(&mut self) -> Result<Option<Slice>, Error> {
-        self.writer.take().filter(|writer| !writer.is_empty()).map(Writer::commit).transpose()
+        self.writer.commit_and_keep()
     }
 }

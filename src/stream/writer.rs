@@ -218,9 +218,16 @@ impl<T: NoUninit> Writer<'_, T> {
     ///
     /// [`Error::OutOfMemory`] or [`Error::Driver`] if the upload fails and no strategy is left.
     #[inline(always)]
-    pub fn commit(self) -> Result<Slice, Error> {
+    pub fn commit(mut self) -> Result<Slice, Error> {
+        self.publish()
+    }
+
+    /// Gives out what was written. It leaves no room, even if it fails or unwinds.
+    #[inline(always)]
+    fn publish(&mut self) -> Result<Slice, Error> {
         let (stride, spot) = (size_of::<T>() as u64, self.room.spot);
         let len = self.len as u64 * stride;
+        (self.len, self.capacity) = (0, 0);
         let size = self.align.size(len);
         let place = if self.stream.is_mapped(spot.offset, size) {
             self.stream.publish_mapped(self.stream.current(self.gl), spot.offset, len, size)
@@ -230,6 +237,41 @@ impl<T: NoUninit> Writer<'_, T> {
             unsafe { self.stream.commit_slowly(self.gl, spot, len)? }
         };
         Ok(Slice::new(place, len, size, stride))
+    }
+}
+
+/// For a writer that is kept from one reservation to the next. Each method gives up the room before
+/// it touches the stream, so that neither an error nor a panic leaves room that is gone.
+#[cfg(any(feature = "batch", feature = "sprite"))]
+impl<'a, T: NoUninit> Writer<'a, T> {
+    /// A writer with no room.
+    pub(crate) fn idle(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
+        let spot = Spot { offset: 0, pooled: false };
+        let (room, align) = (Reservation { spot, memory: WriteOnly::NOWHERE }, stream.align);
+        Self { stream, gl, room, align, len: 0, capacity: 0, not_send: PhantomData }
+    }
+
+    /// Discards what is not committed, and makes room for `count` elements.
+    pub(crate) fn renew(&mut self, count: usize) -> Result<(), Error> {
+        (self.len, self.capacity) = (0, 0);
+        self.room = self.stream.reservation::<T>(self.gl, count)?;
+        self.capacity = count;
+        Ok(())
+    }
+
+    /// Publishes what was written, if anything was, and leaves no room.
+    pub(crate) fn commit_and_keep(&mut self) -> Result<Option<Slice>, Error> {
+        if self.is_empty() {
+            self.capacity = 0;
+            return Ok(None);
+        }
+        self.publish().map(Some)
+    }
+
+    /// Discards what is not committed, leaves no room, and ends the stream's frame.
+    pub(crate) fn end_frame(&mut self) -> Result<(), Error> {
+        (self.len, self.capacity) = (0, 0);
+        self.stream.end_frame(self.gl)
     }
 }
 
