@@ -245,7 +245,7 @@ impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
         // SAFETY: the batch's contract has the context current.
         unsafe { self.layout.bind(gl) };
         self.bound = true;
-        // The indices go first: if they have to be retried, the vertices are still there.
+        // The indices go first: they can be pushed again, and the vertices are committed only once.
         let listed = draw.indices.filter(|_| !draw.quads);
         let indices = listed.map(|indices| self.push_indices(indices)).transpose()?;
         let Some(vertices) = self.vertices.commit()? else { return Ok(()) };

@@ -90,7 +90,8 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     /// - An error of the stream, such as [`Error::Timeout`].
     ///
     /// The pass then still works and holds all that it held. None of this call is drawn, unless it
-    /// had to be split and the stream failed between two of its draws.
+    /// had to be split and the stream failed partway. To be able to retry such a call, use
+    /// [`Mode::Grouped`], whose [`flush`](Self::flush) carries on where it stopped.
     #[inline(always)]
     pub fn draw(&mut self, state: &S, topology: Topology, vertices: &[V]) -> Result<(), Error> {
         self.add::<u16>(state, Piece { topology, vertices, indices: None })
@@ -144,8 +145,8 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     ///
     /// # Errors
     ///
-    /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
-    /// still held and the call can be retried.
+    /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
+    /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
         let drained = self.queue.drain(|state, piece, progress| {
             // A piece that has progress is one that must be split, which `try_add` never takes.

@@ -78,7 +78,8 @@ impl<'a, T: NoUninit> Feed<'a, T> {
         self.writer.extend_from_slice(elements);
     }
 
-    /// Publishes what was written, if anything was, and leaves no room.
+    /// Publishes what was written, if anything was, and leaves no room. After an error it is all
+    /// still here.
     pub(crate) fn commit(&mut self) -> Result<Option<Slice>, Error> {
         self.writer.commit_and_keep()
     }

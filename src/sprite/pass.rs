@@ -53,8 +53,8 @@ impl<'a> Pass<'a> {
     ///
     /// # Errors
     ///
-    /// An error of the stream. After [`Error::Busy`] or [`Error::Timeout`], what was not drawn is
-    /// still held and the call can be retried.
+    /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
+    /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
         let Backlog { sprites, sorter } = self.backlog;
         let mut order = sorter.sort(self.order, sprites);
@@ -155,10 +155,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Draws the sprites that were written, if there are any.
+    /// Draws the sprites that were written, if there are any. After an error they are still held.
     fn emit(&mut self, reason: Break) -> Result<(), Error> {
+        let committed = self.feed.commit()?;
         let slots = std::mem::take(&mut self.slots);
-        if let Some(slice) = self.feed.commit()? {
+        if let Some(slice) = committed {
             let (buffer, offset) = (slice.buffer(), slice.offset());
             let span = Span { buffer, offset, sprites: slice.count() as usize };
             // SAFETY: the batch's contract covers the context, the textures and the shader. The

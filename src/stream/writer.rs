@@ -128,7 +128,8 @@ impl StreamBuffer {
     ///
     /// # Safety
     ///
-    /// Those bytes were written, and nothing has changed in the stream since the reservation.
+    /// Those bytes were written, and nothing has changed in the stream since the reservation, other
+    /// than by a call of this that failed.
     #[cold]
     #[inline(never)]
     unsafe fn commit_slowly(
@@ -259,13 +260,17 @@ impl<'a, T: NoUninit> Writer<'a, T> {
         Ok(())
     }
 
-    /// Publishes what was written, if anything was, and leaves no room.
+    /// Publishes what was written, if anything was, and leaves no room. After an error the writer
+    /// is as it was, and can commit again.
     pub(crate) fn commit_and_keep(&mut self) -> Result<Option<Slice>, Error> {
         if self.is_empty() {
             self.capacity = 0;
             return Ok(None);
         }
-        self.publish().map(Some)
+        // Only an upload from the scratch can fail. That puts the scratch back, gives out nothing,
+        // and leaves a store with no mapping in which the spot is free, so the room is still good.
+        let held = (self.len, self.capacity);
+        self.publish().map(Some).inspect_err(|_| (self.len, self.capacity) = held)
     }
 
     /// Discards what is not committed, leaves no room, and ends the stream's frame.

@@ -1,9 +1,9 @@
 //! Building, running for long, failing and ending.
 
-use super::capture::MODES;
+use super::capture::{MODES, in_order};
 use super::scene::*;
 use crate::support::shim::{self, Call, Real};
-use crate::support::{self, context, heap, lacking, since};
+use crate::support::{self, context, faults, heap, lacking, since};
 use glow_stream::batch::Mode;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Error, Strategy, StreamBuffer, Target, WhenFull};
@@ -70,6 +70,42 @@ fn a_busy_stream_loses_nothing() {
     drop(pass);
     assert!(refusals > 8, "only {refusals} calls were refused");
     assert_same(&scene.take(), &expected, "retried calls");
+    batch.destroy(gl);
+}
+
+#[test]
+fn a_failed_upload_loses_nothing_and_counts_no_draw() {
+    let context = context();
+    let (gl, calls) = (&shim::wrap(&context), random_calls(7, false));
+    if !support::has(gl, Strategy::MapRange) {
+        return;
+    }
+    let scene = Scene::new(gl);
+    let mut batch = build(gl, builder(gl, |stream| stream.strategy(Strategy::MapRange)));
+    for mode in MODES {
+        let expected = scene.one_by_one(&in_order(&calls, mode));
+        let counts = scene.batched(&mut batch, mode, &calls);
+        scene.take();
+        let (mut maps, mut failures) = (0, 0);
+        shim::inject(faults::refuse(0, None, move |call| {
+            let is_map = matches!(call, Call::MapBufferRange { .. });
+            maps += u32::from(is_map);
+            is_map && maps % 4 == 0
+        }));
+        let mut pass = batch.begin(gl, mode, |&state| scene.apply(state)).unwrap();
+        for next in calls.iter().map(Some).chain([None]) {
+            while let Err(error) = match next {
+                Some(call) => call.make(&mut pass),
+                None => pass.flush(),
+            } {
+                assert!(matches!(error, Error::Driver { .. }), "{error}");
+                failures += 1;
+            }
+        }
+        assert_eq!((pass.end().unwrap(), failures > 2), (counts, true), "{mode:?}");
+        shim::inject(Real::pass);
+        assert_same(&scene.take(), &expected, mode);
+    }
     batch.destroy(gl);
 }
 

@@ -2,7 +2,7 @@
 
 use super::stage::*;
 use crate::support::shim::{self, Call, Real};
-use crate::support::{self, context, heap, logs};
+use crate::support::{self, context, faults, heap, logs};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::sprite::{Order, SpriteBatch, StaticBatch};
 use glow_stream::{Error, Strategy, StreamBuffer, Target};
@@ -70,6 +70,42 @@ fn a_stream_that_times_out_loses_no_sprite_and_repeats_none() {
         assert_eq!((pass.end().unwrap().primitives, timeouts > 2), (300, true));
         shim::inject(Real::pass);
         roomy.take().assert_is(&expected, order);
+    }
+}
+
+#[test]
+fn a_failed_upload_loses_no_sprite() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !support::has(gl, Strategy::MapRange) {
+        return;
+    }
+    let builder = builder(gl, |stream| stream.strategy(Strategy::MapRange));
+    let mut stage = Stage::with(gl, builder.max_textures(2));
+    let sprites = random_sprites(8, 100, &stage.textures(3));
+    for order in [Order::Submission, Order::BackToFront] {
+        let counts = stage.draw(order, &crisp(), &sprites);
+        let expected = stage.take();
+        // Each upload fails once.
+        let mut fails = false;
+        shim::inject(faults::refuse(0, None, move |call| {
+            let is_map = matches!(call, Call::MapBufferRange { .. });
+            fails ^= is_map;
+            is_map && fails
+        }));
+        let (mut pass, mut failures) = (stage.batch.begin(gl, order, &crisp()).unwrap(), 0);
+        for next in sprites.iter().map(Some).chain([None]) {
+            while let Err(error) = match next {
+                Some(sprite) => pass.draw(sprite),
+                None => pass.flush(),
+            } {
+                assert!(matches!(error, Error::Driver { .. }), "{error}");
+                failures += 1;
+            }
+        }
+        assert_eq!((pass.end().unwrap(), failures), (counts, counts.draws), "{order:?}");
+        shim::inject(Real::pass);
+        stage.take().assert_is(&expected, order);
     }
 }
 
