@@ -12,6 +12,9 @@ use crate::{Error, VertexArray};
 
 /// The most sprites that 16-bit indices reach.
 pub(super) const NARROW_SPRITES: usize = MOST_VERTICES / 4;
+/// The most sprites in a draw with 32-bit indices. ES 3 and WebGL 2 promise no index above
+/// 2^24 - 1, and the indices of this many already take 24 MiB.
+const WIDE_SPRITES: usize = 1 << 20;
 
 /// Some sprites in a buffer.
 #[derive(Clone, Copy)]
@@ -114,7 +117,7 @@ impl Painter {
 
     /// The most sprites that a draw can be made to hold.
     pub(super) fn sprites_per_draw(&self) -> usize {
-        if self.has_wide_indices { usize::MAX } else { NARROW_SPRITES }
+        if self.has_wide_indices { WIDE_SPRITES } else { NARROW_SPRITES }
     }
 
     /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
