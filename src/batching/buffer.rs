@@ -1,6 +1,7 @@
 //! Buffers that are filled once.
 
 use crate::Error;
+use crate::current::with_slice;
 use crate::glow::{self, HasContext};
 
 /// The two triangles that GL makes of a strip of four vertices.
@@ -28,7 +29,7 @@ pub(crate) unsafe fn static_buffer(
     unsafe {
         let buffer = gl.create_buffer().map_err(Error::driver)?;
         gl.bind_buffer(target, Some(buffer));
-        gl.buffer_data_u8_slice(target, bytes, glow::STATIC_DRAW);
+        with_slice(|| gl.buffer_data_u8_slice(target, bytes, glow::STATIC_DRAW));
         // The size tells of a failure without taking the caller's errors from `glGetError`.
         if gl.get_buffer_parameter_i32(target, glow::BUFFER_SIZE) != size {
             gl.delete_buffer(buffer);

@@ -7,6 +7,7 @@ use super::vertex::Corners;
 use super::{Counts, Order, Sprite, SpriteBatch, State};
 use crate::Error;
 use crate::batching::static_buffer;
+use crate::current::with_slice;
 use crate::glow::{self, HasContext};
 use std::fmt;
 
@@ -133,11 +134,12 @@ impl StaticBatch {
             for start in places.clone().step_by(UPLOAD_SPRITES) {
                 staging.clear();
                 staging.extend(runs.vertices(start..places.end.min(start + UPLOAD_SPRITES)));
-                let (offset, bytes) = (start * SPRITE_BYTES, bytemuck::cast_slice(staging));
+                let offset = (start * SPRITE_BYTES) as i32;
+                let bytes = bytemuck::cast_slice(staging);
                 // SAFETY: the context is current, and the range lies within the buffer.
                 unsafe {
                     gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
-                    gl.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, offset as i32, bytes);
+                    with_slice(|| gl.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, offset, bytes));
                 }
                 uploaded += bytes.len();
             }
