@@ -203,6 +203,19 @@ const layerTests = {
     }
   },
 
+  "static buffers survive the module's memory growing under them"(page) {
+    for (const name of ["bufferData", "bufferSubData"]) {
+      let views = 0;
+      // Every first try is lost, and every second one is left alone.
+      page.gl[name] = (...values) => {
+        if (values.some(ArrayBuffer.isView) && views++ % 2 === 0) wasm.memory.grow(1);
+        page.real(name, ...values);
+      };
+    }
+    draw_static_sprites(page.gl);
+    checkCells(page, SPRITES);
+  },
+
   "particles choose the CPU and draw a burst"(page) {
     equal(draw_particles(page.gl), "CPU", "the mode");
     checkCells(page, { "2,4": [200, 100, 0] });
