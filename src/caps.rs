@@ -26,6 +26,7 @@ pub(crate) struct Caps {
     pub(crate) integer_attributes: bool,
     pub(crate) framebuffers: bool,
     pub(crate) labels: bool,
+    pub(crate) timestamps: bool,
 }
 
 /// In [`Caps::since`], a feature that this API never gained.
@@ -65,6 +66,9 @@ impl Caps {
             instancing: since((3, 3), (3, 0)) || has("ANGLE_instanced_arrays"),
             integer_attributes: since((3, 0), (3, 0)),
             framebuffers: feature((3, 0), (2, 0), "GL_ARB_framebuffer_object"),
+            // Used only on Mesa, where the extension's functions answer to their core names too.
+            timestamps: feature((3, 3), NEVER, "GL_ARB_timer_query")
+                || has("GL_EXT_disjoint_timer_query"),
             // Before ES 3.2 the function has a suffix, and glow prefers the one without.
             labels: native && feature((4, 3), (3, 2), "GL_KHR_debug"),
         }

@@ -34,6 +34,18 @@ impl Fence {
         }
     }
 
+    /// Gives the next fence a command to wait behind: a timestamp that is never read. A copy within
+    /// the ring would do too, but made zink 22.3 lose draws when other threads had contexts.
+    pub(crate) fn precede(gl: Current<'_>) {
+        // SAFETY: the context is current and has timestamps, and a pending query may be deleted.
+        guarded(|| unsafe {
+            if let Ok(query) = gl.create_query() {
+                gl.query_counter(query, glow::TIMESTAMP);
+                gl.delete_query(query);
+            }
+        });
+    }
+
     /// Whether the fence has signalled. It neither blocks nor flushes.
     pub(crate) fn poll(&self, gl: Current<'_>) -> Result<bool, Error> {
         self.client_wait(gl, 0, Duration::ZERO)

@@ -46,7 +46,6 @@ pub(crate) struct Buffers {
     label: Option<String>,
     ids: Range<u64>,
     id_flag: u64,
-    pub(super) hasty_fences: bool,
     /// Whether a ring starts as zeros, where GL leaves it undefined.
     pub(crate) zeroed: bool,
 }
@@ -71,7 +70,6 @@ impl Buffers {
             home: if displaced { upload } else { target.binding() },
             upload,
             label: label.filter(|_| caps.labels).map(clip),
-            hasty_fences: quirks.hasty_fences && caps.copy_buffer,
             zeroed: false,
             ids: 0..0,
             id_flag: if checked { CHECKED_ID } else { 0 },
@@ -101,9 +99,9 @@ impl Buffers {
         Storage { buffer, id: id | self.id_flag }
     }
 
-    /// The size to allocate for `bytes` of data with room after it where a driver's fault needs that.
+    /// The size to allocate for `bytes` of data that must survive an over-read.
     pub(super) fn with_spare_tail(&self, bytes: u64) -> u64 {
-        let spare = if self.target == Target::Vertex || self.hasty_fences { OVER_READ } else { 0 };
+        let spare = if self.target == Target::Vertex { OVER_READ } else { 0 };
         (bytes + spare).min(i32::MAX as u64)
     }
 

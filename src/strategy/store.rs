@@ -4,7 +4,6 @@ use super::buffers::{self, Buffers, Storage};
 use super::{Strategy, WriteOnly, map_range, persistent, sub_data};
 use crate::Error;
 use crate::current::Current;
-use crate::glow::HasContext;
 
 /// What a spill buffer holds until something spills. Empty slices name it, and some drivers crash
 /// on a buffer with no storage.
@@ -89,17 +88,6 @@ impl Store {
     pub(crate) fn flush(&self, gl: Current<'_>, buffers: &Buffers, offset: u64, len: u64) {
         if self.strategy == Strategy::PersistentFlush {
             buffers.update(gl, self.storage.buffer, |to| persistent::flush(gl, to, offset, len));
-        }
-    }
-
-    /// Makes sure that the next fence has a command to wait behind, on a driver that needs one. It
-    /// is a copy within the spare tail.
-    pub(crate) fn prepare_fence(&self, gl: Current<'_>, buffers: &Buffers) {
-        if buffers.hasty_fences && buffers.with_spare_tail(self.capacity) >= self.capacity + 2 {
-            let tail = self.capacity as i32;
-            // SAFETY: the context is current and can copy buffers, and both bytes are in this one.
-            let copy = |to| unsafe { gl.copy_buffer_sub_data(to, to, tail, tail + 1, 1) };
-            buffers.update(gl, self.storage.buffer, copy);
         }
     }
 

@@ -47,8 +47,8 @@ impl StreamBuffer {
 
     fn fence_frame(&mut self, gl: Current<'_>) -> Result<(), Error> {
         let fenced = self.store.strategy.is_fenced();
-        if fenced {
-            self.store.prepare_fence(gl, &self.buffers);
+        if fenced && self.precedes_fences {
+            Fence::precede(gl);
         }
         let fence = match fenced.then(|| Fence::new(gl)).transpose() {
             Ok(fence) => fence,

@@ -63,6 +63,8 @@ pub struct StreamBuffer {
     fallbacks: Fallbacks,
     checker: Option<Box<Checker>>,
     timeout: Duration,
+    /// Whether each fence needs a command before it.
+    precedes_fences: bool,
     /// How the log refers to this stream.
     name: String,
     alive: bool,
@@ -141,6 +143,7 @@ impl StreamBuffer {
             fallbacks,
             checker: plan.checked.then(Box::default),
             timeout: plan.timeout,
+            precedes_fences: plan.quirks.hasty_fences && caps.timestamps,
             name,
             alive: true,
         };

@@ -180,7 +180,7 @@ fn when_no_large_buffer_can_be_had_small_ones_serve() {
     let large = |call| {
         matches!(
             call,
-            Call::BufferStorage { size: 800.., .. } | Call::BufferData { size: 800.., .. }
+            Call::BufferStorage { size: 600.., .. } | Call::BufferData { size: 600.., .. }
         )
     };
     let (strategy, errors, warnings) =
@@ -208,7 +208,7 @@ fn with_no_memory_at_all_the_error_says_so_and_the_stream_recovers() {
     let before = painter.push(&mut stream, 60);
     shim::inject(refuse(0, None, |call| matches!(call.name(), "BufferStorage" | "BufferData")));
     let error = painter.try_push(&mut stream, 6000).unwrap_err();
-    assert!(matches!(error, Error::OutOfMemory { requested: 6000..=6256, .. }), "{error:?}");
+    assert!(matches!(error, Error::OutOfMemory { requested: 6000, .. }), "{error:?}");
     shim::inject(shim::Real::pass);
     let after = painter.push(&mut stream, 6000);
     [before, after].into_iter().for_each(|piece| painter.paint(piece));

@@ -79,7 +79,7 @@ fn memory_is_given_back_long_after_a_spike() {
         assert!(stream.stats().capacity > 1 << 20 && held() > before + (1 << 19), "{stream:?}");
         (0..250).for_each(|_| painter.frame(&mut stream, &[60]));
         assert_eq!((stream.stats().capacity, stream.stats().total.shrinks), (4096, 1));
-        assert!(held() <= before + 4096 + 256, "{strategy} holds {} bytes", held() - before);
+        assert!(held() <= before + 4096, "{strategy} holds {} bytes", held() - before);
         painter.finish(stream);
     }
 }

@@ -55,9 +55,9 @@ fn a_frame_reads_nothing_back_and_costs_the_same_calls_and_bytes_at_any_size() {
                 let reads = match *call {
                     Call::MapBufferRange { access, .. } => access & glow::MAP_READ_BIT != 0,
                     Call::ClientWaitSync { timeout, .. } => timeout > 0,
-                    Call::Finish {} | Call::ReadPixels { .. } => true,
-                    // A stream's own one-byte copy, ahead of its fence on older zink, is no read.
-                    Call::CopyBufferSubData { size, .. } => size > 1,
+                    Call::Finish {} | Call::ReadPixels { .. } | Call::CopyBufferSubData { .. } => {
+                        true
+                    }
                     _ => call.name().starts_with("Get"),
                 };
                 assert!(!reads, "{call:?}");
