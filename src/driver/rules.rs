@@ -73,7 +73,7 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),
-        // Reproduced on Mesa 22.3.6 and not on 26.2.3. The releases between are not known.
+        // Reproduced on Mesa 22.3.6. On 26.2.3 it is rare, and pixel tests fail with the remedy on.
         hasty_fences: driver.renderer.starts_with("zink")
             && driver.mesa().is_none_or(|major| major < 26),
     }
