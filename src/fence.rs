@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::current::{Current, guarded};
 use crate::glow::{self, HasContext};
+use crate::quirks::Quirks;
 use std::time::{Duration, Instant};
 
 /// The longest single `glClientWaitSync`. glow takes an `i32` of nanoseconds, and a negative one
@@ -34,16 +35,27 @@ impl Fence {
         }
     }
 
-    /// Gives the next fence a command to wait behind: a timestamp that is never read. A copy within
-    /// the ring would do too, but made zink 22.3 lose draws when other threads had contexts.
-    pub(crate) fn precede(gl: Current<'_>) {
-        // SAFETY: the context is current and has timestamps, and a pending query may be deleted.
-        guarded(|| unsafe {
-            if let Ok(query) = gl.create_query() {
-                gl.query_counter(query, glow::TIMESTAMP);
-                gl.delete_query(query);
-            }
-        });
+    /// Like [`new`](Self::new), for a fence that memory will be reused on the word of.
+    pub(crate) fn after_frame(gl: Current<'_>, quirks: Quirks) -> Result<Self, Error> {
+        if quirks.hasty_fences {
+            // Any command would do, but a copy within the ring makes zink 22.3 lose draws when
+            // other threads have contexts.
+            // SAFETY: the context is current and has timestamps. A pending query may be deleted.
+            guarded(|| unsafe {
+                if let Ok(query) = gl.create_query() {
+                    gl.query_counter(query, glow::TIMESTAMP);
+                    gl.delete_query(query);
+                }
+            });
+        }
+        let fence = Self::new(gl)?;
+        if quirks.racy_fences {
+            // The first flush starts the submission. One that finds nothing to submit makes zink
+            // see the last submission through, before it answers any later question on a fence.
+            // SAFETY: the context is current.
+            (0..2).for_each(|_| unsafe { gl.flush() });
+        }
+        Ok(fence)
     }
 
     /// Whether the fence has signalled. It neither blocks nor flushes.

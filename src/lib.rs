@@ -28,6 +28,7 @@ mod glsl;
 pub mod headless;
 #[cfg(feature = "particles")]
 pub mod particles;
+mod quirks;
 mod ring;
 mod sizing;
 #[cfg(feature = "sprite")]

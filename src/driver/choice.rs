@@ -3,7 +3,7 @@
 use super::{Check, Driver, rules};
 use crate::caps::Caps;
 use crate::current::Current;
-use crate::strategy::Quirks;
+use crate::quirks::Quirks;
 use crate::{Strategy, Target};
 use log::Level;
 use std::borrow::Cow;
@@ -53,9 +53,8 @@ pub(crate) fn choose(
         }
     };
     // Only simpler mechanisms can get round a failure, wherever a rule has put this one.
-    let rank = |of| Strategy::ALL.iter().position(|&strategy| strategy == of);
     let fallbacks =
-        usable.iter().copied().filter(|&other| forced.is_none() && rank(other) > rank(strategy));
+        usable.iter().copied().filter(|&other| forced.is_none() && strategy.outranks(other));
     let quirks = rules::quirks(&driver.identity);
     Choice { strategy, fallbacks: fallbacks.collect(), reason, level, quirks }
 }
@@ -65,8 +64,7 @@ fn explain(driver: &Driver, target: Target, chosen: Option<Strategy>) -> String 
     let checks: Vec<_> = driver.checks_of(target).collect();
     let last = checks.iter().position(|check| Some(check.strategy) == chosen);
     let (tried, rest) = checks.split_at(last.map_or(checks.len(), |index| index + 1));
-    let usual_rank = |strategy| Strategy::ALL.iter().position(|&s| Some(s) == strategy);
-    let moved = |check: &&&Check| usual_rank(Some(check.strategy)) < usual_rank(chosen);
+    let moved = |check: &&&Check| chosen.is_some_and(|chosen| check.strategy.outranks(chosen));
     let reasons: Vec<_> =
         tried.iter().chain(rest.iter().filter(moved)).map(|c| c.to_string()).collect();
     reasons.join("; ")

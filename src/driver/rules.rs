@@ -6,7 +6,7 @@
 use super::identity::{Identity, Maker, Platform};
 use crate::Strategy::{self, MapRange, Persistent, PersistentFlush, SubData};
 use crate::Target;
-use crate::strategy::Quirks;
+use crate::quirks::Quirks;
 
 struct Rule {
     applies: fn(&Identity, Target) -> bool,
@@ -66,6 +66,7 @@ pub(super) fn preference(
 
 /// The faults that no choice of strategy avoids.
 pub(super) fn quirks(driver: &Identity) -> Quirks {
+    let zink = driver.renderer.starts_with("zink");
     Quirks {
         // Citra's gl_stream_buffer.cpp reports a crash on indexed draws near the end of a vertex
         // buffer. Rings always have a spare tail; pooled buffers pay a copy for theirs.
@@ -73,9 +74,10 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),
-        // Reproduced on Mesa 22.3.6. On 26.2.3 it is rare, and pixel tests fail with the remedy on.
-        hasty_fences: driver.renderer.starts_with("zink")
-            && driver.mesa().is_none_or(|major| major < 26),
+        // Mesa 22.3.6 has only the first of these, and 26.2.3 only the second. The versions between
+        // have not been tried, so they get both remedies.
+        hasty_fences: zink && driver.mesa().is_none_or(|major| major < 26),
+        racy_fences: zink && driver.mesa().is_none_or(|major| major > 22),
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::caps::Caps;
 use crate::current::Current;
 use crate::glow::{self, HasContext};
+use crate::quirks::Quirks;
 use crate::{Error, Target};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -24,17 +25,6 @@ pub(crate) struct Storage {
     pub(crate) id: u64,
 }
 
-/// Driver faults that every strategy has to work around.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Quirks {
-    /// Draws read past the last vertex.
-    pub(crate) over_reads: bool,
-    /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
-    pub(crate) loses_indirect_binding: bool,
-    /// A fence signals at once if no command has been issued since the last flush.
-    pub(crate) hasty_fences: bool,
-}
-
 /// What every strategy needs to know to handle a stream's buffers.
 pub(crate) struct Buffers {
     pub(crate) target: Target,
@@ -47,7 +37,7 @@ pub(crate) struct Buffers {
     ids: Range<u64>,
     id_flag: u64,
     /// Whether a ring starts as zeros, where GL leaves it undefined.
-    pub(crate) zeroed: bool,
+    pub(super) zeroed: bool,
 }
 
 impl Buffers {
@@ -57,6 +47,7 @@ impl Buffers {
         quirks: Quirks,
         label: Option<&str>,
         checked: bool,
+        zeroed: bool,
     ) -> Self {
         // GL guarantees 255 bytes, and rejects a label that is too long.
         let clip = |label: &str| {
@@ -70,7 +61,7 @@ impl Buffers {
             home: if displaced { upload } else { target.binding() },
             upload,
             label: label.filter(|_| caps.labels).map(clip),
-            zeroed: false,
+            zeroed,
             ids: 0..0,
             id_flag: if checked { CHECKED_ID } else { 0 },
         }

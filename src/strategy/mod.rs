@@ -9,7 +9,7 @@ mod store;
 mod sub_data;
 
 pub(crate) use buffer_data::Pool;
-pub(crate) use buffers::{Buffers, CHECKED_ID, Quirks, Storage};
+pub(crate) use buffers::{Buffers, CHECKED_ID, Storage};
 pub(crate) use mapping::WriteOnly;
 pub(crate) use store::Store;
 
@@ -51,6 +51,11 @@ impl Strategy {
             Self::SubData => "sub-data",
             Self::BufferData => "buffer-data",
         }
+    }
+
+    /// Whether this comes before `other` in the usual order.
+    pub(crate) fn outranks(self, other: Self) -> bool {
+        (self as u8) < other as u8
     }
 
     /// Whether the stream, and not the driver, must keep off memory that the GPU is reading.

@@ -9,6 +9,11 @@ use crate::current::Current;
 /// on a buffer with no storage.
 const PLACEHOLDER: u64 = 256;
 
+/// From these sizes on, stores that bypass the cache measure faster. In a ring that stays cached
+/// they lose, and so they do for a push too small to pay for their fence.
+const LARGE_PUSH: usize = 64 << 10;
+const LARGE_RING: u64 = 16 << 20;
+
 /// One ring's buffer. For `buffer-data` it is the spill buffer.
 pub(crate) struct Store {
     pub(crate) storage: Storage,
@@ -62,7 +67,7 @@ impl Store {
                 let len = bytes.len() as u64;
                 assert!(offset + len <= self.capacity, "the ring gave a range outside its buffer");
                 // SAFETY: the mapping is live until `delete` and holds the range, as just checked.
-                unsafe { self.mapping.at(offset as usize).copy(bytes) };
+                unsafe { self.copy_in(offset, bytes) };
                 self.flush(gl, buffers, offset, len);
             }
             Strategy::MapRange => {
@@ -81,6 +86,22 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The store is mapped, and has room for `bytes` at `offset` that no command has yet to read.
+    #[inline(always)]
+    pub(crate) unsafe fn copy_in(&self, offset: u64, bytes: &[u8]) {
+        let destination = self.mapping.at(offset as usize);
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            if bytes.len() >= LARGE_PUSH && self.capacity >= LARGE_RING {
+                destination.copy_uncached(bytes);
+            } else {
+                destination.copy(bytes);
+            }
+        }
     }
 
     /// Makes bytes that were written straight into the mapping drawable.

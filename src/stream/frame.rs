@@ -14,7 +14,7 @@ const FLUSH_EVERY: usize = 64;
 impl StreamBuffer {
     /// Ends the frame, and with it every slice. Call it after the last draw that reads them.
     ///
-    /// It places one fence and does not block. An empty frame needs no fence. `frames_in_flight`
+    /// It places one fence and does not wait for it. An empty frame needs none. `frames_in_flight`
     /// counts these calls, not buffer swaps, so a library that never sees the swap calls it after
     /// its own painting.
     ///
@@ -47,10 +47,7 @@ impl StreamBuffer {
 
     fn fence_frame(&mut self, gl: Current<'_>) -> Result<(), Error> {
         let fenced = self.store.strategy.is_fenced();
-        if fenced && self.precedes_fences {
-            Fence::precede(gl);
-        }
-        let fence = match fenced.then(|| Fence::new(gl)).transpose() {
+        let fence = match fenced.then(|| Fence::after_frame(gl, self.quirks)).transpose() {
             Ok(fence) => fence,
             // If the stream stays as it is, the frame stays open and the next fence covers it.
             Err(error) => return self.give_up_fences(gl, error),

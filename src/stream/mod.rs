@@ -18,9 +18,10 @@ use crate::caps::Caps;
 use crate::current::Current;
 use crate::fence::Fence;
 use crate::glow::{self, HasContext};
+use crate::quirks::Quirks;
 use crate::ring::Ring;
 use crate::sizing::{Limits, Sizing};
-use crate::strategy::{Buffers, Pool, Quirks, Store};
+use crate::strategy::{Buffers, Pool, Store};
 use crate::{Error, Strategy, Target};
 use checking::Checker;
 use fallback::Fallbacks;
@@ -63,8 +64,7 @@ pub struct StreamBuffer {
     fallbacks: Fallbacks,
     checker: Option<Box<Checker>>,
     timeout: Duration,
-    /// Whether each fence needs a command before it.
-    precedes_fences: bool,
+    quirks: Quirks,
     /// How the log refers to this stream.
     name: String,
     alive: bool,
@@ -123,8 +123,8 @@ impl StreamBuffer {
             _ => Alignment::ELEMENTS,
         };
         let name = plan.name();
-        let mut buffers = Buffers::new(target, caps, plan.quirks, plan.label, plan.checked);
-        buffers.zeroed = plan.zeroed;
+        let mut buffers =
+            Buffers::new(target, caps, plan.quirks, plan.label, plan.checked, plan.zeroed);
         let mut fallbacks = Fallbacks::new(plan.fallbacks);
         let store = Store::new(gl, &mut buffers, plan.strategy, limits.start).or_else(|error| {
             fallbacks.descend(gl, &mut buffers, limits.start, &name, plan.strategy, error)
@@ -143,7 +143,11 @@ impl StreamBuffer {
             fallbacks,
             checker: plan.checked.then(Box::default),
             timeout: plan.timeout,
-            precedes_fences: plan.quirks.hasty_fences && caps.timestamps,
+            // The remedy for hasty fences is a timestamp.
+            quirks: Quirks {
+                hasty_fences: plan.quirks.hasty_fences && caps.timestamps,
+                ..plan.quirks
+            },
             name,
             alive: true,
         };

@@ -9,11 +9,6 @@ use crate::strategy::{CHECKED_ID, Storage};
 use crate::{Error, glow};
 use bytemuck::NoUninit;
 
-/// From these sizes on, stores that bypass the cache measure faster. In a ring that stays cached
-/// they lose, and so they do for a push too small to pay for their fence.
-const LARGE_PUSH: usize = 64 << 10;
-const LARGE_RING: u64 = 16 << 20;
-
 impl StreamBuffer {
     /// Copies `data` to the GPU. The slice can be drawn at once, and until the next
     /// [`end_frame`](Self::end_frame). Empty data gives an empty slice.
@@ -58,35 +53,19 @@ impl StreamBuffer {
             let place = self.mapped_place(head);
             self.ring.advance(len);
             // SAFETY: the range ends within `plain`.
-            unsafe { self.copy_in(head, bytes) };
+            unsafe { self.store.copy_in(head, bytes) };
             return Ok(Slice::new(place, len, len, stride));
         }
         rarely();
         let (next, size) = (self.align.next_quickly(head, stride), self.align.size(len));
         let place = if self.is_mapped(next, size) {
             // SAFETY: the range ends within `mapped`, and `size` is at least `len`.
-            unsafe { self.copy_in(next, bytes) };
+            unsafe { self.store.copy_in(next, bytes) };
             self.publish_mapped(self.current(gl), next, len, size)
         } else {
             self.upload(gl, bytes, next, stride)?
         };
         Ok(Slice::new(place, len, size, stride))
-    }
-
-    /// # Safety
-    ///
-    /// The store is mapped, and has room for `bytes` at `offset` that no command has yet to read.
-    #[inline(always)]
-    unsafe fn copy_in(&self, offset: u64, bytes: &[u8]) {
-        let destination = self.store.mapping.at(offset as usize);
-        // SAFETY: the caller vouches for the range.
-        unsafe {
-            if bytes.len() >= LARGE_PUSH && self.ring.capacity() >= LARGE_RING {
-                destination.copy_uncached(bytes);
-            } else {
-                destination.copy(bytes);
-            }
-        }
     }
 
     /// Whether a slice of `size` bytes at `offset` can be written straight into the mapping.

@@ -328,7 +328,8 @@ fn pixel_uploads_that_fail_from_any_offset_but_zero() {
 }
 
 /// ANGLE on Direct3D mistreats `DYNAMIC_DRAW`; tracers, a coherent map with explicit flushes; and
-/// some drivers, a buffer with no storage. RenderDoc carries no GPU write back through a mapping.
+/// some drivers, a buffer with no storage. NVIDIA may stall on an update to immutable storage.
+/// RenderDoc carries no GPU write back through a mapping.
 #[test]
 fn what_is_known_to_upset_drivers_and_tools_is_never_done() {
     let Some(context) = complete_context() else { return };
@@ -336,8 +337,10 @@ fn what_is_known_to_upset_drivers_and_tools_is_never_done() {
     let fault = move |real: &mut shim::Real, call: Call| {
         let upsetting = match call {
             Call::BufferData { usage, size, .. } => usage == glow::DYNAMIC_DRAW || size == 0,
-            Call::MapBufferRange { access, .. } => {
-                access & both == both || access & glow::MAP_READ_BIT != 0
+            Call::BufferSubData { target, .. } => real.buffer_on(target).immutable,
+            Call::MapBufferRange { target, access, .. } => {
+                let again = real.buffer_on(target).immutable && real.buffer_on(target).access != 0;
+                again || access & both == both || access & glow::MAP_READ_BIT != 0
             }
             Call::ClientWaitSync { fence, timeout, .. } => fence == 0 || timeout > 1_000_000_000,
             _ => false,
@@ -402,6 +405,38 @@ fn fences_that_signal_early() {
     assert_eq!(verdict(&context, early(), queued, Persistent), Verdict::Failed);
 }
 
+/// zink 26.2. It is too rare for the self-test, so the remedy goes by the driver's name.
+#[test]
+fn fences_that_cannot_be_trusted_until_a_flush_finds_nothing_to_submit() {
+    let Some(context) = complete_context() else { return };
+    let embedded = context.gl().version().is_embedded;
+    let version = if embedded { c"OpenGL ES 3.1 Mesa 24.2.8" } else { c"3.3 Mesa 24.2.8" };
+    for (renderer, is_remedied) in [(c"zink Vulkan 1.3", true), (c"unheard of", false)] {
+        let strings = vec![(glow::RENDERER, renderer), (glow::VERSION, version)];
+        let mut disguise = disguise::with_strings(Vec::leak(strings));
+        let (mut queued, mut submitting) = (BTreeSet::new(), BTreeSet::new());
+        let fault = move |real: &mut shim::Real, call: Call| {
+            let result = disguise(real, call);
+            match call {
+                Call::FenceSync { .. } => drop(queued.insert(result)),
+                Call::Flush {} if queued.is_empty() => submitting.clear(),
+                Call::Flush {} => submitting.append(&mut queued),
+                Call::ClientWaitSync { fence, .. }
+                    if queued.contains(&fence) || submitting.contains(&fence) =>
+                {
+                    real.violations.push(format!("{call:?}"));
+                }
+                _ => {}
+            }
+            result
+        };
+        let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+        let stream = build(gl, StreamBuffer::builder(Target::Index).capacity(1024));
+        assert_eq!((stream.strategy(), draw_frames(gl, stream)), (Persistent, 0));
+        assert_eq!(shim::real(|real| real.violations.is_empty()), is_remedied, "{renderer:?}");
+    }
+}
+
 /// RenderDoc and apitrace shadow every mapping.
 #[test]
 fn frame_debuggers() {
@@ -453,7 +488,9 @@ fn driver_strings_that_are_null_or_not_text() {
         _ => real.pass(call),
     };
     let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
-    assert_eq!(draw_frames(gl, build(gl, StreamBuffer::builder(Target::Index))), 0);
+    // A ring that never wraps, since a nameless zink gets no remedy for its fences.
+    let builder = StreamBuffer::builder(Target::Index).capacity(1 << 20);
+    assert_eq!(draw_frames(gl, build(gl, builder)), 0);
 }
 
 #[test]

@@ -8,6 +8,9 @@ use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, S
 use glow_stream::glow;
 use glow_stream::{Builder, Error, Strategy, StreamBuffer, Target, WhenFull};
 use log::Level;
+use memmap2::MmapMut;
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 const WAIT_FAILED: Word = glow::WAIT_FAILED as Word;
@@ -290,4 +293,38 @@ fn a_spill_buffer_that_cannot_be_had_at_first_is_asked_for_again() {
     let spilled = painter.push(&mut stream, 0);
     painter.paint(spilled);
     painter.finish(stream);
+}
+
+/// Android takes mappings away on a task switch. Here they become read-only, so a write crashes.
+#[test]
+fn nothing_writes_to_a_mapping_after_abandon() {
+    let context = context();
+    if !has(context.gl(), Persistent) {
+        return;
+    }
+    let pages = Rc::new(RefCell::new(Vec::new()));
+    let given = pages.clone();
+    let fault = move |real: &mut shim::Real, call| match call {
+        Call::MapBufferRange { size, .. } => {
+            real.pass(call);
+            given.borrow_mut().push(MmapMut::map_anon(size).unwrap());
+            given.borrow_mut().last_mut().unwrap().as_mut_ptr() as Word
+        }
+        _ => real.pass(call),
+    };
+    let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
+    for (strategy, checked) in [(Persistent, false), (PersistentFlush, false), (Persistent, true)] {
+        let mut stream = build(gl, forced(Target::Index, strategy).checked(checked));
+        stream.push(gl, &[1u32; 4]).unwrap();
+        let dead: Vec<_> = pages.take().into_iter().map(|p| p.make_read_only().unwrap()).collect();
+        assert_eq!(dead[0][0], 1, "the stream writes to these pages");
+        let calls = shim::calls_in(|| {
+            stream.abandon();
+            assert_eq!(stream.push(gl, &[2u32; 4]), Err(Error::Destroyed));
+            assert_eq!(stream.reserve::<u32>(gl, 4).err(), Some(Error::Destroyed));
+            assert_eq!(stream.end_frame(gl), Err(Error::Destroyed));
+            stream.destroy(gl);
+        });
+        assert!(calls.is_empty(), "{calls:?}");
+    }
 }

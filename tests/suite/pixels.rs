@@ -4,6 +4,7 @@ use crate::support::painter::{self, Painter, Piece, Vertex};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Error, Strategy, StreamBuffer, Target, WhenFull};
+use std::time::{Duration, Instant};
 
 /// Streams frames of many live slices behind a slow draw, and paints each twice, out of order.
 fn churn(
@@ -75,6 +76,28 @@ fn a_flush_just_before_end_frame_frees_nothing_early() {
         }
         painter.finish(stream);
     }
+}
+
+/// On zink 26.2 a fence can read as signalled while it is being submitted, for a few microseconds.
+#[test]
+fn a_push_just_after_a_swap_frees_nothing_early() {
+    let context = context();
+    let gl = context.gl();
+    let mut painter = Painter::new(gl, Target::Index);
+    let builder = forced(Target::Index, strategies(gl)[0]).capacity(64).when_full(WhenFull::Wait);
+    let mut stream = build(gl, builder);
+    let on_zink = untested(gl).renderer().starts_with("zink");
+    for frame in 0..if on_zink { 4000 } else { 100 } {
+        let piece = painter.push(&mut stream, 60);
+        painter.paint_slowly();
+        painter.paint(piece);
+        stream.end_frame(gl).unwrap();
+        // SAFETY: the context is current.
+        unsafe { gl.flush() };
+        let swapped = Instant::now();
+        while swapped.elapsed() < Duration::from_micros(frame % 200) {}
+    }
+    painter.finish(stream);
 }
 
 #[test]

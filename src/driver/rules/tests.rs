@@ -89,12 +89,15 @@ fn the_web_avoids_updates() {
 #[test]
 fn crashes_are_worked_around() {
     let quirks = |strings| quirks(&identity(strings, Platform::Other));
-    let zink = [
-        "Collabora Ltd",
-        "zink (llvmpipe (LLVM 15.0.6, 256 bits))",
-        "4.6 (Core Profile) Mesa 22.3.6",
-    ];
-    assert_eq!(quirks(zink), Quirks { hasty_fences: true, ..Quirks::default() });
+    for (version, hasty_fences, racy_fences) in [
+        ("4.6 (Core Profile) Mesa 22.3.6", true, false),
+        ("OpenGL ES 3.2 Mesa 24.2.8-1ubuntu1~24.04.1", true, true),
+        ("4.6 (Core Profile) Mesa 26.2.3", false, true),
+        ("4.6", true, true),
+    ] {
+        let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
+        assert_eq!(quirks(zink), Quirks { hasty_fences, racy_fences, ..Quirks::default() });
+    }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
     assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });
 }

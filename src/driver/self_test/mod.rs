@@ -9,7 +9,7 @@ use super::{Check, Verdict, rules};
 use crate::caps::Caps;
 use crate::current::{Current, guarded};
 use crate::glow::{self, HasContext};
-use crate::strategy::Quirks;
+use crate::quirks::Quirks;
 use crate::{Strategy, Target};
 use stage::Stage;
 use state::SavedState;

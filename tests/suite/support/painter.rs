@@ -149,6 +149,13 @@ impl<'a> Painter<'a> {
         self.canvas.bind();
     }
 
+    /// Paints the next pixel with the whole palette, a far shorter delay than `keep_gpu_busy`'s.
+    pub fn paint_slowly(&mut self) {
+        self.aim(color(COLORS - 1));
+        // SAFETY: the context is current, and the attributes point at the palette.
+        unsafe { self.gl.draw_arrays(glow::TRIANGLES, 0, 3 * COLORS as i32) };
+    }
+
     /// What the record of expected pixels takes on the heap.
     pub fn heap_bytes(&self) -> i64 {
         4 * self.expected.capacity() as i64

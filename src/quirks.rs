@@ -1,0 +1,14 @@
+//! Driver faults that no choice of strategy avoids. The rules say which a driver has.
+
+/// The faults that a stream has to work around.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Quirks {
+    /// Draws read past the last vertex.
+    pub(crate) over_reads: bool,
+    /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
+    pub(crate) loses_indirect_binding: bool,
+    /// A fence signals at once if no command has been issued since the last flush.
+    pub(crate) hasty_fences: bool,
+    /// A fence reads as signalled for a moment while another thread submits its commands.
+    pub(crate) racy_fences: bool,
+}
