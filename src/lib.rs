@@ -1,4 +1,6 @@
-#![doc = include_str!("../README.md")]
+#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
+#![warn(missing_debug_implementations, unnameable_types)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "glow-016")]
 pub use glow016 as glow;
@@ -50,22 +52,15 @@ pub use stream::{Counts, Part, Slice, Stats, StreamBuffer, Writer};
 pub use target::Target;
 pub use vertex::{Attribute, VertexArray};
 
-/// Compiles the manual's snippets with the tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../docs/adopting.md")]
-    mod adopting {}
-    #[cfg(feature = "batch")]
-    #[doc = include_str!("../docs/batching.md")]
-    mod batching {}
-    #[cfg(feature = "particles")]
-    #[doc = include_str!("../docs/particles.md")]
-    mod particles {}
-    #[cfg(feature = "sprite")]
-    #[doc = include_str!("../docs/sprites.md")]
-    mod sprites {}
-    #[doc = include_str!("../docs/streams.md")]
-    mod streams {}
-    #[doc = include_str!("../docs/textures.md")]
-    mod textures {}
+/// The manual, a page to a module. It is documentation only, and cannot be imported.
+#[cfg(doc)]
+pub mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!(env!("OUT_DIR"), "/docs/", stringify!($page), ".md"))]
+            pub mod $page {}
+        )*};
+    }
+    pages!(streams adopting textures batching sprites particles);
+    pages!(drivers platforms performance architecture testing);
 }
