@@ -80,7 +80,7 @@ impl<'a> Running<'a> {
     fn describe(&self) {
         let alive = self.particles.read(self.gl, self.id).unwrap().len();
         let stats = self.particles.stats(self.id).unwrap();
-        let streamed = stats.streamed / stats.steps;
+        let streamed = stats.bytes / stats.steps;
         println!("=   {alive} alive, {} bytes held, {streamed} streamed a step", stats.memory);
     }
 }

@@ -49,7 +49,7 @@ impl StreamBuffer {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    pub(crate) target: Target,
+    target: Target,
     driver: Option<Driver>,
     capacity: Option<usize>,
     max_capacity: usize,
@@ -158,6 +158,32 @@ impl Builder {
         };
         log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);
         StreamBuffer::from_plan(gl, &caps, plan)
+    }
+
+    /// Checks that these settings are for the stream that a layer needs.
+    pub(crate) fn check_target(&self, needed: Target) -> Result<(), Error> {
+        let given = self.target;
+        if given == needed {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("the {needed} stream was given settings for {given} data")))
+    }
+
+    /// Makes a layer's stream, which has to be for `target`, with the layer's verdict if it has one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`build`](Self::build).
+    pub(crate) unsafe fn build_for(
+        &self,
+        gl: &glow::Context,
+        target: Target,
+        driver: Option<&Driver>,
+    ) -> Result<StreamBuffer, Error> {
+        self.check_target(target)?;
+        let builder = driver.into_iter().fold(self.clone(), Self::driver);
+        // SAFETY: the contracts are the same.
+        unsafe { builder.build(gl) }
     }
 
     fn limits(&self) -> Result<Limits, Error> {

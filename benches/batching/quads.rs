@@ -7,7 +7,7 @@ use crate::common::example::{SIZE, plot};
 use crate::common::{Contender, contender, race};
 use bytemuck::{Pod, Zeroable};
 use criterion::Criterion;
-use glow_stream::batch::{Mode, PrimitiveBatch, Topology};
+use glow_stream::batch::{Order, PrimitiveBatch, Topology};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
 use std::hint::black_box;
@@ -70,14 +70,14 @@ fn sparks(gl: &glow::Context, state: impl Fn(usize) -> usize) -> Vec<Spark> {
 fn batched<'a, const INDEXED: bool>(
     gl: &'a glow::Context,
     name: impl ToString,
-    (clock, mode): (Clock, Mode),
+    (clock, order): (Clock, Order),
     sparks: Vec<Spark>,
 ) -> Contender<'a> {
     type Batch = PrimitiveBatch<Vertex, u32>;
     // SAFETY: a benchmark's context is current throughout, and the layout is `Vertex`'s.
     let mut batch = unsafe { Batch::new(gl, &LAYOUT) }.unwrap();
     let submit = move |batch: &mut Batch| {
-        let mut pass = batch.begin(gl, black_box(mode), |_| {}).unwrap();
+        let mut pass = batch.begin(gl, black_box(order), |_| {}).unwrap();
         for spark in &sparks {
             let (state, quad) = (&spark.state, &spark.quad());
             match INDEXED {
@@ -133,7 +133,12 @@ pub fn frame_time(criterion: &mut Criterion, gl: &glow::Context) {
         let sizes = BATCH_SIZES.into_iter().rev();
         let batch = |size: usize| {
             let sparks = sparks(gl, |n| n / size);
-            batched::<false>(gl, format!("batch by {size}"), (Clock::Frame, Mode::Deferred), sparks)
+            batched::<false>(
+                gl,
+                format!("batch by {size}"),
+                (Clock::Frame, Order::Submission),
+                sparks,
+            )
         };
         let by_hand = sizes.clone().map(|size| buffer_data(gl, size));
         sizes.map(batch).chain(by_hand).chain([pushed(gl)]).collect()
@@ -165,15 +170,16 @@ pub fn cpu_time(criterion: &mut Criterion, gl: &glow::Context) {
         let submit = move |mapped: &mut Mapped<'_, _>| mapped.fill_and_draw(&sparks, Spark::quad);
         contender("by hand", move || Clock::Submit.frame(gl, &mut mapped, &submit, |_| {}))
     };
-    let (deferred, grouped) = ((Clock::Submit, Mode::Deferred), (Clock::Submit, Mode::Grouped));
+    let (submission, grouped) =
+        ((Clock::Submit, Order::Submission), (Clock::Submit, Order::Grouped));
     // Two to a race: a third would push their memory out of the cache, and hide the difference.
     race(criterion, "quads/cpu/strips", (COUNT, "quad"), || {
-        vec![by_hand(false), batched::<false>(gl, "deferred", deferred, sparks(gl, |_| 0))]
+        vec![by_hand(false), batched::<false>(gl, "submission", submission, sparks(gl, |_| 0))]
     });
     race(criterion, "quads/cpu/grouped", (COUNT, "quad"), || {
         vec![by_hand(false), batched::<false>(gl, "4 states in turn", grouped, sparks(gl, |n| n))]
     });
     race(criterion, "quads/cpu/indexed", (COUNT, "quad"), || {
-        vec![by_hand(true), batched::<true>(gl, "deferred", deferred, sparks(gl, |_| 0))]
+        vec![by_hand(true), batched::<true>(gl, "submission", submission, sparks(gl, |_| 0))]
     });
 }

@@ -1,6 +1,6 @@
 //! Sparks, bullet trails and lightning in 3D: thousands of pieces a frame, in a few draws.
 //!
-//! Space switches between the batch's three modes, and the title shows what each costs.
+//! Space switches between the batch's three orders, and the title shows what each costs.
 
 mod brush;
 #[path = "../common/mod.rs"]
@@ -16,7 +16,7 @@ use common::glsl::{self, shader};
 use common::{Flags, Screen};
 use glam::camera::rh::{proj::opengl::perspective, view::look_at_mat4};
 use glam::{Mat4, Vec3, vec3};
-use glow_stream::batch::{Mode, PrimitiveBatch};
+use glow_stream::batch::{Order, PrimitiveBatch};
 use glow_stream::glow::{self, HasContext};
 use winit::event::WindowEvent;
 use winit::keyboard::NamedKey;
@@ -46,7 +46,7 @@ fn main() -> std::process::ExitCode {
                 gl.enable(glow::BLEND)
             }
         };
-        let mut modes = [Mode::Grouped, Mode::Deferred, Mode::Immediate];
+        let mut orders = [Order::Grouped, Order::Submission, Order::Immediate];
 
         screen.run(|frame| {
             for event in &frame.events {
@@ -54,7 +54,7 @@ fn main() -> std::process::ExitCode {
                     && event.logical_key == NamedKey::Space
                     && event.state.is_pressed()
                 {
-                    modes.rotate_left(1);
+                    orders.rotate_left(1);
                 }
             }
             let (sin, cos) = (0.25 * (0.3 * frame.time).sin()).sin_cos();
@@ -76,7 +76,7 @@ fn main() -> std::process::ExitCode {
                     gl.uniform_1_f32(brightness.as_ref(), light);
                 }
                 let mut brush =
-                    Brush { pass: batch.begin(gl, modes[0], apply)?, eye: eye * mirror };
+                    Brush { pass: batch.begin(gl, orders[0], apply)?, eye: eye * mirror };
                 // What is solid comes first, so its group is drawn first.
                 stage::towers(&mut brush)?;
                 stage::floor(&mut brush)?;
@@ -86,9 +86,9 @@ fn main() -> std::process::ExitCode {
                 brush.pass.end()?;
             }
             batch.end_frame(gl)?;
-            let (mode, counts) = (modes[0], batch.stats().last_frame);
+            let (order, counts) = (orders[0], batch.stats().last_frame);
             let (primitives, draws) = (counts.primitives, counts.draws);
-            screen.set_title(&format!("sparks: {mode:?}, {primitives} primitives, {draws} draws"));
+            screen.set_title(&format!("sparks: {order:?}, {primitives} primitives, {draws} draws"));
             Ok(())
         })?;
 

@@ -17,6 +17,6 @@ pub fn paint(
         let raw = gl.create_texture().expect("the driver can make a texture");
         gl.bind_texture(flat, Some(raw));
         gl.tex_image_2d(flat, 0, rgba as i32, w, h, 0, rgba, glow::UNSIGNED_BYTE, texels);
-        Texture::new(raw, [width, height]).expect("the texture has texels")
+        Texture::new(raw, [w, h]).expect("the texture has texels")
     }
 }

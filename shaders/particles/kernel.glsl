@@ -17,9 +17,9 @@ layout(std430, binding = 1) STATE_ACCESS buffer State {
     uint stepped;
     uint survivors;
     uint accepted;
-    // The requested births over the accepted ones: quotient and remainder.
+    // The requested births over the accepted ones: the quotient, and 32 bits after its point.
     uint stride;
-    uint extra;
+    uint stride_fraction;
     // Indirect commands.
     uvec4 draw;
     uvec4 each_particle;

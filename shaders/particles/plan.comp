@@ -13,8 +13,27 @@ uvec4 dispatch(uint invocations) {
     return uvec4(divide_up(groups, rows), rows, 1u, 0u);
 }
 
+// The first 32 bits after the point of `a / b`, by long division. `b` is below 2^31.
+uint fraction(uint a, uint b) {
+    uint bits = 0u, rest = a % b;
+    for (int bit = 0; bit < 32; bit++) {
+        uint digit = uint(2u * rest >= b);
+        bits = 2u * bits + digit;
+        rest = 2u * rest - digit * b;
+    }
+    return bits;
+}
+
+// Only the last lane touches `state`, so no other can see it half written.
+shared uint alive_before;
+
 void main() {
-    uint lane = gl_LocalInvocationIndex, stepped = state.alive;
+    uint lane = gl_LocalInvocationIndex;
+    if (lane == GROUP - 1u) {
+        alive_before = state.alive;
+    }
+    SYNC();
+    uint stepped = alive_before;
     uint used = divide_up(stepped, BLOCK), share = divide_up(used, GROUP);
     uint first = lane * share, end = min(first + share, used);
     uint mine = 0u;
@@ -41,7 +60,7 @@ void main() {
     state.survivors = survivors;
     state.accepted = accepted;
     state.stride = requested / max(accepted, 1u);
-    state.extra = requested % max(accepted, 1u);
+    state.stride_fraction = fraction(requested, max(accepted, 1u)) + 1u;
     state.draw = numbers.z != 0u ? uvec4(4u, alive, 0u, 0u) : uvec4(6u * alive, 1u, 0u, 0u);
     state.each_particle = dispatch(alive);
     state.each_move = dispatch(min(dead, survivors));

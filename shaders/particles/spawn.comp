@@ -59,8 +59,10 @@ void main() {
     if (birth >= state.accepted) {
         return;
     }
-    // A pool with too little room thins the requests out, so the last emitters are not starved.
-    uint request = birth * state.stride + min(birth, state.extra);
+    // A pool with too little room thins the requests out evenly, so every emitter gets its share.
+    uint request, below_the_point;
+    umulExtended(birth, state.stride_fraction, request, below_the_point);
+    request += birth * state.stride;
     uint found = 0u;
     for (uint span = numbers.x; span > 1u; span -= span / 2u) {
         uint middle = found + span / 2u;

@@ -14,6 +14,7 @@ pub struct Builder<V, S> {
     rules: Rules,
     vertices: crate::Builder,
     indices: crate::Builder,
+    driver: Option<Driver>,
     types: PhantomData<fn() -> (V, S)>,
 }
 
@@ -23,23 +24,20 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
             rules: Rules { max_vertices: MOST_VERTICES, first_provokes: false },
             vertices: StreamBuffer::builder(Target::Vertex).label("primitive batch"),
             indices: StreamBuffer::builder(Target::Index).label("primitive batch"),
+            driver: None,
             types: PhantomData,
         }
     }
 
     /// Describes the batch's two streams. A frame that outgrows one reuses it, so their limits
-    /// bound the batch's memory and not what it can draw.
+    /// bound the batch's memory and not what it can draw. One draw takes at most a quarter of each.
     pub fn streams(self, vertices: crate::Builder, indices: crate::Builder) -> Self {
         Self { vertices, indices, ..self }
     }
 
-    /// Gives both streams, as described so far, this verdict in place of a self-test each.
+    /// Uses this verdict on the context for both streams, in place of running the self-test again.
     pub fn driver(self, driver: &Driver) -> Self {
-        Self {
-            vertices: self.vertices.driver(driver),
-            indices: self.indices.driver(driver),
-            ..self
-        }
+        Self { driver: Some(driver.clone()), ..self }
     }
 
     /// The most vertices in one draw, from 8 to the default of 65,535. A draw has room for six
@@ -62,13 +60,15 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     ///
     /// - [`Error::Invalid`] if `V` has no size, `max_vertices` is out of range, or a stream is for
     ///   another target or too small for a few primitives.
+    /// - [`Error::Invalid`] if an attribute is per instance, passes the end of a `V`, or would be
+    ///   misaligned in the next; or if a `V` has more than 2,048 bytes, or 255 on the web.
     /// - Those of [`VertexArray::new`](crate::VertexArray::new) and [`crate::Builder::build`].
     ///
     /// # Safety
     ///
     /// - `gl` is current on this thread. Every later call on the batch that takes a context gets
-    ///   this same one, current and not destroyed, and it stays so while a pass is open.
-    /// - `attributes` lie within a `V`, and none is per instance.
+    ///   this same one, current and not destroyed, and it stays so while a pass is open. Once
+    ///   it is lost or reset, the only call left is [`abandon`](PrimitiveBatch::abandon).
     /// - Whenever a pass draws, the GL state is such that drawing is sound. If the context has no
     ///   vertex array objects, no other attribute array is enabled.
     /// - Nothing else changes the batch's buffers, or its vertex array, which is bound while a pass
@@ -78,9 +78,13 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
         gl: &glow::Context,
         attributes: &[Attribute],
     ) -> Result<PrimitiveBatch<V, S>, Error> {
+        let rules = self.rules()?;
+        attributes.iter().try_for_each(|attribute| attribute.check_vertex(size_of::<V>()))?;
         let streams = [&self.vertices, &self.indices];
         // SAFETY: the contracts are the same.
-        unsafe { PrimitiveBatch::from_settings(gl, attributes, self.rules()?, streams) }
+        unsafe {
+            PrimitiveBatch::from_settings(gl, attributes, rules, streams, self.driver.as_ref())
+        }
     }
 
     /// Makes only the part that needs no GL, for a [`Sink`](super::Sink) of your own.

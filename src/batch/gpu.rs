@@ -1,11 +1,12 @@
 //! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
 
 use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
-use super::{Batcher, Builder, Draw, Mode, Pass, Sink, Stats};
-use crate::batching::{Feed, draw_budget, static_buffer, stream_for};
+use super::{Batcher, Builder, Draw, Order, Pass, Sink, Stats};
+use crate::batching::{Feed, draw_budget, static_buffer};
 use crate::glow::{self, HasContext};
-use crate::{Attribute, Error, Slice, StreamBuffer, Target, VertexArray};
+use crate::{Attribute, Driver, Error, Slice, StreamBuffer, Target, VertexArray};
 use bytemuck::NoUninit;
+use std::fmt;
 
 /// Draws many small pieces of geometry, of vertices `V` under states `S`, in few draws.
 ///
@@ -14,13 +15,13 @@ use bytemuck::NoUninit;
 ///
 /// ```no_run
 /// # use glow_stream::glow::{self, HasContext};
-/// use glow_stream::batch::{Mode, PrimitiveBatch, Topology};
+/// use glow_stream::batch::{Order, PrimitiveBatch, Topology};
 /// # fn f(gl: &glow::Context, sparks: &[(glow::Texture, [[f32; 4]; 4])]) -> Result<(), glow_stream::Error> {
 /// let layout = [glow_stream::Attribute::new(0, 4, glow::FLOAT, 0)];
 /// let mut batch = unsafe { PrimitiveBatch::new(gl, &layout)? };
 ///
 /// let bind = |texture: &_| unsafe { gl.bind_texture(glow::TEXTURE_2D, Some(*texture)) };
-/// let mut pass = batch.begin(gl, Mode::Grouped, bind)?;
+/// let mut pass = batch.begin(gl, Order::Grouped, bind)?;
 /// for (texture, corners) in sparks {
 ///     pass.draw(texture, Topology::TriangleStrip, corners)?;
 /// }
@@ -31,9 +32,10 @@ use bytemuck::NoUninit;
 ///
 /// # GL state
 ///
-/// Building, drawing and `end_frame` change `ARRAY_BUFFER` and `COPY_WRITE_BUFFER`, and leave no
+/// Building, a pass and `end_frame` change `ARRAY_BUFFER` and `COPY_WRITE_BUFFER`, and leave no
 /// vertex array bound. Where there are no vertex array objects, they change `ELEMENT_ARRAY_BUFFER`
 /// and the batch's attributes, which they leave disabled. Everything else is up to the callback.
+/// Between a pass's draws, until its [`flush`](Pass::flush) or end, the batch's layout stays bound.
 ///
 /// Dropping a batch makes no GL call, so call [`destroy`](Self::destroy) or
 /// [`abandon`](Self::abandon) first.
@@ -75,17 +77,19 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         attributes: &[Attribute],
         rules: Rules,
         [vertices, indices]: [&crate::Builder; 2],
+        driver: Option<&Driver>,
     ) -> Result<Self, Error> {
         // SAFETY: the context is current, and the caller's contract covers that of the streams.
         unsafe {
             let mut layout = VertexArray::new(gl, attributes)?;
             // Making an index buffer binds it, which must not land in the caller's vertex array.
             layout.bind(gl);
-            let streams = stream_for(gl, Target::Vertex, vertices).and_then(|mut vertices| {
-                let indices = stream_for(gl, Target::Index, indices);
-                let indices = indices.inspect_err(|_| vertices.destroy(gl))?;
-                Ok((vertices, indices))
-            });
+            let streams =
+                vertices.build_for(gl, Target::Vertex, driver).and_then(|mut vertices| {
+                    let indices = indices.build_for(gl, Target::Index, driver);
+                    let indices = indices.inspect_err(|_| vertices.destroy(gl))?;
+                    Ok((vertices, indices))
+                });
             let (vertices, indices) = streams.inspect_err(|_| {
                 layout.unbind(gl);
                 layout.destroy(gl);
@@ -117,17 +121,37 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     }
 
     /// Starts a pass. It calls `apply` before its first draw, and before each whose state differs
-    /// from the last. A frame can have any number of passes.
+    /// from the last. A frame can have any number of passes, one at a time.
+    ///
+    /// The batch is borrowed until the pass ends:
+    ///
+    /// ```compile_fail,E0499
+    /// # use glow_stream::batch::{Order, PrimitiveBatch};
+    /// # fn f(gl: &glow_stream::glow::Context, batch: &mut PrimitiveBatch<f32, ()>) {
+    /// let pass = batch.begin(gl, Order::Submission, |_| {}).unwrap();
+    /// batch.end_frame(gl).unwrap();
+    /// pass.end().unwrap();
+    /// # }
+    /// ```
+    ///
+    /// And the pass stays on the context's thread:
+    ///
+    /// ```compile_fail,E0277
+    /// # use glow_stream::batch::{GlSink, Pass};
+    /// # fn f<'a>(pass: Pass<'a, f32, (), GlSink<'a, f32, fn(&())>>) {
+    /// std::thread::scope(|scope| drop(scope.spawn(move || pass.end())));
+    /// # }
+    /// ```
     ///
     /// # Errors
     ///
     /// [`Error::Destroyed`].
-    pub fn begin<'a>(
+    pub fn begin<'a, F: FnMut(&S)>(
         &'a mut self,
         gl: &'a glow::Context,
-        mode: Mode,
-        apply: impl FnMut(&S),
-    ) -> Result<Pass<'a, V, S, impl Sink<V, S>>, Error> {
+        order: Order,
+        apply: F,
+    ) -> Result<Pass<'a, V, S, GlSink<'a, V, F>>, Error> {
         let sink = GlSink {
             quads: self.quads.ok_or(Error::Destroyed)?,
             vertices: Feed::new(gl, &mut self.vertices),
@@ -137,7 +161,7 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
             gl,
             apply,
         };
-        Ok(self.batcher.begin(mode, sink))
+        Ok(self.batcher.begin(order, sink))
     }
 
     /// Ends the frame of the batch and of its streams. Call it once a frame, after the last pass.
@@ -196,8 +220,11 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     }
 }
 
-/// Only a [`Pass`] can reach this, so its indices are always within its vertices.
-struct GlSink<'a, V, F> {
+/// The [`Sink`] of a [`PrimitiveBatch`]'s passes, which applies states by calling `F`.
+///
+/// It is public so that the type of such a pass can be written down.
+// No value of it may ever reach a caller: only the pass keeps indices within their vertices.
+pub struct GlSink<'a, V, F> {
     vertices: Feed<'a, V>,
     indices: &'a mut StreamBuffer,
     layout: &'a mut VertexArray,
@@ -206,6 +233,12 @@ struct GlSink<'a, V, F> {
     quads: glow::Buffer,
     gl: &'a glow::Context,
     apply: F,
+}
+
+impl<V, F> fmt::Debug for GlSink<'_, V, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GlSink").finish_non_exhaustive()
+    }
 }
 
 impl<V, F> GlSink<'_, V, F> {

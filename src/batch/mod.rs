@@ -12,8 +12,8 @@ mod topology;
 
 pub use crate::batching::{Breaks, Counts, Stats};
 pub use builder::Builder;
-pub use gpu::PrimitiveBatch;
-pub use pass::{Batcher, Mode, Pass};
+pub use gpu::{GlSink, PrimitiveBatch};
+pub use pass::{Batcher, Order, Pass};
 pub use piece::Index;
 pub use sink::{Draw, Sink};
 pub use topology::Topology;

@@ -13,13 +13,13 @@ use std::fmt;
 /// When a pass draws, and in what order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Mode {
-    /// Each call draws before it returns.
+pub enum Order {
+    /// As given, and each call draws before it returns.
     Immediate,
-    /// In the order given. A draw ends when the state or the kind of primitive changes, or when it
-    /// is full.
+    /// As given, and deferred: a draw ends only when the state or the kind of primitive changes, or
+    /// when it is full.
     #[default]
-    Deferred,
+    Submission,
     /// State by state in order of first appearance, and within a state in the order given.
     ///
     /// Vertices wait in CPU memory until the pass is flushed. States can only be compared, so a
@@ -42,11 +42,11 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
     }
 
     /// Starts a pass whose draws go to `sink`.
-    pub fn begin<K: Sink<V, S>>(&mut self, mode: Mode, sink: K) -> Pass<'_, V, S, K> {
+    pub fn begin<K: Sink<V, S>>(&mut self, order: Order, sink: K) -> Pass<'_, V, S, K> {
         self.queue.clear();
         self.ledger.begin_pass();
         let run = Run::new(sink, self.rules, &mut self.scratch, &mut self.ledger);
-        Pass { run, queue: &mut self.queue, mode, ended: false }
+        Pass { run, queue: &mut self.queue, order, ended: false }
     }
 
     /// Ends the frame that [`stats`](Self::stats) counts.
@@ -70,14 +70,14 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
     }
 }
 
-/// Takes primitives, and draws them in as few draws as its [`Mode`] allows.
+/// Takes primitives, and draws them in as few draws as its [`Order`] allows.
 ///
 /// Dropping it draws what is left, as [`end`](Self::end) does, but can only log an error.
 #[must_use = "a pass draws only what it is given"]
 pub struct Pass<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> {
     run: Run<'a, V, S, K>,
     queue: &'a mut Queue<V, S>,
-    mode: Mode,
+    order: Order,
     ended: bool,
 }
 
@@ -91,7 +91,7 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     ///
     /// The pass then still works and holds all that it held. None of this call is drawn, unless it
     /// had to be split and the stream failed partway. To be able to retry such a call, use
-    /// [`Mode::Grouped`], whose [`flush`](Self::flush) carries on where it stopped.
+    /// [`Order::Grouped`], whose [`flush`](Self::flush) carries on where it stopped.
     #[inline(always)]
     pub fn draw(&mut self, state: &S, topology: Topology, vertices: &[V]) -> Result<(), Error> {
         self.add::<u16>(state, Piece { topology, vertices, indices: None })
@@ -119,10 +119,10 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
             return Ok(());
         }
         piece.check()?;
-        let added = match self.mode {
-            Mode::Grouped => self.queue.try_push(state, piece),
-            // In immediate mode no draw is ever open.
-            Mode::Deferred | Mode::Immediate => self.run.try_add(state, piece),
+        let added = match self.order {
+            Order::Grouped => self.queue.try_push(state, piece),
+            // Under `Immediate` no draw is ever open.
+            Order::Submission | Order::Immediate => self.run.try_add(state, piece),
         };
         if added { Ok(()) } else { piece.detached(|piece| self.add_slowly(state, piece)) }
     }
@@ -130,18 +130,18 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     #[cold]
     #[inline(never)]
     fn add_slowly<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
-        match self.mode {
-            Mode::Immediate => self.run.draw_alone(state, piece),
-            Mode::Deferred => self.run.add(state, piece),
-            Mode::Grouped => {
+        match self.order {
+            Order::Immediate => self.run.draw_alone(state, piece),
+            Order::Submission => self.run.add(state, piece),
+            Order::Grouped => {
                 self.queue.push(state, piece);
                 Ok(())
             }
         }
     }
 
-    /// Draws everything given so far. Call it before GL calls of your own that draw, or that change
-    /// what the states set: the next draw applies its state afresh.
+    /// Draws everything given so far. Under any [`Order`], call it before GL calls of your own that
+    /// draw, or that change what the states set: the next draw applies its state afresh.
     ///
     /// # Errors
     ///
@@ -189,6 +189,6 @@ impl<V, S> fmt::Debug for Batcher<V, S> {
 
 impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> fmt::Debug for Pass<'_, V, S, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pass").field("mode", &self.mode).finish_non_exhaustive()
+        f.debug_struct("Pass").field("order", &self.order).finish_non_exhaustive()
     }
 }

@@ -11,6 +11,7 @@ impl Index for u32 {}
 
 mod sealed {
     /// An index is checked once and read again later, so it has to be plain data.
+    #[expect(unnameable_types, reason = "that is the seal")]
     pub trait Sealed {}
 
     impl Sealed for u16 {}

@@ -14,7 +14,8 @@ pub trait Sink<V, S> {
     ///
     /// # Errors
     ///
-    /// Whatever the sink likes. The pass returns it, and asks again in its next call.
+    /// That of a stream which the sink writes to. The pass returns it, and asks again in its next
+    /// call.
     fn reserve(&mut self, count: usize) -> Result<(), Error>;
 
     /// How many more vertices there is room for.
@@ -30,7 +31,7 @@ pub trait Sink<V, S> {
     ///
     /// # Errors
     ///
-    /// Whatever the sink likes. It should keep the vertices, as the pass will ask again.
+    /// As for `reserve`. The sink should keep the vertices, as the pass will ask again.
     fn draw(&mut self, draw: Draw<'_>) -> Result<(), Error>;
 
     /// The pass was flushed or has ended, and other code may draw next.

@@ -1,27 +1,7 @@
 //! Writing one draw after another into a stream that a batch owns.
 
-use crate::{Builder, Error, Slice, StreamBuffer, Target, Writer, glow};
+use crate::{Error, Slice, StreamBuffer, Writer, glow};
 use bytemuck::NoUninit;
-
-/// Builds a batch's stream, and checks that it is for `target`.
-///
-/// # Safety
-///
-/// As for [`Builder::build`].
-pub(crate) unsafe fn stream_for(
-    gl: &glow::Context,
-    target: Target,
-    builder: &Builder,
-) -> Result<StreamBuffer, Error> {
-    // SAFETY: the contracts are the same.
-    let mut stream = unsafe { builder.build(gl)? };
-    let given = stream.target();
-    if given != target {
-        stream.destroy(gl);
-        return Err(Error::invalid(format!("the {target} stream was built for {given} data")));
-    }
-    Ok(stream)
-}
 
 /// How many units of `size` bytes one draw may take of a new stream: a quarter of its frame limit,
 /// so that a ring that cannot grow still holds several draws. Fewer than `least` is an error.

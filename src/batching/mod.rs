@@ -5,7 +5,7 @@ mod feed;
 mod stats;
 
 pub(crate) use buffer::{QUAD, quad_indices, static_buffer};
-pub(crate) use feed::{Feed, draw_budget, stream_for};
+pub(crate) use feed::{Feed, draw_budget};
 pub(crate) use stats::{Break, Ledger};
 pub use stats::{Breaks, Counts, Stats};
 

@@ -12,7 +12,7 @@ pub struct Breaks {
     pub textures: u64,
     /// The draw had no room for what came next.
     pub full: u64,
-    /// The pass was flushed or ended, as one in immediate mode is after every call.
+    /// The pass was flushed or ended, or it draws each call at once.
     pub flush: u64,
 }
 

@@ -67,6 +67,7 @@ impl Driver {
     /// # Safety
     ///
     /// `gl` is current on this thread, and is the context that this verdict is about.
+    #[expect(clippy::missing_panics_doc, reason = "every pair has a check")]
     pub unsafe fn test(
         &mut self,
         gl: &glow::Context,

@@ -58,10 +58,14 @@ impl Builder {
     ///
     /// # Safety
     ///
-    /// `gl` is current on this thread. Every later call that takes a context gets this same one,
-    /// current on the calling thread and not destroyed. The texture of an [`Effect`](super::Effect)
-    /// or a [`Scene`](super::Scene) belongs to it, and is not deleted while calls use it. Nothing
-    /// else changes or deletes the GL objects that the particles make.
+    /// - `gl` is current on this thread. Every later call that takes a context gets this same one,
+    ///   current on the calling thread and not destroyed. Once it is lost or reset, the only call
+    ///   left is [`abandon`](Particles::abandon).
+    /// - The texture of an [`Effect`](super::Effect) or a [`Scene`](super::Scene) is a 2D one of
+    ///   this context, and is not deleted while calls use it.
+    /// - Whenever they draw, the rest of the GL state is such that drawing is sound. If the context
+    ///   has no vertex array objects, no attribute array above 2 is enabled.
+    /// - Nothing else changes or deletes the GL objects that the particles make.
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<Particles, Error> {
         let stream = |target| {
             let builder = StreamBuffer::builder(target).label("particles").capacity(64 << 10);

@@ -116,7 +116,7 @@ impl Running {
             churned: 0.0,
             sorted_along: None,
             overflow: 0,
-            stats: Stats { mode, steps: 0, births: 0, streamed: 0, memory: 0 },
+            stats: Stats { mode, steps: 0, births: 0, bytes: 0, memory: 0 },
         };
         if let Err(error) = running.configure(gl, shared, effect) {
             running.destroy(gl);
@@ -209,7 +209,7 @@ impl Running {
         self.keep_records(device.max_records());
         let slice = device.stream.push(&gl, &self.births.records);
         let slice = slice.inspect_err(|_| self.keep_records(0))?;
-        self.stats.streamed += slice.size() as u64;
+        self.stats.bytes += slice.size() as u64;
         Ok(Some(slice))
     }
 
@@ -254,7 +254,7 @@ impl Running {
         match &self.pool {
             Pool::Cpu(pool) => {
                 let sprites = shared.sprites.upload(gl, pool, effect.sorted)?;
-                self.stats.streamed += sprites.size() as u64;
+                self.stats.bytes += sprites.size() as u64;
                 look::with_state(gl, program, effect, camera, || shared.sprites.draw(gl, sprites));
                 Ok(())
             }

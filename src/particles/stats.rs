@@ -15,7 +15,7 @@ pub struct Stats {
     pub births: u64,
     /// Bytes that it has put through the stream: records of births in [`Mode::Gpu`], sprites in
     /// [`Mode::Cpu`].
-    pub streamed: u64,
+    pub bytes: u64,
     /// Bytes that it holds for its particles and their sorting, on the GPU or in main memory.
     pub memory: u64,
 }

@@ -218,7 +218,8 @@ impl Particles {
     ///
     /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves depth
     /// writes on and no vertex array bound. An effect with a texture also makes unit 0 the active
-    /// texture unit, and binds the texture there.
+    /// texture unit, and binds the texture there. Where there are no vertex array objects it changes
+    /// attributes 0 to 2, and leaves them disabled.
     ///
     /// # Errors
     ///

@@ -72,7 +72,27 @@ impl SpriteBatch {
     }
 
     /// Starts a pass of sprites that are drawn in `order` under `state`. A frame can have any
-    /// number of passes.
+    /// number of passes, one at a time.
+    ///
+    /// The batch is borrowed until the pass ends, and so is the state's shader:
+    ///
+    /// ```compile_fail,E0502
+    /// # use glow_stream::sprite::{Order, Shader, SpriteBatch, State};
+    /// # fn f(gl: &glow_stream::glow::Context, batch: &mut SpriteBatch, mut shader: Shader) {
+    /// let state = State::pixels([1.0; 2]).with_shader(&shader);
+    /// let pass = batch.begin(gl, Order::Submission, &state).unwrap();
+    /// shader.destroy(gl);
+    /// pass.end().unwrap();
+    /// # }
+    /// ```
+    ///
+    /// And the pass stays on the context's thread:
+    ///
+    /// ```compile_fail,E0277
+    /// # fn f(pass: glow_stream::sprite::Pass<'_>) {
+    /// std::thread::scope(|scope| drop(scope.spawn(move || pass.end())));
+    /// # }
+    /// ```
     ///
     /// # Errors
     ///

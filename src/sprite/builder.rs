@@ -5,7 +5,7 @@ use super::painter::{NARROW_SPRITES, Painter};
 use super::shader::most_textures;
 use super::slots::MOST_TEXTURES;
 use super::vertex::Corners;
-use crate::batching::{draw_budget, stream_for};
+use crate::batching::draw_budget;
 use crate::{Driver, Error, StreamBuffer, Target, glow};
 
 /// The settings of a [`SpriteBatch`], from [`SpriteBatch::builder`].
@@ -13,24 +13,25 @@ use crate::{Driver, Error, StreamBuffer, Target, glow};
 #[must_use]
 pub struct Builder {
     stream: crate::Builder,
+    driver: Option<Driver>,
     max_textures: usize,
 }
 
 impl Builder {
     pub(super) fn new() -> Self {
         let stream = StreamBuffer::builder(Target::Vertex).label("sprite batch");
-        Self { stream, max_textures: MOST_TEXTURES }
+        Self { stream, driver: None, max_textures: MOST_TEXTURES }
     }
 
     /// Describes the batch's vertex stream. A frame that outgrows it reuses it, so its limit bounds
-    /// the batch's memory and not what it can draw.
+    /// the batch's memory and not what it can draw. One draw takes at most a quarter of it.
     pub fn stream(self, stream: crate::Builder) -> Self {
         Self { stream, ..self }
     }
 
-    /// Gives the stream, as described so far, this verdict in place of a self-test.
+    /// Uses this verdict on the context for the stream, in place of running the self-test again.
     pub fn driver(self, driver: &Driver) -> Self {
-        Self { stream: self.stream.driver(driver), ..self }
+        Self { driver: Some(driver.clone()), ..self }
     }
 
     /// The most textures in one draw. The default, and the most that counts, is 16 or the context's
@@ -51,7 +52,8 @@ impl Builder {
     ///
     /// - `gl` is current on this thread. Every later call that takes a context, on the batch or on
     ///   a [`StaticBatch`](super::StaticBatch) made or drawn with it, gets this same one, current
-    ///   and not destroyed, and it stays so while a pass is open.
+    ///   and not destroyed, and it stays so while a pass is open. Once it is lost or reset, the
+    ///   only calls left are the batches' `abandon`.
     /// - Every texture, shader and static batch that it draws is of this context. A texture is a 2D
     ///   one, and is alive until the draw.
     /// - Whenever it draws, the rest of the GL state is such that drawing is sound. If the context
@@ -63,7 +65,7 @@ impl Builder {
         }
         // SAFETY: the context is current, and the caller's contract covers that of the stream.
         unsafe {
-            let mut stream = stream_for(gl, Target::Vertex, &self.stream)?;
+            let mut stream = self.stream.build_for(gl, Target::Vertex, self.driver.as_ref())?;
             let parts = draw_budget(&stream, size_of::<Corners>(), 1).and_then(|sprites| {
                 Ok((sprites, Painter::new(gl, self.max_textures.min(most_textures(gl)))?))
             });

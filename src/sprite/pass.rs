@@ -7,6 +7,7 @@ use super::vertex::{Corners, corners};
 use super::{Counts, Order, Sprite, State, Texture};
 use crate::batching::{Break, Feed, Ledger};
 use crate::{Error, glow};
+use std::collections::VecDeque;
 use std::fmt;
 
 /// Takes sprites, and draws them in as few draws as their order and textures allow.
@@ -24,12 +25,15 @@ pub struct Pass<'a> {
 #[derive(Default)]
 pub(super) struct Backlog {
     sprites: Vec<Sprite>,
+    /// What a failed flush left, in order. Sorting it again would rank textures by what remains.
+    sorted: VecDeque<Sprite>,
     sorter: Sorter,
 }
 
 impl<'a> Pass<'a> {
     pub(super) fn new(run: Run<'a>, backlog: &'a mut Backlog, order: Order) -> Self {
         backlog.sprites.clear();
+        backlog.sorted.clear();
         Self { run, backlog, order, ended: false }
     }
 
@@ -56,11 +60,16 @@ impl<'a> Pass<'a> {
     /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
     /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let Backlog { sprites, sorter } = self.backlog;
+        let Backlog { sprites, sorted, sorter } = self.backlog;
+        while let Some(sprite) = sorted.front() {
+            self.run.add(sprite)?;
+            sorted.pop_front();
+        }
         let mut order = sorter.sort(self.order, sprites);
         while let Some(index) = order.next() {
             if let Err(error) = self.run.add(&sprites[index]) {
-                *sprites = [index].into_iter().chain(order).map(|index| sprites[index]).collect();
+                sorted.extend([index].into_iter().chain(order).map(|index| sprites[index]));
+                sprites.clear();
                 return Err(error);
             }
         }

@@ -17,9 +17,9 @@ impl Texture {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if either is 0.
-    pub fn new(raw: glow::Texture, [width, height]: [u32; 2]) -> Result<Self, Error> {
-        if width == 0 || height == 0 {
+    /// [`Error::Invalid`] if either is not positive.
+    pub fn new(raw: glow::Texture, [width, height]: [i32; 2]) -> Result<Self, Error> {
+        if width <= 0 || height <= 0 {
             return Err(Error::invalid(format!("a texture of {width}x{height} has no texels")));
         }
         let mut sum = ByteSum(0);

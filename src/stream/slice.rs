@@ -5,7 +5,7 @@ use crate::glow;
 use crate::strategy::{CHECKED_ID, Storage};
 
 /// The start of a slice. It is kept to two words so that it travels in registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub(super) id: u64,
     buffer: glow::Buffer,
@@ -24,7 +24,7 @@ impl Place {
 /// It can be drawn at once, any number of times, until its stream's next
 /// [`end_frame`](crate::StreamBuffer::end_frame). The buffer can differ from one slice to the next.
 /// Numbers are `i32`, as glow takes them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slice {
     place: Place,
     size: u32,
@@ -117,7 +117,7 @@ impl Slice {
 }
 
 /// One [`block`](crate::Writer::block) of an upload. [`Slice::part`] makes a slice of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
     pub(super) start: u32,
     pub(super) size: u32,

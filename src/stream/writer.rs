@@ -27,6 +27,16 @@ use std::marker::PhantomData;
 /// # }
 /// ```
 ///
+/// So is the context:
+///
+/// ```compile_fail,E0505
+/// # fn f(gl: glow_stream::glow::Context, stream: &mut glow_stream::StreamBuffer) {
+/// let writer = stream.reserve::<u32>(&gl, 1).unwrap();
+/// drop(gl);
+/// writer.commit().unwrap();
+/// # }
+/// ```
+///
 /// And a writer stays on the context's thread:
 ///
 /// ```compile_fail,E0277

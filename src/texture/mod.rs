@@ -15,22 +15,23 @@
 //! # Ok(()) }
 //! ```
 
+mod builder;
 mod region;
 mod unpack;
 mod writer;
 
+pub use builder::Builder;
 pub use region::Region;
 pub use writer::PixelWriter;
 
-use crate::caps::Caps;
-use crate::{Builder, Error, StreamBuffer, Target, glow};
+use crate::{Error, StreamBuffer, glow};
 use bytemuck::NoUninit;
 use std::fmt;
 use unpack::{Source, Unpack};
 use writer::Sink;
 
-/// Uploads pixels to textures through a [`Target::PixelUnpack`] stream, or from client memory where
-/// the context has no pixel buffers (ES 2 and WebGL 1).
+/// Uploads pixels to textures through a [`PixelUnpack`](crate::Target::PixelUnpack) stream, or from
+/// client memory where the context has no pixel buffers (ES 2 and WebGL 1).
 ///
 /// Commands issued after an upload see the new pixels, and those issued before it the old. Call
 /// [`end_frame`](Self::end_frame) once a frame.
@@ -39,7 +40,7 @@ use writer::Sink;
 ///
 /// An upload leaves its texture bound on the active texture unit and `PIXEL_UNPACK_BUFFER` at 0,
 /// and may change `COPY_WRITE_BUFFER`. The `UNPACK_*` settings have no effect on it, and are left
-/// as they were.
+/// as they were [by default](Builder::restore_unpack).
 ///
 /// # The context
 ///
@@ -57,56 +58,6 @@ enum Route {
 }
 
 impl TextureStream {
-    /// A stream that needs no tuning, like [`StreamBuffer::new`].
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`] or [`Error::Driver`] if no buffer can be made.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Builder::build`].
-    pub unsafe fn new(gl: &glow::Context) -> Result<Self, Error> {
-        // SAFETY: the contracts are the same.
-        unsafe { Self::with_builder(gl, &StreamBuffer::builder(Target::PixelUnpack)) }
-    }
-
-    /// A stream with these settings. They are ignored where there are no pixel buffers.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Builder::build`], and [`Error::Invalid`] if the builder's target is not
-    /// [`Target::PixelUnpack`].
-    ///
-    /// # Safety
-    ///
-    /// As for [`Builder::build`].
-    pub unsafe fn with_builder(gl: &glow::Context, builder: &Builder) -> Result<Self, Error> {
-        let (caps, target) = (Caps::of(gl), builder.target);
-        if target != Target::PixelUnpack {
-            return Err(Error::invalid(format!(
-                "a texture stream needs a pixel-unpack builder, and this one's target is {target}"
-            )));
-        }
-        let route = match caps.lacks(target) {
-            // SAFETY: the contracts are the same.
-            None => Route::Stream(Box::new(unsafe { builder.build(gl) }?)),
-            Some(reason) => {
-                log::info!("texture stream uses client memory: {reason}");
-                Route::Client(Some(Vec::new()))
-            }
-        };
-        Ok(Self { route, unpack: Unpack::of(&caps) })
-    }
-
-    /// Whether uploads put the `UNPACK_*` settings back, as they do by default.
-    ///
-    /// That takes up to six queries an upload, and a query waits for the driver's thread where it
-    /// has one. With `false` there is none, and uploads leave the settings at GL's defaults.
-    pub fn set_restore_unpack(&mut self, restore: bool) {
-        self.unpack.restore = restore;
-    }
-
     /// Copies `pixels` into `region`. An empty region changes nothing.
     ///
     /// They must fill it exactly. With a [`stride`](Region::stride) they may run on past its last

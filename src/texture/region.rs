@@ -9,7 +9,7 @@ const HALF_FLOAT_OES: u32 = 0x8d61;
 /// A rectangle of a texture, and the layout of the pixels that are to fill it.
 ///
 /// Nothing is checked until it is used. Numbers are `i32`, as glow takes them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Region {
     pub(super) texture: glow::Texture,

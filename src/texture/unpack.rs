@@ -31,17 +31,17 @@ pub(super) enum Source<'a> {
 pub(super) struct Unpack {
     settings: &'static [u32],
     /// Whether to read the caller's values and put them back, or to leave GL's defaults.
-    pub(super) restore: bool,
+    restore: bool,
 }
 
 impl Unpack {
-    pub(super) fn of(caps: &Caps) -> Self {
+    pub(super) fn new(caps: &Caps, restore: bool) -> Self {
         let count = match (caps.embedded, caps.unpack_rows) {
             (false, _) => 5,
             (true, true) => 4,
             (true, false) => 1,
         };
-        Self { settings: &SETTINGS[..count], restore: true }
+        Self { settings: &SETTINGS[..count], restore }
     }
 
     /// Whether GL can step over the source's padding by itself.

@@ -12,6 +12,21 @@ use std::{fmt, io};
 /// It takes the bytes that [`upload`](super::TextureStream::upload) would, in order, in pieces of
 /// any size, and drops the padding between rows. Like a [`Writer`] it only appends, stays on the
 /// context's thread, and changes nothing unless it is committed. It is also an [`io::Write`].
+///
+/// ```compile_fail,E0499
+/// # use glow_stream::{glow, texture::{Region, TextureStream}};
+/// # fn f(gl: &glow::Context, pixels: &mut TextureStream, region: Region) {
+/// let writer = unsafe { pixels.reserve(gl, region) }.unwrap();
+/// pixels.end_frame(gl).unwrap(); // the stream is borrowed
+/// writer.commit().unwrap();
+/// # }
+/// ```
+///
+/// ```compile_fail,E0277
+/// # fn f(writer: glow_stream::texture::PixelWriter<'_>) {
+/// std::thread::scope(|scope| drop(scope.spawn(move || writer.commit()))); // it is not `Send`
+/// # }
+/// ```
 #[must_use = "the texture is not changed until the writer is committed"]
 pub struct PixelWriter<'a> {
     gl: &'a glow::Context,

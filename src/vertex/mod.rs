@@ -1,79 +1,12 @@
 //! Drawing vertex, index and instance slices on any GL.
 
+mod attribute;
+
+pub use attribute::Attribute;
+
 use crate::caps::Caps;
 use crate::glow::{self, HasContext};
 use crate::{Error, Slice};
-
-/// Where one shader input lies within a vertex or an instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Attribute {
-    location: u32,
-    components: i32,
-    data_type: u32,
-    offset: usize,
-    reading: Reading,
-    per_instance: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Reading {
-    Float,
-    Normalized,
-    Integer,
-}
-
-impl Attribute {
-    /// `components` values of `data_type`, such as [`glow::FLOAT`], that start `offset` bytes into
-    /// each element. The shader reads them as floats at `location`.
-    pub const fn new(location: u32, components: i32, data_type: u32, offset: usize) -> Self {
-        Self {
-            location,
-            components,
-            data_type,
-            offset,
-            reading: Reading::Float,
-            per_instance: false,
-        }
-    }
-
-    /// Scales integer data to the range 0 to 1, or -1 to 1 if it is signed.
-    #[must_use]
-    pub const fn normalized(self) -> Self {
-        Self { reading: Reading::Normalized, ..self }
-    }
-
-    /// The shader reads integers. Needs GL 3.0 or ES 3.0.
-    #[must_use]
-    pub const fn integer(self) -> Self {
-        Self { reading: Reading::Integer, ..self }
-    }
-
-    /// Reads from the slice given to [`VertexArray::set_instances`], once for each instance. Needs
-    /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`.
-    #[must_use]
-    pub const fn per_instance(self) -> Self {
-        Self { per_instance: true, ..self }
-    }
-
-    fn check(&self, caps: &Caps, locations: u32) -> Result<(), Error> {
-        let Self { location, components, offset, .. } = *self;
-        if !(1..=4).contains(&components) || location >= locations || offset > 2047 {
-            return Err(Error::invalid(format!(
-                "the attribute at location {location} has {components} components at offset \
-                 {offset}; it needs a location below {locations}, 1 to 4 components and an offset \
-                 below 2048"
-            )));
-        }
-        let needs = if self.per_instance && !caps.instancing {
-            "is per instance, which needs GL 3.3"
-        } else if self.reading == Reading::Integer && !caps.integer_attributes {
-            "is an integer, which needs GL 3.0"
-        } else {
-            return Ok(());
-        };
-        Err(Error::unsupported(format!("attribute {location} {needs} or ES 3.0; this is {caps}")))
-    }
-}
 
 /// What a group of attributes points at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +31,8 @@ struct Pointer {
 /// # Safety
 ///
 /// Every `unsafe` method needs the context that made this, current; this vertex array bound and not
-/// destroyed; and slices of this frame, whose elements hold the attributes. Indices must lie within
-/// their vertices.
+/// destroyed; and slices of this frame, whose elements hold the attributes, keep them aligned, and
+/// have at most 2,048 bytes, or 255 on the web. Indices must lie within their vertices.
 #[derive(Debug)]
 pub struct VertexArray {
     object: Option<glow::VertexArray>,
@@ -121,7 +54,7 @@ impl VertexArray {
     ///
     /// # Safety
     ///
-    /// `gl` is current.
+    /// `gl` is current. [`destroy`](Self::destroy) gets this same context, current.
     pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
         let caps = Caps::of(gl);
         // SAFETY: the context is current.
@@ -266,15 +199,12 @@ impl VertexArray {
         unsafe { self.point(gl, true, instances, instances.offset()) }
     }
 
-    /// Deletes the vertex array object. A second call does nothing.
-    ///
-    /// # Safety
-    ///
-    /// The context that made this is current.
-    pub unsafe fn destroy(&mut self, gl: &glow::Context) {
+    /// Deletes the vertex array object. A second call does nothing. If the context is gone, just
+    /// drop this.
+    pub fn destroy(&mut self, gl: &glow::Context) {
         self.attributes.clear();
         if let Some(object) = self.object.take() {
-            // SAFETY: the context is current, and made the object.
+            // SAFETY: the constructor's contract has the context current, and it made the object.
             unsafe { gl.delete_vertex_array(object) };
         }
     }
@@ -309,18 +239,7 @@ impl VertexArray {
             }
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
             for attribute in self.attributes.iter().filter(|a| a.per_instance == per_instance) {
-                let Attribute { location, components, data_type, reading, .. } = *attribute;
-                let offset = to.base.saturating_add(attribute.offset as i32);
-                if reading == Reading::Integer {
-                    gl.vertex_attrib_pointer_i32(
-                        location, components, data_type, to.stride, offset,
-                    );
-                } else {
-                    let normalized = reading == Reading::Normalized;
-                    gl.vertex_attrib_pointer_f32(
-                        location, components, data_type, normalized, to.stride, offset,
-                    );
-                }
+                attribute.point(gl, to.stride, to.base);
             }
         }
     }

@@ -165,7 +165,13 @@ fn a_target_or_strategy_that_the_context_lacks_is_unsupported() {
     let refusal = |attribute| unsafe { VertexArray::new(gl, &[attribute]) }.unwrap_err();
     assert_says(&refusal(attribute(5)), &["5 components"]);
     assert_says(&refusal(attribute(1).per_instance()), &["per instance", "ES 2.0"]);
-    assert_says(&refusal(attribute(1).integer()), &["integer", "ES 2.0"]);
+    assert_says(&refusal(attribute(1).integer()), &["integer", "0x1406"]);
+    let of = |components, data_type, offset| Attribute::new(0, components, data_type, offset);
+    assert_says(&refusal(of(1, glow::SHORT, 0).integer()), &["integer", "ES 2.0"]);
+    assert_says(&refusal(of(2, glow::HALF_FLOAT, 0)), &["0x140b", "ES 2.0"]);
+    assert_says(&refusal(of(4, glow::RGBA, 0)), &["0x1908"]);
+    assert_says(&refusal(of(3, glow::INT_2_10_10_10_REV, 0)), &["3 components"]);
+    assert_says(&refusal(of(1, glow::FLOAT, 2)), &["offset 2", "multiple of 4"]);
 }
 
 #[test]

@@ -74,6 +74,8 @@ impl Painter {
         unsafe {
             let program = glsl::program(gl, &stages, &["position", "uv", "tint"])?;
             let pixels = builder(Target::PixelUnpack).label("egui pixels");
+            // The painter promises nothing about the unpack settings, so it need not ask for them.
+            let pixels = TextureStream::builder().stream(pixels).restore_unpack(false);
             // An index stream binds its buffers to whichever vertex array is bound.
             let mut layout = VertexArray::new(gl, &ATTRIBUTES)?;
             layout.bind(gl);
@@ -82,7 +84,7 @@ impl Painter {
             Ok(Self {
                 vertices: builder(Target::Vertex).label("egui vertices").build(gl)?,
                 indices,
-                textures: Textures::new(TextureStream::with_builder(gl, &pixels)?),
+                textures: Textures::new(pixels.build(gl)?),
                 layout,
                 program,
                 centre: gl.get_uniform_location(program, "centre"),

@@ -15,9 +15,7 @@ pub struct Textures {
 
 /// Each `unsafe` method needs the stream's context to be current.
 impl Textures {
-    pub(super) fn new(mut pixels: TextureStream) -> Self {
-        // The painter promises nothing about the unpack settings, so it need not ask for them.
-        pixels.set_restore_unpack(false);
+    pub(super) fn new(pixels: TextureStream) -> Self {
         Self { pixels, live: HashMap::new() }
     }
 

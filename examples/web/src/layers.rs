@@ -3,7 +3,7 @@
 
 use crate::{checks, context};
 use glow_stream::Attribute;
-use glow_stream::batch::{Mode, PrimitiveBatch, Topology};
+use glow_stream::batch::{self, PrimitiveBatch, Topology};
 use glow_stream::glow::{self, HasContext, RGBA, TEXTURE_2D};
 use glow_stream::particles::{Camera, Effect, Emitter, Particles};
 use glow_stream::sprite::{Filter, Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
@@ -34,7 +34,7 @@ pub fn draw_primitives(context: JsValue) -> Result<u32, JsError> {
     };
     // SAFETY: the context is current, and made the texture.
     let bind = |blue: &glow::Texture| unsafe { gl.bind_texture(TEXTURE_2D, Some(*blue)) };
-    let mut pass = batch.begin(&gl, Mode::Deferred, bind)?;
+    let mut pass = batch.begin(&gl, batch::Order::Submission, bind)?;
     pass.draw(&dim, Topology::TriangleStrip, &cell(1.0, 1.0, 10.0))?;
     pass.draw(&dim, Topology::TriangleStrip, &cell(3.0, 1.0, 20.0))?;
     pass.draw(&bright, Topology::TriangleStrip, &cell(1.0, 4.0, 30.0))?;

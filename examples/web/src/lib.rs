@@ -62,7 +62,7 @@ impl Tiles {
             Ok(Self {
                 vertices: builder(Target::Vertex).build(&gl)?,
                 indices: builder(Target::Index).build(&gl)?,
-                pixels: TextureStream::with_builder(&gl, &builder(Target::PixelUnpack))?,
+                pixels: TextureStream::builder().stream(builder(Target::PixelUnpack)).build(&gl)?,
                 blue: Region::new(texture, [LARGEST as i32; 2], LUMINANCE, UNSIGNED_BYTE),
                 green,
                 layout,

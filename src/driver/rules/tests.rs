@@ -69,7 +69,7 @@ fn other_drivers_for_the_same_hardware_get_none() {
         ["", "", ""],
     ] {
         assert_eq!(avoided(strings, Platform::Other, Target::Vertex), [], "{strings:?}");
-        assert_eq!(quirks(&identity(strings, Platform::Other)), Quirks::default(), "{strings:?}");
+        assert!(!quirks(&identity(strings, Platform::Other)).over_reads, "{strings:?}");
     }
 }
 

@@ -68,10 +68,10 @@ impl Pool {
 
         let accepted = births.requested.min(effect.capacity - self.particles.len() as u32);
         self.dropped += u64::from(births.requested - accepted);
-        let (stride, extra) =
-            (births.requested / accepted.max(1), births.requested % accepted.max(1));
+        // Requests for each birth, with 32 bits of fraction, as `shaders/particles/plan.comp` has it.
+        let stride = (u64::from(births.requested) << 32) / u64::from(accepted.max(1)) + 1;
         for birth in 0..accepted {
-            let request = birth * stride + birth.min(extra);
+            let request = ((u64::from(birth) * stride) >> 32) as u32;
             let record =
                 &births.records[births.records.partition_point(|r| r.first <= request) - 1];
             let (mut particle, age) = newborn::newborn(effect, record, request - record.first);

@@ -93,7 +93,6 @@ impl Sprites {
 
     pub(in crate::particles) fn destroy(&mut self, gl: Current<'_>) {
         self.stream.destroy(&gl);
-        // SAFETY: the context is current, and made the layout.
-        unsafe { self.layout.destroy(&gl) };
+        self.layout.destroy(&gl);
     }
 }

@@ -1,7 +1,7 @@
 //! A sink that records draws, and what the GL specification says that they should amount to.
 
 use glow_stream::Error;
-use glow_stream::batch::{Batcher, Counts, Draw, Mode, Pass, PrimitiveBatch, Sink, Topology};
+use glow_stream::batch::{Batcher, Counts, Draw, Order, Pass, PrimitiveBatch, Sink, Topology};
 use std::ops::Range;
 
 pub const TOPOLOGIES: [Topology; 7] = [
@@ -14,7 +14,7 @@ pub const TOPOLOGIES: [Topology; 7] = [
     Topology::TriangleFan,
 ];
 
-pub const MODES: [Mode; 3] = [Mode::Immediate, Mode::Deferred, Mode::Grouped];
+pub const ORDERS: [Order; 3] = [Order::Immediate, Order::Submission, Order::Grouped];
 
 /// The nearest number of elements, from `count` up, that leaves no primitive incomplete.
 pub fn whole(topology: Topology, count: u32) -> u32 {
@@ -110,10 +110,10 @@ pub fn primitives(calls: &[Call], first_provokes: bool) -> Vec<Primitive> {
     calls.iter().flat_map(with_state).collect()
 }
 
-/// `calls` in the order in which `mode` should draw them.
-pub fn in_order<V: Copy>(calls: &[Call<V>], mode: Mode) -> Vec<Call<V>> {
+/// `calls` in the order in which `order` should draw them.
+pub fn in_order<V: Copy>(calls: &[Call<V>], order: Order) -> Vec<Call<V>> {
     let mut ordered: Vec<_> = calls.iter().filter(|c| !c.elements().is_empty()).cloned().collect();
-    if mode == Mode::Grouped {
+    if order == Order::Grouped {
         let states: Vec<_> = ordered.iter().map(|call| call.state).collect();
         ordered.sort_by_key(|call| states.iter().position(|&state| state == call.state));
     }
@@ -188,9 +188,9 @@ pub fn batcher(max_vertices: usize, first_provokes: bool) -> Batcher<u32, u8> {
 }
 
 /// What one pass of `calls` sends to its sink, and reports.
-pub fn capture(batcher: &mut Batcher<u32, u8>, mode: Mode, calls: &[Call]) -> (Capture, Counts) {
+pub fn capture(batcher: &mut Batcher<u32, u8>, order: Order, calls: &[Call]) -> (Capture, Counts) {
     let mut capture = Capture::default();
-    let mut pass = batcher.begin(mode, &mut capture);
+    let mut pass = batcher.begin(order, &mut capture);
     calls.iter().for_each(|call| call.make(&mut pass).unwrap());
     let counts = pass.end().unwrap();
     (capture, counts)

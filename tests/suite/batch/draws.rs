@@ -2,12 +2,12 @@
 
 use super::capture::*;
 use glow_stream::Error;
-use glow_stream::batch::{Counts, Mode, PrimitiveBatch, Topology};
+use glow_stream::batch::{Counts, Order, PrimitiveBatch, Topology};
 
 /// Checks that `calls` come through the default limits unchanged.
 #[track_caller]
 fn round_trip(calls: &[Call]) -> (Capture, Counts) {
-    let (captured, counts) = capture(&mut batcher(65_535, false), Mode::Deferred, calls);
+    let (captured, counts) = capture(&mut batcher(65_535, false), Order::Submission, calls);
     assert!(primitives(&captured.draws, false) == primitives(calls, false));
     (captured, counts)
 }
@@ -51,7 +51,7 @@ fn strips_share_a_draw_and_are_not_joined() {
 fn room_is_counted_after_a_strip_is_expanded() {
     // Each has 10 indices as given and 24 as a list, and a draw has room for 60.
     let strip = Call::new(0, Topology::TriangleStrip, 0..3).indexed((0..10).map(|n| n % 3));
-    let (_, counts) = capture(&mut batcher(10, false), Mode::Deferred, &vec![strip; 3]);
+    let (_, counts) = capture(&mut batcher(10, false), Order::Submission, &vec![strip; 3]);
     assert_eq!((counts.draws, counts.breaks.full, counts.primitives), (2, 1, 24));
 }
 
@@ -83,9 +83,9 @@ fn bad_input_is_refused_with_its_numbers_and_the_rest_is_drawn() {
         (of(Topology::Points, 3).indexed([0, 65_536]), "index 65536 at position 1"),
         (of(Topology::Points, 0).indexed([0]), "out of range for 0 vertices"),
     ];
-    for mode in MODES {
+    for order in ORDERS {
         let (mut batcher, mut captured) = (batcher(65_535, false), Capture::default());
-        let mut pass = batcher.begin(mode, &mut captured);
+        let mut pass = batcher.begin(order, &mut captured);
         let good: Vec<_> = (0..).zip(&bad).map(|(number, _)| Call::quad(0, number)).collect();
         for (quad, (call, message)) in good.iter().zip(&bad) {
             quad.make(&mut pass).unwrap();
@@ -96,14 +96,14 @@ fn bad_input_is_refused_with_its_numbers_and_the_rest_is_drawn() {
         // As `?` would.
         drop(pass);
         assert_eq!(primitives(&captured.draws, false), primitives(&good, false));
-        assert_eq!(captured.draws.len(), if mode == Mode::Immediate { good.len() } else { 1 });
+        assert_eq!(captured.draws.len(), if order == Order::Immediate { good.len() } else { 1 });
     }
 }
 
 #[test]
 fn a_flush_draws_and_has_the_state_applied_again() {
     let (mut batcher, mut captured) = (batcher(65_535, false), Capture::default());
-    let mut pass = batcher.begin(Mode::Grouped, &mut captured);
+    let mut pass = batcher.begin(Order::Grouped, &mut captured);
     for state in [5, 6, 5] {
         Call::quad(state, 0).make(&mut pass).unwrap();
     }
@@ -117,7 +117,7 @@ fn a_flush_draws_and_has_the_state_applied_again() {
 fn calls_between_a_failed_flush_and_its_retry_leave_a_split_call_its_place() {
     for topology in TOPOLOGIES {
         let (mut batcher, mut captured) = (batcher(8, false), Capture::failing(vec![7]));
-        let mut pass = batcher.begin(Mode::Grouped, &mut captured);
+        let mut pass = batcher.begin(Order::Grouped, &mut captured);
         let calls = [(0, 0..6), (1, 6..66), (0, 66..126), (1, 126..186)]
             .map(|(state, vertices)| Call::new(state, topology, vertices));
         calls[..2].iter().for_each(|call| call.make(&mut pass).unwrap());
@@ -126,19 +126,19 @@ fn calls_between_a_failed_flush_and_its_retry_leave_a_split_call_its_place() {
         pass.end().unwrap();
         let mut drawn = primitives(&captured.draws, false);
         drawn.sort_by_key(|primitive| primitive.0);
-        assert!(drawn == primitives(&in_order(&calls, Mode::Grouped), false), "{topology:?}");
+        assert!(drawn == primitives(&in_order(&calls, Order::Grouped), false), "{topology:?}");
     }
 }
 
 #[test]
 fn a_forgotten_pass_leaves_nothing_to_the_next() {
-    for mode in [Mode::Deferred, Mode::Grouped] {
+    for order in [Order::Submission, Order::Grouped] {
         let (mut batcher, mut lost) = (batcher(65_535, false), Capture::default());
-        let mut pass = batcher.begin(mode, &mut lost);
+        let mut pass = batcher.begin(order, &mut lost);
         Call::new(0, Topology::TriangleFan, 0..9).make(&mut pass).unwrap();
         std::mem::forget(pass);
         let next = [Call::new(0, Topology::TriangleFan, 9..12)];
-        let (captured, _) = capture(&mut batcher, mode, &next);
+        let (captured, _) = capture(&mut batcher, order, &next);
         assert_eq!(primitives(&captured.draws, false), primitives(&next, false));
     }
 }
@@ -148,7 +148,7 @@ fn stats_add_up_passes_and_frames() {
     let mut batcher = batcher(65_535, false);
     let calls = [Call::quad(0, 0), Call::new(0, Topology::LineLoop, 0..3)];
     for passes in [1, 2] {
-        (0..passes).for_each(|_| drop(capture(&mut batcher, Mode::Deferred, &calls)));
+        (0..passes).for_each(|_| drop(capture(&mut batcher, Order::Submission, &calls)));
         batcher.end_frame();
     }
     let (stats, bytes) = (batcher.stats(), 7 * 4 + 6 * 2);

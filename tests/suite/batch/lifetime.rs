@@ -1,12 +1,12 @@
 //! Building, running for long, failing and ending.
 
-use super::capture::{MODES, in_order};
+use super::capture::{ORDERS, in_order};
 use super::scene::*;
 use crate::support::shim::{self, Call, Real};
 use crate::support::{self, context, faults, heap, lacking, since};
-use glow_stream::batch::Mode;
+use glow_stream::batch::{Order, PrimitiveBatch};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{Error, Strategy, StreamBuffer, Target, WhenFull};
+use glow_stream::{Attribute, Error, Strategy, StreamBuffer, Target, WhenFull};
 
 #[test]
 fn a_warm_batch_does_not_allocate() {
@@ -15,8 +15,8 @@ fn a_warm_batch_does_not_allocate() {
     let _scene = Scene::new(gl);
     let mut batch = build(gl, builder(gl, |stream| stream).max_vertices(20));
     let mut frames = |count: usize| {
-        for mode in MODES.into_iter().cycle().take(count) {
-            let mut pass = batch.begin(gl, mode, |_| {}).unwrap();
+        for order in ORDERS.into_iter().cycle().take(count) {
+            let mut pass = batch.begin(gl, order, |_| {}).unwrap();
             for call in &calls {
                 let (state, vertices) = (&call.state, &call.vertices);
                 match &call.indices {
@@ -64,7 +64,7 @@ fn a_busy_stream_loses_nothing() {
             unsafe { gl.finish() };
         }
     };
-    let mut pass = batch.begin(gl, Mode::Deferred, |&state| scene.apply(state)).unwrap();
+    let mut pass = batch.begin(gl, Order::Submission, |&state| scene.apply(state)).unwrap();
     calls.iter().for_each(|call| retry(&mut || call.make(&mut pass)));
     retry(&mut || pass.flush());
     drop(pass);
@@ -82,9 +82,9 @@ fn a_failed_upload_loses_nothing_and_counts_no_draw() {
     }
     let scene = Scene::new(gl);
     let mut batch = build(gl, builder(gl, |stream| stream.strategy(Strategy::MapRange)));
-    for mode in MODES {
-        let expected = scene.one_by_one(&in_order(&calls, mode));
-        let counts = scene.batched(&mut batch, mode, &calls);
+    for order in ORDERS {
+        let expected = scene.one_by_one(&in_order(&calls, order));
+        let counts = scene.batched(&mut batch, order, &calls);
         scene.take();
         let (mut maps, mut failures) = (0, 0);
         shim::inject(faults::refuse(0, None, move |call| {
@@ -92,7 +92,7 @@ fn a_failed_upload_loses_nothing_and_counts_no_draw() {
             maps += u32::from(is_map);
             is_map && maps % 4 == 0
         }));
-        let mut pass = batch.begin(gl, mode, |&state| scene.apply(state)).unwrap();
+        let mut pass = batch.begin(gl, order, |&state| scene.apply(state)).unwrap();
         for next in calls.iter().map(Some).chain([None]) {
             while let Err(error) = match next {
                 Some(call) => call.make(&mut pass),
@@ -102,9 +102,9 @@ fn a_failed_upload_loses_nothing_and_counts_no_draw() {
                 failures += 1;
             }
         }
-        assert_eq!((pass.end().unwrap(), failures > 2), (counts, true), "{mode:?}");
+        assert_eq!((pass.end().unwrap(), failures > 2), (counts, true), "{order:?}");
         shim::inject(Real::pass);
-        assert_same(&scene.take(), &expected, mode);
+        assert_same(&scene.take(), &expected, order);
     }
     batch.destroy(gl);
 }
@@ -125,7 +125,7 @@ fn the_callers_vertex_array_keeps_its_indices() {
         gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices);
         // A checked stream makes a new buffer in every `end_frame`.
         let mut batch = build(gl, builder(gl, |stream| stream.checked(true)));
-        let mut pass = batch.begin(gl, Mode::Deferred, |&state| scene.apply(state)).unwrap();
+        let mut pass = batch.begin(gl, Order::Submission, |&state| scene.apply(state)).unwrap();
         for call in &calls {
             gl.bind_vertex_array(mine);
             call.make(&mut pass).unwrap();
@@ -147,8 +147,8 @@ fn unfit_streams_are_refused_and_leave_no_buffer() {
     let gl = &shim::wrap(&context);
     let [vertices, indices] = [Target::Vertex, Target::Index].map(StreamBuffer::builder);
     let cases = [
-        (indices.clone(), indices.clone(), "the vertex stream was built for index data"),
-        (vertices.clone(), vertices.clone(), "the index stream was built for vertex data"),
+        (indices.clone(), indices.clone(), "the vertex stream was given settings for index data"),
+        (vertices.clone(), vertices.clone(), "the index stream was given settings for vertex data"),
         (vertices.max_capacity(100), indices, "holds 100 bytes a frame, and the batch needs 384"),
     ];
     for (vertices, indices, message) in cases {
@@ -167,7 +167,7 @@ fn destroy_frees_everything_and_abandon_touches_nothing() {
     let scene = Scene::new(gl);
     // SAFETY: the context is current and outlives the batches, and the layout is `Vertex`'s.
     let mut batch = unsafe { Batch::new(gl, &LAYOUT) }.unwrap();
-    scene.batched(&mut batch, Mode::Deferred, &random_calls(6, false));
+    scene.batched(&mut batch, Order::Submission, &random_calls(6, false));
     batch.destroy(gl);
     assert_eq!(shim::real(|real| real.buffers.len() + real.fences.len()), 0);
 
@@ -175,10 +175,29 @@ fn destroy_frees_everything_and_abandon_touches_nothing() {
     let calls = shim::calls_in(|| {
         abandoned.abandon();
         for ended in [&mut batch, &mut abandoned] {
-            assert_eq!(ended.begin(gl, Mode::Deferred, |_| {}).err(), Some(Error::Destroyed));
+            assert_eq!(ended.begin(gl, Order::Submission, |_| {}).err(), Some(Error::Destroyed));
             assert_eq!(ended.end_frame(gl), Err(Error::Destroyed));
             ended.destroy(gl);
         }
     });
     assert!(calls.is_empty(), "{calls:?}");
+}
+
+#[test]
+fn a_layout_that_would_read_outside_its_vertices_is_refused() {
+    fn refusal<V: bytemuck::NoUninit>(gl: &glow::Context, attribute: Attribute) -> String {
+        // SAFETY: the context is current.
+        unsafe { PrimitiveBatch::<V, ()>::new(gl, &[attribute]) }.err().unwrap().to_string()
+    }
+    let context = context();
+    let (gl, floats) =
+        (context.gl(), |count, offset| Attribute::new(0, count, glow::FLOAT, offset));
+    for (refusal, reason) in [
+        (refusal::<[f32; 3]>(gl, floats(3, 4)), "ends at byte 16, and a vertex has 12"),
+        (refusal::<[f32; 3]>(gl, floats(3, 0).per_instance()), "per instance"),
+        (refusal::<[u16; 3]>(gl, floats(1, 0)), "6 bytes, and needs a multiple of 4"),
+        (refusal::<[f32; 1024]>(gl, floats(1, 0)), "4096 bytes"),
+    ] {
+        assert!(refusal.contains(reason), "{refusal}");
+    }
 }

@@ -1,10 +1,10 @@
 //! A batch draws what GL would, given each piece on its own.
 
-use super::capture::{Call, MODES, in_order};
+use super::capture::{Call, ORDERS, in_order};
 use super::scene::*;
 use crate::support::glsl::shader;
 use crate::support::{self, context, lacking, since};
-use glow_stream::batch::{Mode, Topology};
+use glow_stream::batch::{Order, Topology};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Target, WhenFull};
 
@@ -13,7 +13,7 @@ fn pixels_equal_those_of_a_draw_each_in_every_mode_and_strategy() {
     let context = context();
     let (gl, calls) = (context.gl(), random_calls(1, false));
     let scene = Scene::new(gl);
-    let expected = MODES.map(|mode| scene.one_by_one(&in_order(&calls, mode)));
+    let expected = ORDERS.map(|order| scene.one_by_one(&in_order(&calls, order)));
     assert!(expected[1] != expected[2], "the scene should show its order");
     for strategy in support::strategies(gl) {
         if [Target::Vertex, Target::Index].iter().any(|&t| support::is_broken(t, strategy)) {
@@ -22,9 +22,9 @@ fn pixels_equal_those_of_a_draw_each_in_every_mode_and_strategy() {
         for max_vertices in [11, 65_535] {
             let builder = builder(gl, |stream| stream.strategy(strategy));
             let mut batch = build(gl, builder.max_vertices(max_vertices));
-            for (mode, expected) in MODES.into_iter().zip(&expected) {
-                scene.batched(&mut batch, mode, &calls);
-                assert_same(&scene.take(), expected, (strategy, max_vertices, mode));
+            for (order, expected) in ORDERS.into_iter().zip(&expected) {
+                scene.batched(&mut batch, order, &calls);
+                assert_same(&scene.take(), expected, (strategy, max_vertices, order));
             }
             batch.destroy(gl);
         }
@@ -42,7 +42,7 @@ fn flat_shading_takes_the_same_vertex_under_either_convention() {
     let compare = |first: bool| {
         let builder = builder(gl, |stream| stream).max_vertices(13).first_vertex_provokes(first);
         let mut batch = build(gl, builder);
-        scene.batched(&mut batch, Mode::Deferred, &calls);
+        scene.batched(&mut batch, Order::Submission, &calls);
         let pixels = scene.take();
         assert_same(&pixels, &scene.one_by_one(&calls), first);
         batch.destroy(gl);
@@ -85,7 +85,7 @@ fn no_quad_is_lost_past_16_bit_indices_or_past_the_streams_limits() {
     for (builder, draws) in [(builder(gl, |stream| stream), 2), (builder(gl, small), 178)] {
         let mut batch = build(gl, builder);
         for (calls, expected) in &frames {
-            assert_eq!(scene.batched(&mut batch, Mode::Deferred, calls).draws, draws);
+            assert_eq!(scene.batched(&mut batch, Order::Submission, calls).draws, draws);
             assert_same(&scene.take(), expected, draws);
         }
         let (vertices, indices) = batch.streams();

@@ -1,7 +1,7 @@
 //! Whatever goes in comes out, for any mix of topologies, sizes and limits.
 
 use super::capture::*;
-use glow_stream::batch::Mode;
+use glow_stream::batch::Order;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -32,14 +32,14 @@ proptest! {
 
     #[test]
     fn the_oriented_primitives_that_come_out_are_those_that_went_in(
-        passes in vec((select(&MODES[..]), calls(24)), 1..3),
+        passes in vec((select(&ORDERS[..]), calls(24)), 1..3),
         max_vertices in prop_oneof![8..14usize, 8..100usize],
         first_provokes: bool,
     ) {
         let mut batcher = batcher(max_vertices, first_provokes);
-        for (mode, calls) in passes {
-            let (captured, counts) = capture(&mut batcher, mode, &calls);
-            let expected = primitives(&in_order(&calls, mode), first_provokes);
+        for (order, calls) in passes {
+            let (captured, counts) = capture(&mut batcher, order, &calls);
+            let expected = primitives(&in_order(&calls, order), first_provokes);
             prop_assert_eq!(counts.primitives, expected.len() as u64);
             prop_assert_eq!(primitives(&captured.draws, first_provokes), expected);
             prop_assert!(captured.draws.iter().all(|draw| draw.vertices.len() <= max_vertices));
@@ -53,32 +53,32 @@ proptest! {
     #[test]
     fn only_a_change_of_state_or_kind_ends_a_draw_that_has_room(
         calls in calls(8),
-        mode in select(&MODES[1..]),
+        order in select(&ORDERS[1..]),
     ) {
-        let mut runs = primitives(&in_order(&calls, mode), false);
+        let mut runs = primitives(&in_order(&calls, order), false);
         runs.dedup_by_key(|(state, corners)| (*state, corners.len()));
         let changes = runs.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
-        let (_, counts) = capture(&mut batcher(65_535, false), mode, &calls);
+        let (_, counts) = capture(&mut batcher(65_535, false), order, &calls);
         prop_assert_eq!((counts.draws, counts.breaks.state), (runs.len() as u64, changes as u64));
     }
 
     #[test]
     fn a_call_that_the_sink_fails_can_be_made_again(
         mut calls in calls(7),
-        mode in select(&MODES[..]),
+        order in select(&ORDERS[..]),
         failures in vec(1..40usize, 0..12),
     ) {
         // A call that is split can be drawn in part.
         let whole = |call: &Call| call.indices.is_none() && call.vertices.len() <= 8;
         calls.retain(whole);
         let (mut batcher, mut captured) = (batcher(12, false), Capture::failing(failures));
-        let mut pass = batcher.begin(mode, &mut captured);
+        let mut pass = batcher.begin(order, &mut captured);
         for call in &calls {
             while call.make(&mut pass).is_err() {}
         }
         while pass.flush().is_err() {}
         drop(pass);
-        let expected = primitives(&in_order(&calls, mode), false);
+        let expected = primitives(&in_order(&calls, order), false);
         prop_assert_eq!(primitives(&captured.draws, false), expected);
     }
 
@@ -88,18 +88,18 @@ proptest! {
         failures in vec(1..60usize, 0..20),
     ) {
         let (mut batcher, mut captured) = (batcher(8, false), Capture::failing(failures));
-        let mut pass = batcher.begin(Mode::Grouped, &mut captured);
+        let mut pass = batcher.begin(Order::Grouped, &mut captured);
         calls.iter().for_each(|call| call.make(&mut pass).unwrap());
         while pass.flush().is_err() {}
         let counts = pass.end().unwrap();
-        let expected = primitives(&in_order(&calls, Mode::Grouped), false);
+        let expected = primitives(&in_order(&calls, Order::Grouped), false);
         prop_assert_eq!(counts.primitives, expected.len() as u64);
         prop_assert_eq!(primitives(&captured.draws, false), expected);
     }
 
     #[test]
     fn immediate_mode_makes_a_draw_of_each_call(calls in calls(8)) {
-        let (captured, _) = capture(&mut batcher(65_535, false), Mode::Immediate, &calls);
-        prop_assert_eq!(captured.draws.len(), in_order(&calls, Mode::Immediate).len());
+        let (captured, _) = capture(&mut batcher(65_535, false), Order::Immediate, &calls);
+        prop_assert_eq!(captured.draws.len(), in_order(&calls, Order::Immediate).len());
     }
 }

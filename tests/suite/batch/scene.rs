@@ -5,7 +5,7 @@ use crate::support::canvas::Canvas;
 use crate::support::glsl::{self, shader};
 use crate::support::{self, assert_no_gl_error};
 use bytemuck::{Pod, Zeroable};
-use glow_stream::batch::{Builder, Counts, Mode, PrimitiveBatch, Topology};
+use glow_stream::batch::{Builder, Counts, Order, PrimitiveBatch, Topology};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
 
@@ -106,8 +106,8 @@ impl<'a> Scene<'a> {
     }
 
     /// Draws a frame through `batch`.
-    pub fn batched(&self, batch: &mut Batch, mode: Mode, calls: &[Call<Vertex>]) -> Counts {
-        let mut pass = batch.begin(self.gl, mode, |&state| self.apply(state)).unwrap();
+    pub fn batched(&self, batch: &mut Batch, order: Order, calls: &[Call<Vertex>]) -> Counts {
+        let mut pass = batch.begin(self.gl, order, |&state| self.apply(state)).unwrap();
         calls.iter().for_each(|call| call.make(&mut pass).unwrap());
         let counts = pass.end().unwrap();
         batch.end_frame(self.gl).unwrap();

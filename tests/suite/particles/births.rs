@@ -130,6 +130,16 @@ fn a_full_pool_drops_the_surplus_and_counts_it() {
 }
 
 #[test]
+fn a_pool_that_is_only_a_little_short_takes_the_same_from_every_emitter() {
+    in_each_mode(|rig| {
+        let id = rig.fill(&inert(900), 100, (0..10).map(|x| Emitter::at([x as f32, 0.0, 0.0])));
+        let all = rig.living(id);
+        let from = |x| all.iter().filter(|particle| particle.position[0] == x as f32).count();
+        assert_eq!((0..10).map(from).collect::<Vec<_>>(), [90; 10]);
+    });
+}
+
+#[test]
 fn the_room_of_the_dead_is_used_in_the_same_step() {
     in_each_mode(|rig| {
         let mut effect = Effect::new(64);

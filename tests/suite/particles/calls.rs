@@ -33,14 +33,14 @@ fn record(rig: &mut Rig<'_>, alive: u32) -> (Vec<Call>, u64) {
     let scene = scenery::scene(rig.gl, flat(), &[FLOOR]);
     let _canvas = Canvas::new(rig.gl, [4; 2]).unwrap();
     let id = busy(rig, alive);
-    let (before, calls) = (rig.stats(id).unwrap().streamed, Rc::new(RefCell::new(Vec::new())));
+    let (before, calls) = (rig.stats(id).unwrap().bytes, Rc::new(RefCell::new(Vec::new())));
     let log = calls.clone();
     shim::inject(move |real, call| {
         log.borrow_mut().push(call);
         real.pass(call)
     });
     frame(rig, id, &scene);
-    let recorded = (calls.take(), rig.stats(id).unwrap().streamed - before);
+    let recorded = (calls.take(), rig.stats(id).unwrap().bytes - before);
     assert!(rig.count(id).alive.abs_diff(alive) <= 1);
     rig.remove(id);
     recorded

@@ -42,7 +42,7 @@ fn a_stream_that_times_out_loses_no_sprite_and_repeats_none() {
     let mut stage = Stage::with(gl, builder(gl, tight).max_textures(2));
     let sprites = random_sprites(7, 300, &stage.textures(2));
     let mut roomy = Stage::new(gl);
-    for order in [Order::Submission, Order::BackToFront] {
+    for order in [Order::Submission, Order::BackToFront, Order::Texture] {
         let expected = roomy.picture(order, &crisp(), &sprites);
         // The GPU seems stuck until `glFinish`.
         let mut finished = false;
@@ -115,7 +115,7 @@ fn a_failed_build_says_why_and_leaves_no_buffer() {
     let gl = &shim::wrap(&context);
     let cases = [
         (SpriteBatch::builder().max_textures(0), "max_textures is 0"),
-        (builder(gl, |_| StreamBuffer::builder(Target::Index)), "built for index data"),
+        (builder(gl, |_| StreamBuffer::builder(Target::Index)), "given settings for index data"),
         (
             builder(gl, |stream| stream.max_capacity(400)),
             "400 bytes a frame, and the batch needs 448",

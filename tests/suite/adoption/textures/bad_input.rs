@@ -85,8 +85,9 @@ fn the_streams_own_errors_come_through() {
     let context = context();
     let gl = context.gl();
     // SAFETY: the context is current.
-    let wrong = unsafe { TextureStream::with_builder(gl, &StreamBuffer::builder(Target::Index)) };
-    assert_invalid(wrong, "this one's target is index");
+    let wrong =
+        unsafe { TextureStream::builder().stream(StreamBuffer::builder(Target::Index)).build(gl) };
+    assert_invalid(wrong, "given settings for index data");
 
     let sheet = Sheet::new(gl, RGBA);
     let (region, bytes) = (sheet.region().rect([0, 0], [4, 4]), [0; 64]);

@@ -13,7 +13,13 @@ use std::io::Write;
 
 fn stream(gl: &glow::Context, builder: Builder) -> TextureStream {
     // SAFETY: a test's context is current on its thread, and outlives its streams.
-    unsafe { TextureStream::with_builder(gl, &builder) }.unwrap()
+    unsafe { TextureStream::builder().stream(builder).build(gl) }.unwrap()
+}
+
+fn restoring(gl: &glow::Context, restore: bool) -> TextureStream {
+    let builder = TextureStream::builder().driver(&untested(gl)).restore_unpack(restore);
+    // SAFETY: a test's context is current on its thread, and outlives its streams.
+    unsafe { builder.build(gl) }.unwrap()
 }
 
 /// A stream for tests in which the strategy plays no part.
@@ -154,9 +160,8 @@ fn unpack_settings_have_no_effect_and_are_restored_or_reset() {
     let context = context();
     let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(6));
     let mut sheets: Vec<_> = kinds(gl).into_iter().map(|kind| Sheet::new(gl, kind)).collect();
-    let mut pixels = any_stream(gl);
     for restore in [true, false] {
-        pixels.set_restore_unpack(restore);
+        let mut pixels = restoring(gl, restore);
         for sheet in &mut sheets {
             for _ in 0..12 {
                 // SAFETY: the context is current and has these settings.
@@ -176,16 +181,15 @@ fn unpack_settings_have_no_effect_and_are_restored_or_reset() {
             }
             sheet.assert_right(restore);
         }
+        pixels.destroy(gl);
     }
-    pixels.destroy(gl);
 }
 
 #[test]
 fn without_restoring_an_upload_makes_no_query() {
     let context = context();
     let gl = &shim::wrap(&context);
-    let (sheet, mut pixels) = (Sheet::new(gl, RGBA), any_stream(gl));
-    pixels.set_restore_unpack(false);
+    let (sheet, mut pixels) = (Sheet::new(gl, RGBA), restoring(gl, false));
     let region = sheet.region().rect([0, 0], [1, 1]);
     let calls = shim::calls_in(|| upload(gl, &mut pixels, region, &[1, 2, 3, 4]).unwrap());
     assert_eq!(calls["TexSubImage2D"], 1);
