@@ -134,8 +134,11 @@ impl Builder {
     /// `gl` is current on this thread. Every later call on the stream that takes a context gets
     /// this same one, current on the calling thread and not destroyed, and it stays so while a
     /// [`Writer`](crate::Writer) is open. Nothing else deletes, maps, unmaps or respecifies the
-    /// stream's buffers. Once the context is lost or reset its mappings may be gone, and the only
-    /// call left is [`abandon`](StreamBuffer::abandon).
+    /// stream's buffers. Once you learn that the context is lost or reset, the only call left is
+    /// [`abandon`](StreamBuffer::abandon).
+    ///
+    /// Calls made before you could learn it fail or do nothing, unless the driver takes a persistent
+    /// mapping away, as Android may on a task switch. There, abandon before the context goes.
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<StreamBuffer, Error> {
         // SAFETY: the caller vouches for the context.
         let gl = unsafe { Current::new(gl) };

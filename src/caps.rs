@@ -15,6 +15,8 @@ pub(crate) struct Caps {
     pub(crate) fences: bool,
     pub(crate) copy_buffer: bool,
     pub(crate) pixel_buffers: bool,
+    /// Whether the caller may have one bound, which on ES 2 an extension allows.
+    pub(crate) pixel_bindings: bool,
     /// `UNPACK_ROW_LENGTH` and the two skips.
     pub(crate) unpack_rows: bool,
     pub(crate) uniform_buffers: bool,
@@ -45,6 +47,7 @@ impl Caps {
         // ANGLE loads every core function, so glow calls those, and raises an error on each that
         // the context's version lacks.
         let rejects_unsuffixed = gl.version().vendor_info.contains("ANGLE");
+        let pixel_buffers = feature((2, 1), (3, 0), "GL_ARB_pixel_buffer_object");
         Self {
             embedded,
             version,
@@ -54,7 +57,8 @@ impl Caps {
             map_range: native && feature((3, 0), (3, 0), "GL_ARB_map_buffer_range"),
             fences: native && feature((3, 2), (3, 0), "GL_ARB_sync"),
             copy_buffer: feature((3, 1), (3, 0), "GL_ARB_copy_buffer"),
-            pixel_buffers: feature((2, 1), (3, 0), "GL_ARB_pixel_buffer_object"),
+            pixel_buffers,
+            pixel_bindings: pixel_buffers || has("GL_NV_pixel_buffer_object"),
             unpack_rows: since((1, 0), (3, 0)) || has("GL_EXT_unpack_subimage"),
             uniform_buffers: feature((3, 1), (3, 0), "GL_ARB_uniform_buffer_object"),
             storage_buffers: feature((4, 3), (3, 1), "GL_ARB_shader_storage_buffer_object"),

@@ -29,7 +29,7 @@ impl Slice {
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] if the elements do not fit at `offset`, or `buffer` is the slice's own.
+    /// - [`Error::Invalid`] if the elements do not fit at `offset`.
     /// - [`Error::Unsupported`] before GL 3.1, ES 3.0 or WebGL 2.
     ///
     /// # Panics

@@ -65,8 +65,10 @@ pub(crate) struct Sizing {
     /// Frames in a row for which the ring was more than twice as large as needed, and their peak.
     calm_frames: u32,
     calm_peak: u64,
-    /// Frames for which to ask for no more memory than the request needs.
+    /// Frames for which the ring is not to grow, after the driver refused it memory.
     starved_frames: u32,
+    /// Whether it has refused again in that time, so that a request gets nothing to spare.
+    destitute: bool,
 }
 
 impl Sizing {
@@ -79,6 +81,7 @@ impl Sizing {
             calm_frames: 0,
             calm_peak: 0,
             starved_frames: 0,
+            destitute: false,
         }
     }
 
@@ -89,12 +92,19 @@ impl Sizing {
         } else if ring.pending() == 0 || size > ring.capacity() {
             // No wait would help: the frame is in its own way. A second buffer, until the frame
             // ends, makes whether a frame fits independent of where in the ring it began.
-            Remedy::Replace(ring.capacity().max(size))
+            Remedy::Replace(ring.capacity().max(size + self.spare(ring, size)))
         } else if self.limits.when_full == WhenFull::Fail {
             Remedy::Busy
         } else {
             Remedy::Wait
         }
+    }
+
+    /// Without some, a starved stream would take a new buffer for every large reservation, however
+    /// little of each was committed.
+    fn spare<F>(&self, ring: &Ring<F>, size: u64) -> u64 {
+        let wanted = self.starved_frames > 0 && !self.destitute && size > ring.capacity() / 2;
+        if wanted { (2 * ring.frame_bytes()).min(self.limits.max - size) } else { 0 }
     }
 
     fn growth<F>(&self, ring: &Ring<F>, size: u64, align: u64) -> Option<u64> {
@@ -126,6 +136,7 @@ impl Sizing {
 
     /// The driver refused a ring of the size that [`remedy`](Self::remedy) wanted.
     pub(crate) fn starved(&mut self) {
+        self.destitute = self.starved_frames > 0;
         self.starved_frames = CALM_FRAMES;
     }
 

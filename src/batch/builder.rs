@@ -68,7 +68,7 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     ///
     /// - `gl` is current on this thread. Every later call on the batch that takes a context gets
     ///   this same one, current and not destroyed, and it stays so while a pass is open. Once
-    ///   it is lost or reset, the only call left is [`abandon`](PrimitiveBatch::abandon).
+    ///   you learn that it is lost, the only call left is [`abandon`](PrimitiveBatch::abandon).
     /// - Whenever a pass draws, the GL state is such that drawing is sound. If the context has no
     ///   vertex array objects, no other attribute array is enabled.
     /// - Nothing else changes the batch's buffers, or its vertex array, which is bound while a pass

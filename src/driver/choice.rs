@@ -1,5 +1,6 @@
 //! The one function that picks a stream's strategy.
 
+use super::identity::Identity;
 use super::{Check, Driver, rules};
 use crate::caps::Caps;
 use crate::current::Current;
@@ -40,7 +41,7 @@ pub(crate) fn choose(
         }
         Cow::Owned(driver)
     });
-    // A shared verdict may be about another context, so the capabilities are asked again.
+    // A shared verdict may be about another context, so capabilities and quirks are asked again.
     let offered = |strategy: &Strategy| strategy.missing_from(caps).is_none();
     let usable: Vec<_> = driver.usable(target).filter(offered).collect();
 
@@ -55,7 +56,7 @@ pub(crate) fn choose(
     // Only simpler mechanisms can get round a failure, wherever a rule has put this one.
     let fallbacks =
         usable.iter().copied().filter(|&other| forced.is_none() && strategy.outranks(other));
-    let quirks = rules::quirks(&driver.identity);
+    let quirks = rules::quirks(&Identity::of(gl));
     Choice { strategy, fallbacks: fallbacks.collect(), reason, level, quirks }
 }
 

@@ -62,7 +62,8 @@ impl Driver {
     }
 
     /// Runs the self-test for one strategy on one target, whatever came before, and records the
-    /// result. It treats GL state as [`probe`](Self::probe) does.
+    /// result. If the test cannot run, an earlier result stands. It treats GL state as
+    /// [`probe`](Self::probe) does.
     ///
     /// # Safety
     ///
@@ -121,7 +122,7 @@ impl Driver {
                         Some(missing) => (Verdict::Unsupported, missing),
                         None => (Verdict::Skipped, "not tested".to_owned()),
                     };
-                Check { target, strategy, verdict, detail, rule }
+                Check { target, strategy, verdict, detail, rule: rule.map(str::to_owned) }
             })
         });
         Self { checks: checks.collect(), identity }

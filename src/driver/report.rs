@@ -48,7 +48,7 @@ pub struct Check {
     /// The reason for the verdict, for people to read.
     pub detail: String,
     /// The report about this driver, if there is one, that makes the strategy a last resort.
-    pub rule: Option<&'static str>,
+    pub rule: Option<String>,
 }
 
 impl Check {
@@ -60,6 +60,6 @@ impl Check {
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} ({})", self.strategy, self.verdict, self.detail)?;
-        self.rule.map_or(Ok(()), |rule| write!(f, ", and is a last resort ({rule})"))
+        self.rule.as_ref().map_or(Ok(()), |rule| write!(f, ", and is a last resort ({rule})"))
     }
 }

@@ -59,8 +59,8 @@ impl Builder {
     /// # Safety
     ///
     /// - `gl` is current on this thread. Every later call that takes a context gets this same one,
-    ///   current on the calling thread and not destroyed. Once it is lost or reset, the only call
-    ///   left is [`abandon`](Particles::abandon).
+    ///   current on the calling thread and not destroyed. Once you learn that it is lost, the only
+    ///   call left is [`abandon`](Particles::abandon).
     /// - The texture of an [`Effect`](super::Effect) or a [`Scene`](super::Scene) is a 2D one of
     ///   this context, and is not deleted while calls use it.
     /// - Whenever they draw, the rest of the GL state is such that drawing is sound. If the context

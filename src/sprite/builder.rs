@@ -52,8 +52,8 @@ impl Builder {
     ///
     /// - `gl` is current on this thread. Every later call that takes a context, on the batch or on
     ///   a [`StaticBatch`](super::StaticBatch) made or drawn with it, gets this same one, current
-    ///   and not destroyed, and it stays so while a pass is open. Once it is lost or reset, the
-    ///   only calls left are the batches' `abandon`.
+    ///   and not destroyed, and it stays so while a pass is open. Once you learn that it is lost,
+    ///   the only calls left are the batches' `abandon`.
     /// - Every texture, shader and static batch that it draws is of this context. A texture is a 2D
     ///   one, and is alive until the draw.
     /// - Whenever it draws, the rest of the GL state is such that drawing is sound. If the context

@@ -20,7 +20,7 @@ use std::str::FromStr;
 
 /// How a stream gets bytes into GL buffers. Every strategy draws the same pixels.
 ///
-/// Its [name](Self::name) parses in any letter case, with `_` for `-` and spaces around it.
+/// Its [name](Self::name) parses in any letter case, with `_` for `-` and with any spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Strategy {

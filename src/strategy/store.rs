@@ -122,6 +122,10 @@ impl Store {
         Ok(())
     }
 
+    pub(crate) fn renew_id(&mut self, buffers: &mut Buffers) {
+        self.storage = buffers.identify(self.storage.buffer);
+    }
+
     /// Zeroes the first `len` bytes. Under a fenced strategy the GPU must have finished with them.
     pub(crate) fn wipe(&mut self, gl: Current<'_>, buffers: &mut Buffers, len: u64) {
         let len = len.min(self.capacity) as usize;

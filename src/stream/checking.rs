@@ -82,6 +82,8 @@ impl StreamBuffer {
         if let Some(checker) = &mut self.checker {
             checker.expire();
         }
+        // If what follows fails, the store stays, and its next slice must not revive the old id.
+        self.store.renew_id(&mut self.buffers);
         if self.store.strategy.is_fenced() {
             let since = Instant::now();
             while self.ring.pending() > 0 {

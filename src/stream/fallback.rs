@@ -34,6 +34,8 @@ impl Fallbacks {
             if let Ok(store) = Store::new(gl, buffers, strategy, capacity) {
                 log::warn!("{name} moves from {failed} to {strategy}: {error}");
                 self.0.drain(..=index);
+                // A rule may have put a more demanding strategy later in the order.
+                self.0.retain(|&later| strategy.outranks(later));
                 return Ok(store);
             }
         }

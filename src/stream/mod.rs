@@ -42,6 +42,9 @@ use std::time::Duration;
 /// So bind after you push. `PIXEL_UNPACK_BUFFER` is left at 0. A stream never calls `glGetError`,
 /// and makes no query unless it is allocating.
 ///
+/// `end_frame` may delete a buffer that the stream has left, and GL then clears every binding to it.
+/// So point attributes and bind ranges anew each frame, or when [`Slice::storage_id`] changes.
+///
 /// # The context
 ///
 /// The stream stores none. Its constructors are `unsafe`, and their contract covers the later

@@ -44,7 +44,7 @@ impl Slice {
     ///
     /// # Panics
     ///
-    /// In [checking mode](crate::Builder::checked), if the slice's frame has ended.
+    /// In [checking mode](crate::Builder::checked), if the slice's frame has ended and it is not empty.
     #[inline(always)]
     #[track_caller]
     pub fn buffer(self) -> glow::Buffer {

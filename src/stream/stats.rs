@@ -51,9 +51,9 @@ pub struct Stats {
     /// Calls of `end_frame`.
     pub frames: u64,
     /// The ring's size in bytes. Under `buffer-data` it is the pool's budget.
-    pub capacity: u64,
+    pub capacity: usize,
     /// The largest frame that has ended, in bytes with padding.
-    pub peak_frame: u64,
+    pub peak_frame: usize,
 }
 
 /// The running counts behind [`Stats`].
@@ -80,7 +80,7 @@ impl Ledger {
         self.ended = Stats {
             last_frame: self.this_frame(ring),
             frames: self.ended.frames + 1,
-            peak_frame: self.ended.peak_frame.max(ring.frame_bytes()),
+            peak_frame: self.ended.peak_frame.max(ring.frame_bytes() as usize),
             ..self.stats(ring)
         };
         (self.padding, self.frame) = (0, Counts::default());
@@ -88,6 +88,6 @@ impl Ledger {
 
     pub(super) fn stats<F>(&self, ring: &Ring<F>) -> Stats {
         let total = self.ended.total.plus(self.this_frame(ring));
-        Stats { total, capacity: ring.capacity(), ..self.ended }
+        Stats { total, capacity: ring.capacity() as usize, ..self.ended }
     }
 }

@@ -30,6 +30,7 @@ pub(super) enum Source<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Unpack {
     settings: &'static [u32],
+    has_binding: bool,
     /// Whether to read the caller's values and put them back, or to leave GL's defaults.
     restore: bool,
 }
@@ -41,7 +42,7 @@ impl Unpack {
             (true, true) => 4,
             (true, false) => 1,
         };
-        Self { settings: &SETTINGS[..count], restore }
+        Self { settings: &SETTINGS[..count], has_binding: caps.pixel_bindings, restore }
     }
 
     /// Whether GL can step over the source's padding by itself.
@@ -76,8 +77,7 @@ impl Unpack {
         let settings = || self.settings.iter().chain(WEB_SETTINGS).copied();
         let mut afterwards = [0; SETTINGS.len() + WEB_SETTINGS.len()];
         // SAFETY: the context is current and has these settings. With each of them set, GL reads
-        // exactly the rows that the caller vouches for. Client memory is used only where the
-        // context has no unpack buffer that could be bound.
+        // exactly the rows that the caller vouches for. No unpack buffer is bound for client memory.
         unsafe {
             for (setting, after) in settings().zip(&mut afterwards) {
                 *after = match (self.restore, setting) {
@@ -102,7 +102,12 @@ impl Unpack {
                     send(PixelUnpackData::BufferOffset(slice.offset() as u32));
                     gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
                 }
-                Source::Client(bytes) => with_slice(|| send(PixelUnpackData::Slice(Some(bytes)))),
+                Source::Client(bytes) => {
+                    if self.has_binding {
+                        gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
+                    }
+                    with_slice(|| send(PixelUnpackData::Slice(Some(bytes))));
+                }
             }
             for (setting, after) in settings().zip(afterwards) {
                 if after != wanted(setting) {

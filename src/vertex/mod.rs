@@ -33,6 +33,9 @@ struct Pointer {
 /// Every `unsafe` method needs the context that made this, current; this vertex array bound and not
 /// destroyed; and slices of this frame, whose elements hold the attributes, keep them aligned, and
 /// have at most 2,048 bytes, or 255 on the web. Indices must lie within their vertices.
+///
+/// A draw reads every attribute. So if some are per instance, [`set_instances`](Self::set_instances)
+/// comes first, after `bind` and in the same frame, with a slice that covers the instances drawn.
 #[derive(Debug)]
 pub struct VertexArray {
     object: Option<glow::VertexArray>,

@@ -2,7 +2,8 @@
 
 use crate::support::painter::Painter;
 use crate::support::*;
-use glow_stream::{Strategy, Target};
+use glow_stream::{Error, Strategy, Target};
+use std::time::Duration;
 
 #[test]
 fn a_program_that_keeps_the_contract_draws_the_same() {
@@ -59,4 +60,21 @@ fn the_variable_turns_it_on() {
             stream.destroy(gl);
         });
     }
+}
+
+#[test]
+fn a_slice_stays_stale_after_an_end_frame_that_timed_out() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !has(gl, Strategy::MapRange) {
+        return;
+    }
+    let builder = forced(Target::Index, Strategy::MapRange).timeout(Duration::from_millis(1));
+    let mut stream = build(gl, builder.checked(true));
+    let stale = stream.push(gl, &[1u8]).unwrap();
+    shim::inject(lag::stalled().1);
+    assert!(matches!(stream.end_frame(gl), Err(Error::Timeout { .. })));
+    stream.push(gl, &[2u8]).unwrap().buffer();
+    assert!(panic_message(|| stale.buffer()).contains("after its stream's end_frame"));
+    stream.destroy(gl);
 }

@@ -480,6 +480,16 @@ fn if_nothing_passes_the_stream_warns_and_uses_buffer_data() {
 }
 
 #[test]
+fn a_test_that_cannot_run_leaves_a_failure_standing() {
+    let Some(context) = complete_context() else { return };
+    let fault = refuse(0, None, |call| call.name() == "BufferStorage");
+    let mut driver = probe(&shim::wrap_with(&context, fault, &[]));
+    let gl = &shim::wrap_with(&context, Box::new(shim::Real::pass), &["glGenFramebuffers"]);
+    // SAFETY: the context is current.
+    assert_eq!(unsafe { driver.test(gl, Target::Index, Persistent) }.verdict, Verdict::Failed);
+}
+
+#[test]
 fn driver_strings_that_are_null_or_not_text() {
     let context = context();
     let fault = |real: &mut shim::Real, call| match call {

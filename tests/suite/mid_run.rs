@@ -5,7 +5,7 @@ use crate::support::painter::{self, Painter, Piece};
 use crate::support::shim::{Call, Fault, Word};
 use crate::support::*;
 use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, SubData};
-use glow_stream::glow;
+use glow_stream::glow::{self, HasContext};
 use glow_stream::{Builder, Error, Strategy, StreamBuffer, Target, WhenFull};
 use log::Level;
 use memmap2::MmapMut;
@@ -327,4 +327,47 @@ fn nothing_writes_to_a_mapping_after_abandon() {
         });
         assert!(calls.is_empty(), "{calls:?}");
     }
+}
+
+#[test]
+fn a_starved_stream_does_not_take_a_buffer_for_each_large_reservation() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    // With a ceiling just above the request, there is nothing to spare, and it must still end.
+    for (ceiling, most_buffers) in [(100_000, 8), (65_536, 101)] {
+        shim::inject(refuse(
+            0,
+            None,
+            move |call| matches!(call, Call::BufferData { size, .. } if size > ceiling),
+        ));
+        let mut stream = build(gl, forced(Target::Index, SubData).capacity(512));
+        for _ in 0..100 {
+            let mut writer = stream.reserve::<u8>(gl, 65_536).unwrap();
+            writer.extend_from_slice(&[0; 16]);
+            writer.commit().unwrap();
+        }
+        let held = shim::real(|real| real.buffers.len());
+        assert!(held <= most_buffers, "{held} buffers under a ceiling of {ceiling}");
+        stream.destroy(gl);
+    }
+}
+
+#[test]
+fn a_second_fallback_never_climbs_back_to_what_a_rule_put_last() {
+    let context = context();
+    if !has(context.gl(), Persistent) {
+        return;
+    }
+    let version = if context.gl().version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
+    let strings = vec![(glow::VENDOR, c"Qualcomm"), (glow::VERSION, version)];
+    let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(Vec::leak(strings))), &[]);
+    let mut stream = build(gl, unforced(gl));
+    shim::inject(refuse(0, None, nth("MapBufferRange", 1..=1)));
+    stream.push(gl, &[0u8; 60_000]).unwrap();
+    assert_eq!(stream.strategy(), BufferData);
+    // The spill buffer cannot be had.
+    shim::inject(refuse(0, None, |call| matches!(call, Call::BufferData { data: 0, .. })));
+    let error = (0..5000).find_map(|_| stream.push(gl, &[0u8; 4]).err());
+    assert!(matches!(error, Some(Error::OutOfMemory { .. })), "{error:?} from {stream:?}");
+    stream.destroy(gl);
 }

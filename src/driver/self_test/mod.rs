@@ -37,7 +37,10 @@ impl<'a> SelfTest<'a> {
     pub(super) fn run(&mut self, check: &mut Check) {
         let too_risky = self.could_hang(check);
         if let Err(reason) = self.prepare(check.target) {
-            (check.verdict, check.detail) = (Verdict::Skipped, format!("cannot test: {reason}"));
+            // What an earlier test found still stands.
+            if check.verdict == Verdict::Skipped {
+                check.detail = format!("cannot test: {reason}");
+            }
             return;
         }
         let outcome = if self.fences_are_stuck && check.strategy.is_fenced() {

@@ -92,7 +92,7 @@ impl SavedState {
         if caps.copy_buffer {
             self.buffer(gl, glow::COPY_WRITE_BUFFER, glow::COPY_WRITE_BUFFER_BINDING);
         }
-        if caps.pixel_buffers {
+        if caps.pixel_bindings {
             self.buffer(gl, glow::PIXEL_PACK_BUFFER, glow::PIXEL_PACK_BUFFER_BINDING);
             self.buffer(gl, glow::PIXEL_UNPACK_BUFFER, glow::PIXEL_UNPACK_BUFFER_BINDING);
         }

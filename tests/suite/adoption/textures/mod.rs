@@ -186,6 +186,23 @@ fn unpack_settings_have_no_effect_and_are_restored_or_reset() {
 }
 
 #[test]
+fn an_unpack_buffer_of_the_callers_has_no_effect() {
+    let context = context();
+    let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(6));
+    if !since(gl, (2, 1), (3, 0))
+        && !gl.supported_extensions().contains("GL_NV_pixel_buffer_object")
+    {
+        return lacking("pixel buffers");
+    }
+    let (mut sheet, mut pixels) = (Sheet::new(gl, RGBA), any_stream(gl));
+    // SAFETY: the context is current, and has the binding.
+    unsafe { gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, gl.create_buffer().ok()) };
+    (0..4).for_each(|_| scribble(gl, &mut pixels, &mut sheet, &mut random));
+    sheet.assert_right(());
+    pixels.destroy(gl);
+}
+
+#[test]
 fn without_restoring_an_upload_makes_no_query() {
     let context = context();
     let gl = &shim::wrap(&context);
