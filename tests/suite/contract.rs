@@ -1,6 +1,7 @@
 //! The promises about slices, writers and GL state.
 
 use crate::support::painter::Painter;
+use crate::support::shim::Call;
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{
@@ -266,4 +267,49 @@ fn buffers_carry_their_label() {
         }
     }
     assert_no_gl_error(gl);
+}
+
+/// Mesa is coherent whatever it is asked, so no picture shows a missing bit.
+#[test]
+fn a_coherent_stream_says_so_both_for_its_storage_and_for_its_map() {
+    let context = context();
+    if !has(context.gl(), Strategy::Persistent) {
+        return;
+    }
+    let (sender, bits) = std::sync::mpsc::channel();
+    let spy = move |real: &mut shim::Real, call| {
+        if let Call::BufferStorage { flags, .. } | Call::MapBufferRange { access: flags, .. } = call
+        {
+            sender.send(flags).unwrap();
+        }
+        real.pass(call)
+    };
+    let gl = &shim::wrap_with(&context, Box::new(spy), &[]);
+    build(gl, forced(Target::Index, Strategy::Persistent)).destroy(gl);
+    let wanted = glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
+    assert_eq!(bits.try_iter().collect::<Vec<_>>(), [wanted; 2]);
+}
+
+#[test]
+fn the_gaps_between_blocks_upload_zeros_and_not_old_memory() {
+    let context = context();
+    let (sender, uploads) = std::sync::mpsc::channel();
+    let spy = move |real: &mut shim::Real, call| {
+        if let Call::BufferSubData { size, data, .. } = call {
+            // SAFETY: the call was given `size` bytes at that address.
+            let bytes = unsafe { std::slice::from_raw_parts(data as *const u8, size) };
+            sender.send(bytes.to_vec()).unwrap();
+        }
+        real.pass(call)
+    };
+    let gl = &shim::wrap_with(&context, Box::new(spy), &[]);
+    let mut stream = build(gl, forced(Target::Vertex, Strategy::SubData));
+    stream.reserve::<u8>(gl, 8).unwrap().extend_from_slice(&[9; 8]);
+    let mut writer = stream.reserve::<u8>(gl, 8).unwrap();
+    for byte in [1u8, 2] {
+        writer.block(&[byte]);
+    }
+    writer.commit().unwrap();
+    assert_eq!(uploads.try_recv(), Ok(vec![1, 0, 0, 0, 2]));
+    stream.destroy(gl);
 }

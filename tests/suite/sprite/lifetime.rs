@@ -173,3 +173,25 @@ fn destroy_frees_everything_and_abandon_touches_nothing() {
     });
     assert!(calls.is_empty(), "{calls:?}");
 }
+
+#[test]
+fn a_static_draw_ends_at_a_million_sprites() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !support::since(gl, (1, 1), (3, 0)) {
+        return support::lacking("32-bit indices");
+    }
+    let mut stage = Stage::new(gl);
+    let sprites = vec![mosaic(&stage.textures(1))[0]; (1 << 20) + 1];
+    let mut fixed = StaticBatch::new(gl, &mut stage.batch, Order::Submission, &sprites).unwrap();
+    // They are only counted: a software driver would take long over them.
+    let (sender, draws) = std::sync::mpsc::channel();
+    shim::inject(faults::refuse(
+        0,
+        None,
+        move |call| matches!(call, Call::DrawElements { count, .. } if sender.send(count).is_ok()),
+    ));
+    assert_eq!(fixed.draw(gl, &mut stage.batch, &crisp()).unwrap().breaks.full, 1);
+    assert_eq!(draws.try_iter().collect::<Vec<_>>(), [6 << 20, 6]);
+    fixed.destroy(gl);
+}
