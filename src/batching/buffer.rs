@@ -1,8 +1,9 @@
 //! Buffers that are filled once.
 
 use crate::Error;
-use crate::current::with_slice;
+use crate::current::{Current, with_slice};
 use crate::glow::{self, HasContext};
+use crate::strategy::confirm_size;
 
 /// The two triangles that GL makes of a strip of four vertices.
 pub(crate) const QUAD: [u32; 6] = [0, 1, 2, 2, 1, 3];
@@ -13,7 +14,7 @@ pub(crate) fn quad_indices<I>(quads: usize, pattern: [u32; 6], cast: impl Fn(u32
     (0..quads as u32).map(quad).collect::<Vec<_>>().into_flattened()
 }
 
-/// Makes a buffer that holds `bytes`, and leaves it bound to `target`.
+/// Makes a buffer that holds `bytes`, under 2 GiB of them, and leaves it bound to `target`.
 ///
 /// # Safety
 ///
@@ -23,18 +24,13 @@ pub(crate) unsafe fn static_buffer(
     target: u32,
     bytes: &[u8],
 ) -> Result<glow::Buffer, Error> {
-    let refused = Error::OutOfMemory { requested: bytes.len() as u64 };
-    let Ok(size) = i32::try_from(bytes.len()) else { return Err(refused) };
+    let size = bytes.len() as u64;
     // SAFETY: the context is current, and GL copies the bytes before it returns.
     unsafe {
         let buffer = gl.create_buffer().map_err(Error::driver)?;
         gl.bind_buffer(target, Some(buffer));
         with_slice(|| gl.buffer_data_u8_slice(target, bytes, glow::STATIC_DRAW));
-        // The size tells of a failure without taking the caller's errors from `glGetError`.
-        if gl.get_buffer_parameter_i32(target, glow::BUFFER_SIZE) != size {
-            gl.delete_buffer(buffer);
-            return Err(refused);
-        }
+        confirm_size(Current::new(gl), target, size).inspect_err(|_| gl.delete_buffer(buffer))?;
         Ok(buffer)
     }
 }

@@ -141,7 +141,7 @@ fn bound<T>(
 
 /// Checks that the buffer on `binding` really got `size` bytes. The error queue is the caller's,
 /// so this is how a stream learns of a failed allocation.
-pub(super) fn confirm_size(gl: Current<'_>, binding: u32, size: u64) -> Result<(), Error> {
+pub(crate) fn confirm_size(gl: Current<'_>, binding: u32, size: u64) -> Result<(), Error> {
     // SAFETY: the context is current, and the query writes one integer.
     let actual = unsafe { gl.get_buffer_parameter_i32(binding, glow::BUFFER_SIZE) };
     if actual as u64 == size { Ok(()) } else { Err(Error::OutOfMemory { requested: size }) }

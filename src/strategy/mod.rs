@@ -9,6 +9,8 @@ mod store;
 mod sub_data;
 
 pub(crate) use buffer_data::Pool;
+#[cfg(any(feature = "batch", feature = "sprite", feature = "particles"))]
+pub(crate) use buffers::confirm_size;
 pub(crate) use buffers::{Buffers, CHECKED_ID, Storage};
 pub(crate) use mapping::WriteOnly;
 pub(crate) use store::Store;

@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::current::Current;
 use crate::glow::{self, HasContext};
+use crate::strategy::confirm_size;
 
 const TARGET: u32 = glow::COPY_WRITE_BUFFER;
 
@@ -41,7 +42,7 @@ impl Buffer {
         let (size, refused) = (bytes as i32, Error::OutOfMemory { requested: bytes });
         // SAFETY: the context is current, and the buffer is made here.
         unsafe {
-            let buffer = Self { object: gl.create_buffer().map_err(|_| refused.clone())?, bytes };
+            let buffer = Self { object: gl.create_buffer().map_err(|_| refused)?, bytes };
             gl.bind_buffer(TARGET, Some(buffer.object));
             match usage {
                 Use::Scratch => gl.buffer_data_size(TARGET, size, glow::DYNAMIC_COPY),
@@ -50,11 +51,7 @@ impl Buffer {
                     gl.buffer_data_u8_slice(TARGET, &vec![0; bytes as usize], glow::DYNAMIC_COPY);
                 }
             }
-            // The size tells of a failure without taking the caller's errors from glGetError.
-            if gl.get_buffer_parameter_i32(TARGET, glow::BUFFER_SIZE) != size {
-                buffer.delete(gl);
-                return Err(refused);
-            }
+            confirm_size(gl, TARGET, bytes).inspect_err(|_| buffer.delete(gl))?;
             Ok(buffer)
         }
     }
