@@ -170,7 +170,8 @@ impl StreamBuffer {
 
     /// The most that one frame may hold, in bytes with padding: `max_capacity` if the stream grows,
     /// else `capacity`.
-    pub fn frame_limit(&self) -> usize {
+    #[cfg(any(feature = "batch", feature = "sprite"))]
+    pub(crate) fn frame_limit(&self) -> usize {
         self.ring.frame_limit() as usize
     }
 
