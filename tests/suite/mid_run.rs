@@ -359,7 +359,8 @@ fn a_second_fallback_never_climbs_back_to_what_a_rule_put_last() {
         return;
     }
     let version = if context.gl().version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
-    let strings = vec![(glow::VENDOR, c"Qualcomm"), (glow::VERSION, version)];
+    let strings =
+        vec![(glow::VENDOR, c"Qualcomm"), (glow::RENDERER, c"Adreno"), (glow::VERSION, version)];
     let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(Vec::leak(strings))), &[]);
     let mut stream = build(gl, unforced(gl));
     shim::inject(refuse(0, None, nth("MapBufferRange", 1..=1)));
