@@ -14,7 +14,7 @@ pub(crate) fn quad_indices<I>(quads: usize, pattern: [u32; 6], cast: impl Fn(u32
     (0..quads as u32).map(quad).collect::<Vec<_>>().into_flattened()
 }
 
-/// Makes a buffer that holds `bytes`, under 2 GiB of them, and leaves it bound to `target`.
+/// Makes a buffer that holds `bytes`, and leaves it bound to `target`.
 ///
 /// # Safety
 ///
@@ -25,6 +25,7 @@ pub(crate) unsafe fn static_buffer(
     bytes: &[u8],
 ) -> Result<glow::Buffer, Error> {
     let size = bytes.len() as u64;
+    i32::try_from(size).map_err(|_| Error::OutOfMemory { requested: size })?;
     // SAFETY: the context is current, and GL copies the bytes before it returns.
     unsafe {
         let buffer = gl.create_buffer().map_err(Error::driver)?;

@@ -498,8 +498,11 @@ fn driver_strings_that_are_null_or_not_text() {
         _ => real.pass(call),
     };
     let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
-    // A ring that never wraps, since a nameless zink gets no remedy for its fences.
-    let builder = StreamBuffer::builder(Target::Index).capacity(1 << 20);
+    let mut builder = StreamBuffer::builder(Target::Index);
+    if untested(context.gl()).renderer().starts_with("zink") {
+        // Nameless, it gets no remedy for its fences, so its ring must not wrap.
+        builder = builder.capacity(1 << 20);
+    }
     assert_eq!(draw_frames(gl, build(gl, builder)), 0);
 }
 

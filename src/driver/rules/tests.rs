@@ -69,7 +69,8 @@ fn other_drivers_for_the_same_hardware_get_none() {
         ["", "", ""],
     ] {
         assert_eq!(avoided(strings, Platform::Other, Target::Vertex), [], "{strings:?}");
-        assert!(!quirks(&identity(strings, Platform::Other)).over_reads, "{strings:?}");
+        let own = Quirks { racy_fences: strings[1].starts_with("zink"), ..Quirks::default() };
+        assert_eq!(quirks(&identity(strings, Platform::Other)), own, "{strings:?}");
     }
 }
 
