@@ -22,7 +22,11 @@ fn churn(
         while pieces.len() < count {
             match painter.try_push(stream, random.usize(..250)) {
                 Ok(piece) => pieces.push(piece),
-                Err(Error::Busy { .. }) => std::thread::yield_now(),
+                Err(Error::Busy { .. }) => {
+                    // Painting here too would let a slow GPU fill the canvas.
+                    std::thread::yield_now();
+                    continue;
+                }
                 Err(error) => panic!("{error}"),
             }
             if random.u8(..4) == 0 {
