@@ -163,6 +163,11 @@ impl Builder {
         StreamBuffer::from_plan(gl, &caps, plan)
     }
 
+    /// [`driver`](Self::driver), for a layer that may have been given none.
+    pub(crate) fn driver_if_any(self, driver: Option<&Driver>) -> Self {
+        driver.into_iter().fold(self, Self::driver)
+    }
+
     /// Checks that these settings are for the stream that a layer needs.
     pub(crate) fn check_target(&self, needed: Target) -> Result<(), Error> {
         let given = self.target;
@@ -184,9 +189,8 @@ impl Builder {
         driver: Option<&Driver>,
     ) -> Result<StreamBuffer, Error> {
         self.check_target(target)?;
-        let builder = driver.into_iter().fold(self.clone(), Self::driver);
         // SAFETY: the contracts are the same.
-        unsafe { builder.build(gl) }
+        unsafe { self.clone().driver_if_any(driver).build(gl) }
     }
 
     fn limits(&self) -> Result<Limits, Error> {

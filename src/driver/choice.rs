@@ -53,11 +53,12 @@ pub(crate) fn choose(
             (Strategy::BufferData, reason, Level::Warn)
         }
     };
-    // Only simpler mechanisms can get round a failure, wherever a rule has put this one.
-    let fallbacks =
-        usable.iter().copied().filter(|&other| forced.is_none() && strategy.outranks(other));
-    let quirks = rules::quirks(&Identity::of(gl));
-    Choice { strategy, fallbacks: fallbacks.collect(), reason, level, quirks }
+    let fallbacks = if forced.is_none() { usable } else { Vec::new() };
+    let quirks = match shared {
+        Some(_) => rules::quirks(&Identity::of(gl)),
+        None => rules::quirks(&driver.identity),
+    };
+    Choice { strategy, fallbacks, reason, level, quirks }
 }
 
 /// The verdicts down to `chosen`, and those of the strategies that a rule moved out of its way.

@@ -69,7 +69,7 @@ impl Builder {
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<Particles, Error> {
         let stream = |target| {
             let builder = StreamBuffer::builder(target).label("particles").capacity(64 << 10);
-            self.driver.iter().fold(builder, crate::Builder::driver)
+            builder.driver_if_any(self.driver.as_ref())
         };
         // SAFETY: the caller vouches for the context, now and in the streams' later calls.
         let (gl, sprites) = unsafe {

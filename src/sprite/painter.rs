@@ -63,7 +63,7 @@ impl Painter {
         // SAFETY: the context is current.
         unsafe {
             let mut painter = Self {
-                layout: VertexArray::new(gl, &vertex::attributes())?,
+                layout: VertexArray::new(gl, &vertex::ATTRIBUTES)?,
                 shaders: Vec::new(),
                 samplers: Samplers::default(),
                 narrow: None,

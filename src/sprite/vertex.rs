@@ -28,21 +28,13 @@ pub(super) type Corners = [Vertex; 4];
 /// The shader's inputs, in order of location.
 pub(super) const INPUTS: [&str; 4] = ["sprite_position", "sprite_uv", "sprite_tint", "sprite_slot"];
 
-/// The components, type and offset of each input. Bytes are normalized.
-const FIELDS: [(i32, u32, usize); 4] = [
-    (3, glow::FLOAT, offset_of!(Vertex, position)),
-    (2, glow::FLOAT, offset_of!(Vertex, uv)),
-    (4, glow::UNSIGNED_BYTE, offset_of!(Vertex, tint)),
-    (1, glow::FLOAT, offset_of!(Vertex, slot)),
+/// Where each of [`INPUTS`] lies.
+pub(super) const ATTRIBUTES: [Attribute; 4] = [
+    Attribute::new(0, 3, glow::FLOAT, offset_of!(Vertex, position)),
+    Attribute::new(1, 2, glow::FLOAT, offset_of!(Vertex, uv)),
+    Attribute::new(2, 4, glow::UNSIGNED_BYTE, offset_of!(Vertex, tint)).normalized(),
+    Attribute::new(3, 1, glow::FLOAT, offset_of!(Vertex, slot)),
 ];
-
-pub(super) fn attributes() -> [Attribute; 4] {
-    std::array::from_fn(|location| {
-        let (components, data_type, offset) = FIELDS[location];
-        let attribute = Attribute::new(location as u32, components, data_type, offset);
-        if data_type == glow::FLOAT { attribute } else { attribute.normalized() }
-    })
-}
 
 /// Points the inputs at the sprite that starts `base` bytes into `buffer`.
 ///
@@ -51,13 +43,11 @@ pub(super) fn attributes() -> [Attribute; 4] {
 /// `gl` is current and made `buffer`, and a vertex array of ours is bound.
 pub(super) unsafe fn point_at(gl: &glow::Context, buffer: glow::Buffer, base: i32) {
     let stride = size_of::<Vertex>() as i32;
-    // SAFETY: the caller vouches for the context and the buffer.
+    // SAFETY: the caller vouches for the context and the buffer, and the vertex array checked the
+    // attributes.
     unsafe {
         gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
-        for (location, (components, data_type, offset)) in (0..).zip(FIELDS) {
-            let (scaled, offset) = (data_type != glow::FLOAT, base + offset as i32);
-            gl.vertex_attrib_pointer_f32(location, components, data_type, scaled, stride, offset);
-        }
+        ATTRIBUTES.iter().for_each(|attribute| attribute.point(gl, stride, base));
     }
 }
 

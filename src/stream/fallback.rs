@@ -5,7 +5,7 @@ use crate::current::Current;
 use crate::strategy::{Buffers, Store};
 use crate::{Error, Strategy};
 
-/// The strategies that a stream has left to try, best first. A forced stream has none.
+/// The strategies that a stream may yet use, best first. A forced stream has none.
 pub(super) struct Fallbacks(Vec<Strategy>);
 
 impl Fallbacks {
@@ -27,6 +27,10 @@ impl Fallbacks {
     ) -> Result<Store, Error> {
         let is_short = matches!(error, Error::OutOfMemory { .. });
         for (index, &strategy) in self.0.iter().enumerate() {
+            // Only simpler mechanisms can get round a failure, wherever a rule has put this one.
+            if !failed.outranks(strategy) {
+                continue;
+            }
             if is_short && strategy == Strategy::BufferData {
                 // It allocates nothing yet, so it would seem to work.
                 continue;
@@ -34,8 +38,6 @@ impl Fallbacks {
             if let Ok(store) = Store::new(gl, buffers, strategy, capacity) {
                 log::warn!("{name} moves from {failed} to {strategy}: {error}");
                 self.0.drain(..=index);
-                // A rule may have put a more demanding strategy later in the order.
-                self.0.retain(|&later| strategy.outranks(later));
                 return Ok(store);
             }
         }

@@ -123,7 +123,7 @@ impl Attribute {
     /// # Safety
     ///
     /// `gl` is current, and the attribute was checked against it.
-    pub(super) unsafe fn point(&self, gl: &glow::Context, stride: i32, base: i32) {
+    pub(crate) unsafe fn point(&self, gl: &glow::Context, stride: i32, base: i32) {
         let Self { location, components, data_type, reading, .. } = *self;
         let offset = base.saturating_add(self.offset as i32);
         // SAFETY: the contracts are the same.

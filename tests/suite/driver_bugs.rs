@@ -448,15 +448,10 @@ fn frame_debuggers() {
 #[test]
 fn slow_strategies_are_passed_over_when_persistence_fails() {
     let Some(context) = complete_context() else { return };
-    let version = if context.gl().version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
     for (vendor, expected) in
         [(c"NVIDIA Corporation", SubData), (c"Qualcomm", BufferData), (c"Intel", MapRange)]
     {
-        let mut disguise = disguise::with_strings(Vec::leak(vec![
-            (glow::VENDOR, vendor),
-            (glow::RENDERER, vendor),
-            (glow::VERSION, version),
-        ]));
+        let mut disguise = disguise::as_maker(context.gl(), vendor);
         let fault = move |real: &mut shim::Real, call: Call| {
             if call.name() == "BufferStorage" { 0 } else { disguise(real, call) }
         };

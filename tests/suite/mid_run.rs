@@ -5,7 +5,7 @@ use crate::support::painter::{self, Painter, Piece};
 use crate::support::shim::{Call, Fault, Word};
 use crate::support::*;
 use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, SubData};
-use glow_stream::glow::{self, HasContext};
+use glow_stream::glow;
 use glow_stream::{Builder, Error, Strategy, StreamBuffer, Target, WhenFull};
 use log::Level;
 use memmap2::MmapMut;
@@ -358,10 +358,8 @@ fn a_second_fallback_never_climbs_back_to_what_a_rule_put_last() {
     if !has(context.gl(), Persistent) {
         return;
     }
-    let version = if context.gl().version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
-    let strings =
-        vec![(glow::VENDOR, c"Qualcomm"), (glow::RENDERER, c"Adreno"), (glow::VERSION, version)];
-    let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(Vec::leak(strings))), &[]);
+    let gl =
+        &shim::wrap_with(&context, Box::new(disguise::as_maker(context.gl(), c"Qualcomm")), &[]);
     let mut stream = build(gl, unforced(gl));
     shim::inject(refuse(0, None, nth("MapBufferRange", 1..=1)));
     stream.push(gl, &[0u8; 60_000]).unwrap();

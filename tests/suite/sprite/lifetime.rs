@@ -4,7 +4,7 @@ use super::stage::*;
 use crate::support::shim::{self, Call, Real};
 use crate::support::{self, context, faults, heap, logs};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::sprite::{Order, SpriteBatch, StaticBatch};
+use glow_stream::sprite::{Order, Pass, Sprite, SpriteBatch, StaticBatch};
 use glow_stream::{Error, Strategy, StreamBuffer, Target};
 use std::time::Duration;
 
@@ -27,6 +27,18 @@ fn warm_batches_do_not_allocate() {
     frames();
     assert_eq!(heap::allocations_in(frames), 0);
     fixed.destroy(gl);
+}
+
+/// Draws `sprites` and flushes, retrying each call after showing its error to `failed`.
+fn draw_patiently(pass: &mut Pass<'_>, sprites: &[Sprite], mut failed: impl FnMut(Error)) {
+    for sprite in sprites {
+        while let Err(error) = pass.draw(sprite) {
+            failed(error);
+        }
+    }
+    while let Err(error) = pass.flush() {
+        failed(error);
+    }
 }
 
 #[test]
@@ -56,17 +68,12 @@ fn a_stream_that_times_out_loses_no_sprite_and_repeats_none() {
             real.pass(call)
         });
         let (mut pass, mut timeouts) = (stage.batch.begin(gl, order, &crisp()).unwrap(), 0);
-        for next in sprites.iter().map(Some).chain([None]) {
-            while let Err(error) = match next {
-                Some(sprite) => pass.draw(sprite),
-                None => pass.flush(),
-            } {
-                assert!(matches!(error, Error::Timeout { .. }), "{error}");
-                timeouts += 1;
-                // SAFETY: the context is current.
-                unsafe { gl.finish() };
-            }
-        }
+        draw_patiently(&mut pass, &sprites, |error| {
+            assert!(matches!(error, Error::Timeout { .. }), "{error}");
+            timeouts += 1;
+            // SAFETY: the context is current.
+            unsafe { gl.finish() };
+        });
         assert_eq!((pass.end().unwrap().primitives, timeouts > 2), (300, true));
         shim::inject(Real::pass);
         roomy.take().assert_is(&expected, order);
@@ -94,15 +101,10 @@ fn a_failed_upload_loses_no_sprite() {
             is_map && fails
         }));
         let (mut pass, mut failures) = (stage.batch.begin(gl, order, &crisp()).unwrap(), 0);
-        for next in sprites.iter().map(Some).chain([None]) {
-            while let Err(error) = match next {
-                Some(sprite) => pass.draw(sprite),
-                None => pass.flush(),
-            } {
-                assert!(matches!(error, Error::Driver { .. }), "{error}");
-                failures += 1;
-            }
-        }
+        draw_patiently(&mut pass, &sprites, |error| {
+            assert!(matches!(error, Error::Driver { .. }), "{error}");
+            failures += 1;
+        });
         assert_eq!((pass.end().unwrap(), failures), (counts, counts.draws), "{order:?}");
         shim::inject(Real::pass);
         stage.take().assert_is(&expected, order);

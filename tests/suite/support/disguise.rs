@@ -1,7 +1,7 @@
 //! Faults that make a driver pass for another.
 
 use super::shim::{Call, Real, Word};
-use glow_stream::glow;
+use glow_stream::glow::{self, HasContext};
 use std::ffi::CStr;
 
 /// A fault that answers `glGetString` from `strings` where it can.
@@ -13,6 +13,16 @@ pub fn with_strings(
             |entry: &&(u32, &CStr)| matches!(call, Call::GetString { name } if name == entry.0);
         strings.iter().find(asked).map_or_else(|| real.pass(call), |entry| entry.1.as_ptr() as Word)
     }
+}
+
+/// A maker's own driver, of the same API as `real` and old enough for any that has every strategy.
+pub fn as_maker(
+    real: &glow::Context,
+    vendor: &'static CStr,
+) -> impl FnMut(&mut Real, Call) -> Word + use<> {
+    let version = if real.version().is_embedded { c"OpenGL ES 3.1" } else { c"3.3.0" };
+    let strings = vec![(glow::VENDOR, vendor), (glow::RENDERER, vendor), (glow::VERSION, version)];
+    with_strings(Vec::leak(strings))
 }
 
 /// ES 2.0 with no extensions.
