@@ -18,9 +18,9 @@
 
 use crate::Error;
 use crate::glow::{self, HasContext};
+use crate::internals::{Request, attributes, newest_first};
 use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
 use glutin::config::{self, ConfigSurfaceTypes, ConfigTemplateBuilder};
-use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 use glutin::prelude::*;
 use raw_window_handle::{
     AndroidDisplayHandle, RawDisplayHandle, WindowsDisplayHandle, XlibDisplayHandle,
@@ -32,7 +32,7 @@ use std::sync::OnceLock;
 const INSTALL: &str = "install an EGL driver: on Debian and Ubuntu the packages libegl1, \
     libegl-mesa0 and libgl1-mesa-dri; on Fedora mesa-libEGL and mesa-dri-drivers; on Arch mesa";
 
-/// The kind of context to ask for. A driver may give a later version that is compatible.
+/// The kind of context to ask for. A later version that is compatible is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Api {
@@ -59,14 +59,15 @@ impl Context {
     /// [`Error::Unsupported`] if there is no EGL driver, naming the packages to install, or if no
     /// driver has `api`.
     pub fn new(api: Api) -> Result<Self, Error> {
-        let wanted: &[Api] = match api {
-            Api::Any => &[Api::Gl(3, 2), Api::Gles(3, 0), Api::Gl(2, 1), Api::Gles(2, 0)],
-            _ => &[api],
+        let wanted: Vec<_> = match api {
+            Api::Any => newest_first(true, true).collect(),
+            Api::Gl(major, minor) => at_least((false, major, minor)),
+            Api::Gles(major, minor) => at_least((true, major, minor)),
         };
         let mut problem = None;
         for display in displays() {
-            for &api in wanted {
-                match Self::on(display, api) {
+            for &request in &wanted {
+                match Self::on(display, request) {
                     Ok(context) => return Ok(context),
                     Err(error) => problem = Some(error),
                 }
@@ -79,24 +80,9 @@ impl Context {
         }))
     }
 
-    fn on(display: &'static Display, api: Api) -> Result<Self, String> {
-        let (embedded, major, minor) = match api {
-            Api::Gles(major, minor) => (true, major, minor),
-            Api::Gl(major, minor) => (false, major, minor),
-            Api::Any => (false, 3, 2),
-        };
-        let version = Some(Version::new(major, minor));
-        let (config_api, attributes) = if embedded {
-            let attributes =
-                ContextAttributesBuilder::new().with_context_api(ContextApi::Gles(version));
-            (config::Api::GLES2, attributes)
-        } else {
-            let core = (major, minor) >= (3, 2);
-            let attributes = ContextAttributesBuilder::new()
-                .with_context_api(ContextApi::OpenGl(version))
-                .with_profile(if core { GlProfile::Core } else { GlProfile::Compatibility });
-            (config::Api::OPENGL, attributes)
-        };
+    fn on(display: &'static Display, request: Request) -> Result<Self, String> {
+        let (embedded, major, minor) = request;
+        let config_api = if embedded { config::Api::GLES2 } else { config::Api::OPENGL };
         let template = ConfigTemplateBuilder::new()
             .with_api(config_api)
             .with_surface_type(ConfigSurfaceTypes::empty())
@@ -108,7 +94,8 @@ impl Context {
         let (egl, gl) = unsafe {
             let config = display.find_configs(template.build()).map_err(text)?.next();
             let config = config.ok_or("it has no configuration for that API")?;
-            let egl = display.create_context(&config, &attributes.build(None)).map_err(text)?;
+            let attributes = attributes(request).build(None);
+            let egl = display.create_context(&config, &attributes).map_err(text)?;
             let egl = egl.make_current_surfaceless().map_err(text)?;
             (egl, glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)))
         };
@@ -153,6 +140,14 @@ impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context").field("version", self.gl.version()).finish_non_exhaustive()
     }
+}
+
+/// The versions from the newest down to `least`. One before GL 3.2 stays outside the core profile,
+/// since its caller may draw with no vertex array.
+fn at_least(least @ (embedded, ..): Request) -> Vec<Request> {
+    let is_core = |request| !embedded && request >= (false, 3, 2);
+    let newer = newest_first(!embedded, embedded).filter(|&request| request > least);
+    newer.filter(|&request| is_core(request) == is_core(least)).chain([least]).collect()
 }
 
 /// The displays to try, best first, each opened when its turn comes. They are kept for the life of

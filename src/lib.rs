@@ -28,6 +28,9 @@ mod fence;
 mod glsl;
 #[cfg(all(feature = "headless", egl))]
 pub mod headless;
+#[cfg(all(feature = "headless", not(web)))]
+#[doc(hidden)]
+pub mod internals;
 #[cfg(feature = "particles")]
 pub mod particles;
 mod quirks;

@@ -3,10 +3,9 @@
 use super::Result;
 use super::canvas::Canvas;
 use glow_stream::glow::{self, HasContext};
+use glow_stream::internals;
 use glutin::config::{Api, ConfigTemplateBuilder};
-use glutin::context::{
-    ContextApi, ContextAttributesBuilder, GlProfile, PossiblyCurrentContext, Version,
-};
+use glutin::context::PossiblyCurrentContext;
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
 use glutin::surface::{Surface, SwapInterval, WindowSurface};
@@ -33,7 +32,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Opens a window with core GL 3.2 or ES 3.0 or later, current, and with vsync off.
+    /// Opens a window with the newest GL or ES, at least 3.0, current, and with vsync off.
     pub fn open(title: &str, [width, height]: [i32; 2], gles: bool) -> Result<Self> {
         let event_loop = EventLoop::new().map_err(|error| {
             // winit puts its own source location before the reason.
@@ -42,10 +41,7 @@ impl Window {
         let attributes = winit::window::Window::default_attributes()
             .with_title(title)
             .with_inner_size(PhysicalSize::new(width, height));
-        let (config_api, api) = match gles {
-            true => (Api::GLES2, ContextApi::Gles(Some(Version::new(3, 0)))),
-            false => (Api::OPENGL, ContextApi::OpenGl(Some(Version::new(3, 2)))),
-        };
+        let config_api = if gles { Api::GLES2 } else { Api::OPENGL };
         let template = ConfigTemplateBuilder::new().with_api(config_api).with_alpha_size(0);
         let (window, config) =
             DisplayBuilder::new().with_window_attributes(Some(attributes)).build(
@@ -58,16 +54,18 @@ impl Window {
             )?;
         let window = window.ok_or("no window was made")?;
         let (display, handle) = (config.display(), window.window_handle()?.as_raw());
-        let attributes = ContextAttributesBuilder::new().with_context_api(api);
-        // macOS has nothing newer than GL 2.1 outside the core profile, so it is used everywhere.
-        let attributes = if gles { attributes } else { attributes.with_profile(GlProfile::Core) };
-        let attributes = attributes.build(Some(handle));
+        let mut requests = internals::newest_first(!gles, gles).filter(|request| request.1 >= 3);
         // SAFETY: the window outlives the surface and the context, and glow loads its functions
         // once the context is current.
         let (surface, context, gl) = unsafe {
             let surface = window.build_surface_attributes(Default::default())?;
             let surface = display.create_window_surface(&config, &surface)?;
-            let context = display.create_context(&config, &attributes)?.make_current(&surface)?;
+            let context = requests.find_map(|request| {
+                let attributes = internals::attributes(request).build(Some(handle));
+                display.create_context(&config, &attributes).ok()
+            });
+            let context =
+                context.ok_or("the driver has no GL 3 or ES 3")?.make_current(&surface)?;
             let gl =
                 glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
             (surface, context, gl)

@@ -1,8 +1,8 @@
 //! Getting a context: headless where there is EGL, else behind a hidden window.
 
 use glow_stream::glow;
+use glow_stream::internals::{attributes, newest_first};
 use glutin::config::{Api, ConfigTemplateBuilder};
-use glutin::context::{ContextApi, ContextAttributesBuilder, Version};
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
 use glutin_winit::{DisplayBuilder, GlWindow};
@@ -42,7 +42,7 @@ fn headless<T>(wish: Wish, work: impl Fn(&glow::Context) -> T) -> Result<T, Box<
     let context = match (wish.gl, wish.gles) {
         (true, true) => Context::new(Api::Any),
         (true, false) => Context::new(Api::Gl(3, 2)).or_else(|_| Context::new(Api::Gl(2, 1))),
-        (false, _) => Context::new(Api::Gles(3, 0)).or_else(|_| Context::new(Api::Gles(2, 0))),
+        (false, _) => Context::new(Api::Gles(2, 0)),
     };
     Ok(work(context?.gl()))
 }
@@ -67,16 +67,11 @@ fn in_hidden_window<T>(
     let window = window.ok_or("no window was made")?;
     let (display, handle) = (config.display(), window.window_handle()?.as_raw());
 
-    let desktop =
-        [(3, 2), (2, 1)].map(|(major, minor)| ContextApi::OpenGl(Some(Version::new(major, minor))));
-    let embedded = [3, 2].map(|major| ContextApi::Gles(Some(Version::new(major, 0))));
-    let apis = [wish.gl.then_some(desktop), wish.gles.then_some(embedded)];
     // SAFETY: the window outlives the surface and the context, and glow loads its functions once
     // the context is current.
     unsafe {
-        let context = apis.into_iter().flatten().flatten().find_map(|api| {
-            let attributes = ContextAttributesBuilder::new().with_context_api(api);
-            display.create_context(&config, &attributes.build(Some(handle))).ok()
+        let context = newest_first(wish.gl, wish.gles).find_map(|request| {
+            display.create_context(&config, &attributes(request).build(Some(handle))).ok()
         });
         let attributes = window.build_surface_attributes(Default::default())?;
         let surface = display.create_window_surface(&config, &attributes)?;
