@@ -2,23 +2,15 @@
 //!
 //! `submit` is the time in the painter. `frame` includes the wait until the picture is finished.
 
-mod common;
-#[path = "../examples/egui/interface/mod.rs"]
-mod interface;
-#[path = "../examples/egui/painter/mod.rs"]
-mod painter;
-#[path = "../examples/egui/reference.rs"]
-mod reference;
-
-use common::example::canvas::Canvas;
-use common::example::{SIZE, Screen, glsl};
 use common::{Contender, contender, finish, race, timed};
+use egui_example::interface::Interface;
+use egui_example::painter::{Painter, Picture};
+use egui_example::reference::Reference;
 use glow_stream::{Builder, Driver, StreamBuffer, Target, glow};
-use interface::Interface;
-use painter::{Painter, Picture};
-use reference::Reference;
 use std::cell::OnceCell;
 use std::time::Duration;
+use support::canvas::Canvas;
+use support::{SIZE, Screen};
 
 const PIXELS: [u32; 2] = [SIZE[0] as u32, SIZE[1] as u32];
 /// Frames that are painted once, to fill the font atlas and the plots, and frames that then repeat.

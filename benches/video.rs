@@ -3,20 +3,12 @@
 //! Every frame is decoded, uploaded and drawn, with two in flight as behind a swap. `submit` is the
 //! time to decode and upload. `frame` is everything, the draw and the waits included.
 
-#[path = "../examples/video/clip.rs"]
-mod clip;
-mod common;
-#[path = "../examples/video/player.rs"]
-#[allow(dead_code, reason = "the players last as long as the process")]
-mod player;
-
-use clip::Clip;
-use common::example::{SIZE, Screen, glsl};
 use common::{Contender, contender, finish, race, timed};
 use glow_stream::glow::{self, HasContext, PIXEL_UNPACK_BUFFER, PixelUnpackData};
 use glow_stream::texture::TextureStream;
-use player::Player;
 use std::time::Duration;
+use support::video::{Clip, Player};
+use support::{SIZE, Screen};
 
 const FRAMES: usize = 4;
 

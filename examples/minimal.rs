@@ -1,15 +1,13 @@
 //! A spinning triangle, streamed anew each frame.
 
-mod common;
-
 use clap::Parser;
-use common::glsl::{self, shader};
-use common::{Flags, Screen};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
+use support::glsl::{self, shader};
+use support::{Flags, Screen};
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let screen = Screen::open("glow-stream: minimal", &Flags::parse())?;
         let gl = screen.gl();
         let stages = glsl::stages(shader!("examples/colored.vert"), shader!("vertex_color.frag"));

@@ -1,6 +1,4 @@
 //! Compiling the embedded shaders on whatever GLSL a context has.
-//!
-//! The examples, tests and benchmarks include this file by path, so it names nothing but `glow`.
 
 use super::glow::{self, HasContext};
 
@@ -13,18 +11,22 @@ macro_rules! shader {
 pub(crate) use shader;
 
 /// A vertex and a fragment source, as [`program`] takes them.
-pub(crate) fn stages<'a>(vertex: &'a str, fragment: &'a str) -> [(u32, &'a str); 2] {
+pub fn stages<'a>(vertex: &'a str, fragment: &'a str) -> [(u32, &'a str); 2] {
     [(glow::VERTEX_SHADER, vertex), (glow::FRAGMENT_SHADER, fragment)]
 }
 
 /// Compiles and links `stages`, each a shader type and a source with no `#version`.
 ///
-/// `attributes` get locations 0, 1, 2 and so on. The error is the driver's log.
+/// `attributes` get locations 0, 1, 2 and so on.
+///
+/// # Errors
+///
+/// The driver's log.
 ///
 /// # Safety
 ///
 /// `gl` is current.
-pub(crate) unsafe fn program(
+pub unsafe fn program(
     gl: &glow::Context,
     stages: &[(u32, &str)],
     attributes: &[&str],
@@ -55,7 +57,7 @@ pub(crate) unsafe fn program(
 }
 
 /// The lines that `shaders/dialect.glsl` expects before a source.
-pub(crate) fn header(version: &glow::Version, stage: u32) -> String {
+pub fn header(version: &glow::Version, stage: u32) -> String {
     let number = (version.major, version.minor);
     let dialects: &[_] = if version.is_embedded {
         &[((3, 1), "310 es"), ((3, 0), "300 es"), ((0, 0), "100")]

@@ -1,6 +1,7 @@
 //! What the doctor and this repository's examples and tests share with the library. It is no part
 //! of the API, and may change in any release.
 
+pub use crate::glsl::{header, program, stages};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 
 /// Whether a context is GLES, and its major and minor version.

@@ -2,15 +2,15 @@
 
 use crate::Clock;
 use crate::by_hand::{Fields, Mapped, Quads};
-use crate::common::example::glsl::{self, shader};
-use crate::common::example::{SIZE, plot};
-use crate::common::{Contender, contender, race};
 use bytemuck::{Pod, Zeroable};
+use common::{Contender, contender, race};
 use criterion::Criterion;
 use glow_stream::batch::{Order, PrimitiveBatch, Topology};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
 use std::hint::black_box;
+use support::glsl::{self, shader};
+use support::{SIZE, plot};
 
 const COUNT: usize = 10_000;
 const BATCH_SIZES: [usize; 9] = [1, 3, 10, 30, 100, 300, 1000, 3000, COUNT];
@@ -158,7 +158,7 @@ pub fn frame_time(criterion: &mut Criterion, gl: &glow::Context) {
     // SAFETY: a benchmark's context is current throughout.
     let renderer = unsafe { gl.get_parameter_string(glow::RENDERER) };
     let title = format!("10,000 quads on {}", renderer.split(" (").next().unwrap_or_default());
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("batch-size.svg");
+    let path = std::env::current_exe().unwrap().with_file_name("batch-size.svg");
     plot::save(&path, &title, ["quads in a draw", "frame time, ms"], true, &lines).unwrap();
     println!("= plotted in {}", path.display());
 }

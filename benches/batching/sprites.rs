@@ -2,19 +2,19 @@
 
 use crate::Clock;
 use crate::by_hand::{Fields, Mapped};
-use crate::common::example::SIZE;
-use crate::common::{Contender, contender, race};
+use common::{Contender, contender, race};
 use criterion::Criterion;
 use glow_stream::glow;
 use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
 use std::hint::black_box;
+use support::SIZE;
 
 const SCREEN: [f32; 2] = [SIZE[0] as f32, SIZE[1] as f32];
 /// The lines and columns of a page of text.
 const PAGE: (usize, usize) = (50, 80);
 
 fn texture(gl: &glow::Context) -> Texture {
-    crate::texture::paint(gl, [128; 2], |_, _| [200; 4])
+    support::texture::paint(gl, [128; 2], |_, _| [200; 4])
 }
 
 fn scattered(gl: &glow::Context, count: usize) -> Vec<Sprite> {

@@ -1,9 +1,9 @@
 //! Hand-written GL to compare with.
 
-use crate::common::example::glsl::{self, shader};
-use crate::common::{finish, timed};
+use common::{finish, timed};
 use glow_stream::glow::{self, HasContext};
 use std::time::Duration;
+use support::glsl::{self, shader};
 
 const STORAGE: u32 = glow::SHADER_STORAGE_BUFFER;
 

@@ -1,10 +1,10 @@
 //! Timing a step's passes from outside. Each ends with a barrier, where this notes the time.
 
-use crate::common::example::Screen;
 use glow_stream::glow;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::time::{Duration, Instant};
+use support::Screen;
 
 type Barrier = unsafe extern "system" fn(u32);
 type Finish = unsafe extern "system" fn();

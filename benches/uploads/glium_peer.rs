@@ -1,10 +1,8 @@
 //! glium's persistent buffers as a contender. It caches GL state, so it gets a context of its own.
 
-use crate::common::example::Screen;
-use crate::common::example::glsl::{self, shader};
-use crate::common::{Contender, timed};
 use crate::work::{With, Work};
 use bytemuck::{Pod, Zeroable};
+use common::{Contender, timed};
 use glium::backend::Backend;
 use glium::index::{NoIndices, PrimitiveType};
 use glium::uniforms::{EmptyUniforms, UniformBuffer};
@@ -15,6 +13,8 @@ use glow_stream::headless::{Api, Context};
 use std::ffi::{CString, c_void};
 use std::rc::Rc;
 use std::time::Duration;
+use support::Screen;
+use support::glsl::{self, shader};
 
 struct Headless(Rc<Context>);
 
@@ -144,5 +144,5 @@ pub fn contender<'a, T: Pod, const N: usize>(
     (0..3).for_each(|_| _ = round());
     screen.make_current();
     let mut peer = Peer { round: Some(Box::new(round)), context, screen };
-    crate::common::contender("glium", move || peer.with(|round| round.as_mut().unwrap()()))
+    common::contender("glium", move || peer.with(|round| round.as_mut().unwrap()()))
 }

@@ -1,22 +1,18 @@
 //! `StreamBuffer` beside the other ways to stream. `docs/performance.md` has the results.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[cfg(egl)]
+#[cfg(not(target_vendor = "apple"))]
 mod glium_peer;
 mod parts;
 mod sizes;
-#[cfg(egl)]
+#[cfg(not(target_vendor = "apple"))]
 mod start_up;
-#[path = "../../examples/frame_time/upload.rs"]
-mod upload;
 mod work;
 
 fn main() {
     common::main(|criterion, screen| {
         sizes::run(criterion, screen);
         parts::run(criterion, screen);
-        #[cfg(egl)]
+        #[cfg(not(target_vendor = "apple"))]
         start_up::run(criterion, screen);
     });
 }

@@ -1,15 +1,15 @@
 //! The cost of the stream's own code: the push itself, writers, fallbacks, blocks and `end_frame`.
 
-use crate::common::example::Screen;
-use crate::common::{contender, finish, race, timed};
-use crate::upload::{
-    BufferData, Floor, Flushed, Memory, SlotRing, SubData, Unsynchronized, Upload,
-};
 use crate::work::{With, Work, has, stream};
 use bytemuck::Pod;
+use common::{contender, finish, race, timed};
 use criterion::Criterion;
 use glow_stream::{Strategy, Target, glow};
 use std::hint::black_box;
+use support::Screen;
+use support::upload::{
+    BufferData, Floor, Flushed, Memory, SlotRing, SubData, Unsynchronized, Upload,
+};
 
 type Quad = Work<[f32; 3], 4>;
 
@@ -42,7 +42,7 @@ fn bare_push(criterion: &mut Criterion, screen: &Screen) {
             work.by(gl, "floor", Floor::new(gl, work.target, work.ring_bytes())),
             work.by(gl, "slot ring", SlotRing::new(gl, work.target, work.ring_bytes())),
             work.by(gl, "sub-data", SubData(Memory::new(gl, work.target, work.ring_bytes(), None))),
-            #[cfg(egl)]
+            #[cfg(not(target_vendor = "apple"))]
             crate::glium_peer::contender(screen, &work),
         ]
     });
@@ -66,7 +66,7 @@ fn streaming_stores(criterion: &mut Criterion, gl: &glow::Context) {
                     work.by(
                         gl,
                         "floor, streaming stores",
-                        crate::upload::Streaming::new(gl, target, ring),
+                        support::upload::Streaming::new(gl, target, ring),
                     ),
                 ]
             },

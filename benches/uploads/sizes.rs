@@ -1,14 +1,14 @@
 //! The persistent strategy against every baseline, from 48 bytes to 4 MiB.
 
-use crate::common::example::Screen;
-use crate::common::race;
-use crate::upload::{
-    BufferData, COHERENT, ClassicRing, ClassicSmall, Floor, Memory, SlotRing, SubData,
-};
 use crate::work::{With, Work, has, set_stage};
 use bytemuck::Pod;
+use common::race;
 use criterion::Criterion;
 use glow_stream::{Strategy, Target, glow};
+use support::Screen;
+use support::upload::{
+    BufferData, COHERENT, ClassicRing, ClassicSmall, Floor, Memory, SlotRing, SubData,
+};
 
 pub fn run(criterion: &mut Criterion, screen: &Screen) {
     if !has(screen.gl(), Strategy::Persistent) {
@@ -56,10 +56,10 @@ fn size<T: Pod, const N: usize>(
             ];
             #[cfg(target_arch = "x86_64")]
             if Work::<T, N>::BYTES >= 4096 {
-                let streaming = crate::upload::Streaming::new(gl, target, ring);
+                let streaming = support::upload::Streaming::new(gl, target, ring);
                 contenders.push(work.by(gl, "floor, streaming stores", streaming));
             }
-            #[cfg(egl)]
+            #[cfg(not(target_vendor = "apple"))]
             contenders.push(crate::glium_peer::contender(screen, &work));
             contenders
         });

@@ -1,13 +1,13 @@
 //! One frame of uploads, the same for every contender.
 
-use crate::common::example::canvas::Canvas;
-use crate::common::example::glsl::{self, shader};
-use crate::common::{Contender, contender, finish, timed};
-use crate::upload::{Ours, Upload};
 use bytemuck::Pod;
+use common::{Contender, contender, finish, timed};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
 use std::hint::black_box;
+use support::canvas::Canvas;
+use support::glsl::{self, shader};
+use support::upload::{Ours, Upload};
 
 /// What is timed besides the uploads.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,19 +1,14 @@
 //! A busy egui interface, drawn by a painter that is written on streams.
 
-#[path = "../common/mod.rs"]
-mod common;
-mod interface;
-mod painter;
-
 use clap::Parser;
-use common::{Flags, Screen, glsl};
+use egui_example::interface::Interface;
+use egui_example::painter::Painter;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Driver, StreamBuffer, Target};
-use interface::Interface;
-use painter::Painter;
+use support::{Flags, Screen};
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let flags = Flags::parse();
         let screen = Screen::open("glow-stream: egui", &flags)?;
         let gl = screen.gl();

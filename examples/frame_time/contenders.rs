@@ -1,10 +1,10 @@
 //! The strategies and baselines that take part.
 
-use crate::common::{Frame, Result};
 use crate::scenes::{Load, Scene};
-use crate::upload::{BufferData, ClassicRing, ClassicSmall, Floor, Memory, Ours, Upload};
 use glow_stream::{Driver, Strategy, StreamBuffer, Verdict, glow};
 use std::str::FromStr;
+use support::upload::{BufferData, ClassicRing, ClassicSmall, Floor, Memory, Ours, Upload};
+use support::{Frame, Result};
 
 /// A hand-written way to stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,19 +1,16 @@
 //! Draws one scene with every strategy and the usual baselines, interleaved, and compares them.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod contenders;
 mod measure;
 mod report;
 mod scenes;
-mod upload;
 
 use clap::Parser;
-use common::{Flags, Result, Screen};
 use contenders::Selection;
 use glow_stream::Driver;
 use scenes::{Crowd, Large, Quads, Scene};
 use std::path::PathBuf;
+use support::{Flags, Result, Screen};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum SceneName {
@@ -61,7 +58,7 @@ fn svg_path(text: &str) -> std::result::Result<PathBuf, &'static str> {
 }
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let options = Options::parse();
         let screen = Screen::open("glow-stream", &options.flags)?;
         let (gl, count) = (screen.gl(), options.count.map(|count| count as usize));

@@ -1,11 +1,11 @@
 //! Running the contenders in turns, and timing their frames.
 
-use crate::common::{Frames, Result, Screen};
 use crate::contenders::Contender;
 use crate::scenes::Scene;
 use glow_stream::glow::{self, HasContext};
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
+use support::{Frames, Result, Screen};
 
 /// A turn lasts this long, within these numbers of frames. Its first frame finds the GPU idle, and
 /// is not counted.

@@ -1,12 +1,12 @@
 //! The results as a table, as JSON and as a plot.
 
-use crate::common::{Result, plot};
 use crate::contenders::Baseline;
 use crate::measure::{Measured, Sample};
 use glow_stream::Driver;
 use serde_json::{Map, Value, json};
 use std::fmt;
 use std::path::Path;
+use support::{Result, plot};
 
 pub struct Report<'a> {
     pub driver: &'a Driver,

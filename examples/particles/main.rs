@@ -1,18 +1,16 @@
 //! Fireworks. Rockets on the CPU shed sparks that bounce off the scene, and sorted smoke that
 //! drifts in curl noise. Without compute shaders all of it runs on the CPU, and nothing bounces.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod effects;
 mod stage;
 
 use clap::Parser;
-use common::{Flags, Result, Screen};
 use glam::Vec3;
 use glam::camera::rh::{proj::opengl, view::look_at_mat4};
 use glow_stream::glow;
 use glow_stream::particles::{Camera, EffectId, Emitter, Mode, Particles, Scene};
 use stage::{Light, MOST_LIGHTS, Stage};
+use support::{Flags, Result, Screen};
 
 /// Fireworks of CPU rockets, GPU sparks and sorted smoke
 #[derive(Parser)]
@@ -78,7 +76,7 @@ impl Pad {
 }
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let options = Options::parse();
         let screen = Screen::open("glow-stream: particles", &options.flags)?;
         let (gl, builder) = (screen.gl(), Particles::builder());

@@ -1,11 +1,11 @@
 //! The solid scene, and a depth texture of it for the sparks to hit.
 
-use crate::common::glsl::{self, shader};
-use crate::common::{Frame, Result};
 use glam::{Mat4, Quat, Vec3};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
 use std::f32::consts::{PI, TAU};
+use support::glsl::{self, shader};
+use support::{Frame, Result};
 
 const NIGHT: Vec3 = Vec3::new(0.02, 0.025, 0.06);
 /// Collision needs no more detail than this, whatever the size of the window.

@@ -59,7 +59,7 @@ impl Material {
     }
 
     pub fn texture(self, gl: &glow::Context) -> glow::Texture {
-        let texture = crate::texture::paint(gl, [128; 2], |x, y| {
+        let texture = support::texture::paint(gl, [128; 2], |x, y| {
             let [x, y] = [x, y].map(|texel| texel as f32 / 63.5 - 1.0);
             let [colored, white] = self.light(x, y).map(|light| (255.0 * light) as u8);
             [colored, white, 0, 255]

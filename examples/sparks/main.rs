@@ -3,26 +3,22 @@
 //! Space switches between the batch's three orders, and the title shows what each costs.
 
 mod brush;
-#[path = "../common/mod.rs"]
-mod common;
 mod effects;
 mod stage;
-#[path = "../sprites/texture.rs"]
-mod texture;
 
 use brush::{Brush, LAYOUT, Material};
 use clap::Parser;
-use common::glsl::{self, shader};
-use common::{Flags, Screen};
 use glam::camera::rh::{proj::opengl::perspective, view::look_at_mat4};
 use glam::{Mat4, Vec3, vec3};
 use glow_stream::batch::{Order, PrimitiveBatch};
 use glow_stream::glow::{self, HasContext};
+use support::glsl::{self, shader};
+use support::{Flags, Screen};
 use winit::event::WindowEvent;
 use winit::keyboard::NamedKey;
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let screen = Screen::open("glow-stream: sparks", &Flags::parse())?;
         let gl = screen.gl();
         let textures = Material::ALL.map(|material| material.texture(gl));

@@ -1,9 +1,9 @@
 //! Text as sprites: an atlas of glyphs, and a line laid out from it.
 
-use crate::common::Result;
 use ab_glyph::{Font as _, FontRef, PxScaleFont, ScaleFont};
 use glow_stream::glow;
 use glow_stream::sprite::{Sprite, Texture};
+use support::Result;
 
 /// The atlas is a grid of these, one for each ASCII code. The first is solid.
 const CELL: u32 = 32;
@@ -35,7 +35,7 @@ impl Font {
             Some(([left, top, bounds.width(), bounds.height()], [bounds.min.x, bounds.min.y]))
         };
         let glyphs = (0..128).map(&mut rasterize).collect();
-        let atlas = crate::texture::paint(gl, size, |x, y| {
+        let atlas = support::texture::paint(gl, size, |x, y| {
             let ink: f32 = if x.max(y) < CELL { 1.0 } else { coverage[(y * size[0] + x) as usize] };
             [255, 255, 255, (255.0 * ink.powf(0.7)) as u8]
         });

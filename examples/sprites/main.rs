@@ -2,22 +2,18 @@
 //!
 //! Space switches between the two, and the title shows what a frame takes to submit.
 
-#[path = "../common/mod.rs"]
-#[allow(unused_macros, unused_imports, reason = "sprites need no shader of their own")]
-mod common;
 mod font;
 mod map;
 mod sea;
-mod texture;
 
 use clap::Parser;
-use common::{Flags, Screen};
 use font::Font;
 use glam::{Mat4, vec3};
 use glow_stream::Error;
 use glow_stream::glow;
 use glow_stream::sprite::{Filter, Order, Sprite, SpriteBatch, State, StaticBatch};
 use std::time::Instant;
+use support::{Flags, Screen};
 use winit::event::WindowEvent;
 use winit::keyboard::NamedKey;
 
@@ -38,7 +34,7 @@ struct Options {
 }
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let options = Options::parse();
         let screen = Screen::open("glow-stream: sprites", &options.flags)?;
         let gl = screen.gl();

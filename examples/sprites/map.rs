@@ -56,7 +56,7 @@ fn sheet_texel(x: u32, y: u32) -> [u8; 4] {
 
 /// The map, from the bottom layer up. The island's middle is at 0.
 pub fn tiles(gl: &glow::Context) -> Vec<Sprite> {
-    let sheet = crate::texture::paint(gl, [16 * TILE, (TREE_ROW + 1) * TILE], sheet_texel);
+    let sheet = support::texture::paint(gl, [16 * TILE, (TREE_ROW + 1) * TILE], sheet_texel);
     let tile = |column: u32, row: u32, at: Vec2| {
         Sprite::region(sheet, [column, row, 1, 1].map(|tiles| (tiles * TILE) as f32)).at(at.into())
     };

@@ -75,7 +75,7 @@ impl Sea {
 
 /// A white fish that swims towards greater x.
 fn fish(gl: &glow::Context, girth: f32, stripes: f32) -> Texture {
-    crate::texture::paint(gl, [16, 8], |x, y| {
+    support::texture::paint(gl, [16, 8], |x, y| {
         let (x, y) = (x as f32 / 7.5 - 1.0, (y as f32 / 3.5 - 1.0).abs());
         let body = 1.0 - vec2((x - 0.2) / 0.8, y / girth).length();
         let tail = (-0.9 * (x + 0.35) - y).min(x + 1.0);
@@ -85,7 +85,7 @@ fn fish(gl: &glow::Context, girth: f32, stripes: f32) -> Texture {
 }
 
 fn boat(gl: &glow::Context) -> Texture {
-    crate::texture::paint(gl, [40, 28], |x, y| {
+    support::texture::paint(gl, [40, 28], |x, y| {
         let (x, y) = (x as f32 - 19.5, y as f32 - 13.5);
         let (hull, sail) = (7.0 * (1.0 - ((x + 3.0) / 20.0).powi(2)) - y.abs(), 6.0 - y * y / 26.0);
         match hull {

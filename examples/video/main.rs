@@ -1,15 +1,9 @@
 //! Plays generated three-plane YUV frames, which the decoder writes straight into a stream.
 
-mod clip;
-#[path = "../common/mod.rs"]
-mod common;
-mod player;
-
 use clap::Parser;
-use clip::Clip;
-use common::{Flags, Screen, glsl};
 use glow_stream::texture::TextureStream;
-use player::Player;
+use support::video::{Clip, Player};
+use support::{Flags, Screen};
 
 /// Plays generated YUV video
 #[derive(Parser)]
@@ -25,7 +19,7 @@ struct Options {
 }
 
 fn main() -> std::process::ExitCode {
-    common::main(|| {
+    support::main(|| {
         let Options { flags, width, height } = Options::parse();
         let screen = Screen::open("glow-stream: video", &flags)?;
         let (gl, clip) = (screen.gl(), Clip::new([width.into(), height.into()]));

@@ -1,10 +1,10 @@
 //! What the paint callback draws: a ribbon with a program, a layout and a stream of its own.
 
-use super::super::glsl::{self, shader};
 use super::super::painter::Result;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, Builder, StreamBuffer, VertexArray};
 use std::f32::consts::TAU;
+use support::glsl::{self, shader};
 
 const SEGMENTS: usize = 300;
 

@@ -2,13 +2,13 @@
 
 mod textures;
 
-use super::glsl::{self, shader};
 use egui::epaint::{ClippedPrimitive, PaintCallback, Primitive, Vertex, ViewportInPixels};
 use egui::{FullOutput, PaintCallbackInfo, PlatformOutput, Rect, TexturesDelta};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::texture::TextureStream;
 use glow_stream::{Attribute, Builder, Part, Slice, StreamBuffer, Target, VertexArray};
 use std::mem::offset_of;
+use support::glsl::{self, shader};
 use textures::Textures;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -6,10 +6,10 @@ mod quads;
 pub use crowd::Crowd;
 pub use quads::{Large, Quads};
 
-use crate::common::{Frame, Result};
-use crate::upload::Upload;
 use glow_stream::Target;
 use glow_stream::glow::{self, HasContext};
+use support::upload::Upload;
+use support::{Frame, Result};
 
 /// What a scene puts through one stream in a frame.
 pub struct Load {

@@ -1,13 +1,13 @@
 //! A galaxy of small quads, six corners and 48 bytes each.
 
 use super::{Load, Scene};
-use crate::common::glsl::{self, shader};
-use crate::common::{Frame, Result};
-use crate::upload::Upload;
 use glam::Vec2;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Attribute, Target, VertexArray};
 use std::f32::consts::TAU;
+use support::glsl::{self, shader};
+use support::upload::Upload;
+use support::{Frame, Result};
 
 /// Each quad is uploaded and drawn on its own.
 pub type Quads = Galaxy<false>;

@@ -1,21 +1,14 @@
 //! The example's egui painter draws exactly what the published `egui_glow` draws.
 
-#[path = "../../../examples/egui/interface/mod.rs"]
-mod interface;
-#[path = "../../../examples/egui/painter/mod.rs"]
-mod painter;
-#[path = "../../../examples/egui/reference.rs"]
-mod reference;
-
 use crate::support::canvas::Canvas;
-use crate::support::{self, assert_no_gl_error, forced, glsl, is_broken, lacking, since};
+use crate::support::{self, assert_no_gl_error, forced, is_broken, lacking, since};
 use egui::epaint::{ClippedPrimitive, Mesh, Primitive};
+use egui_example::interface::Interface;
+use egui_example::painter::{Painter, Picture};
+use egui_example::reference::Reference;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::headless::{Api, Context};
 use glow_stream::{Strategy, StreamBuffer, Target};
-use interface::Interface;
-use painter::{Painter, Picture};
-use reference::Reference;
 use std::collections::HashSet;
 
 const SIZE: [u32; 2] = [560, 320];

@@ -1,15 +1,9 @@
 //! The video example shows the colours that its decoder gave.
 
-#[path = "../../../examples/video/clip.rs"]
-mod clip;
-#[path = "../../../examples/video/player.rs"]
-mod player;
-
 use super::textures::each_stream;
 use crate::support::canvas::Canvas;
-use crate::support::{assert_no_gl_error, context, glsl};
-use clip::Clip;
-use player::Player;
+use crate::support::{assert_no_gl_error, context};
+use support::video::{Clip, Player};
 
 #[test]
 fn frames_of_an_odd_size_keep_their_luma_and_are_the_same_on_every_strategy() {

@@ -1,17 +1,14 @@
 //! What the tests share.
 
-#[path = "../../../examples/common/canvas.rs"]
-#[allow(dead_code, reason = "the examples use the rest")]
-pub mod canvas;
 pub mod disguise;
 pub mod faults;
-#[path = "../../../src/glsl.rs"]
-pub mod glsl;
 pub mod heap;
 pub mod lag;
 pub mod logs;
 pub mod painter;
 pub mod shim;
+
+pub use support::{canvas, glsl};
 
 use glow_stream::glow::{self, HasContext};
 use glow_stream::headless::{Api, Context};

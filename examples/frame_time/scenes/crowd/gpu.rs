@@ -1,9 +1,9 @@
 //! The crowd's static GL objects. They live as long as the context, which is current throughout.
 
 use super::figure::{Mesh, Vertex};
-use crate::common::{Result, glsl};
 use bytemuck::cast_slice;
 use glow_stream::glow::{self, HasContext};
+use support::{Result, glsl};
 
 /// The binding points of the two uniform blocks.
 pub const PER_DRAW: u32 = 0;

@@ -8,15 +8,15 @@ mod gpu;
 mod world;
 
 use super::{Load, Scene, uniform_alignment};
-use crate::common::glsl::shader;
-use crate::common::{Frame, Result};
-use crate::upload::{Range, Upload};
 use bytemuck::{Pod, Zeroable};
 use figure::BONES;
 use glam::{Mat4, Vec4, vec4};
 use glow_stream::Target;
 use glow_stream::glow::{self, HasContext};
 use gpu::{Layers, Model, PER_DRAW, SKELETON};
+use support::glsl::shader;
+use support::upload::{Range, Upload};
+use support::{Frame, Result};
 use world::{Light, Walker};
 
 /// The side of one light's shadow map, in texels.
@@ -99,7 +99,7 @@ impl Crowd {
                 shader!("examples/crowd/light.frag"),
             )?,
             atlas: Layers::new(gl, [tiles * TILE; 2], 0)?,
-            surfaces: Layers::new(gl, crate::common::SIZE, 2)?,
+            surfaces: Layers::new(gl, support::SIZE, 2)?,
             tiles,
             walkers: (0..models)
                 .map(|index| world::walker(index, models, 0.0))

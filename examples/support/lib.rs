@@ -1,10 +1,13 @@
-//! What the examples share: their flags, a window or a headless context, and screenshots.
-#![allow(dead_code, reason = "each example uses a different part")]
+//! What the examples, tests and benchmarks share: flags, a window or a headless context, a canvas,
+//! shaders, and the hand-written baselines.
 
 pub mod canvas;
-#[path = "../../src/glsl.rs"]
 pub mod glsl;
 pub mod plot;
+mod strict;
+pub mod texture;
+pub mod upload;
+pub mod video;
 mod window;
 
 use canvas::Canvas;
@@ -39,13 +42,16 @@ pub struct Flags {
     /// Ask for OpenGL ES
     #[arg(long)]
     pub gles: bool,
+    /// Fail if the driver reports any error or warning through `KHR_debug`
+    #[arg(long)]
+    pub strict_gl: bool,
 }
 
 /// Runs an example with logging on, and turns its error into a message and an exit code.
 pub fn main(example: impl FnOnce() -> Result) -> ExitCode {
     let filter = env_logger::Env::default().default_filter_or("glow_stream=warn");
     env_logger::Builder::from_env(filter).init();
-    example().map_or_else(
+    example().and_then(|()| strict::verdict()).map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -69,12 +75,14 @@ pub struct Frame {
 
 enum Surface {
     Window(Box<Window>),
-    #[cfg(egl)]
+    #[cfg(not(target_vendor = "apple"))]
     Headless(Box<glow_stream::headless::Context>),
 }
 
 /// A current context, and a canvas that is shown in a window if there is one.
 pub struct Screen {
+    /// It drops first, while its context is still there.
+    listener: Option<strict::Listener>,
     surface: Surface,
     flags: Flags,
 }
@@ -90,13 +98,19 @@ impl Screen {
             }
             None => headless(flags.gles)?,
         };
-        Ok(Self { surface, flags: flags.clone() })
+        let mut screen = Self { listener: None, surface, flags: flags.clone() };
+        if flags.strict_gl {
+            // SAFETY: the screen's context is current, and outlives the listener.
+            let listener = unsafe { strict::Listener::new(|name| screen.proc_address(name)) }?;
+            screen.listener = Some(listener);
+        }
+        Ok(screen)
     }
 
     pub fn gl(&self) -> &glow::Context {
         match &self.surface {
             Surface::Window(window) => &window.gl,
-            #[cfg(egl)]
+            #[cfg(not(target_vendor = "apple"))]
             Surface::Headless(context) => context.gl(),
         }
     }
@@ -105,13 +119,13 @@ impl Screen {
     pub fn proc_address(&self, name: &CStr) -> *const c_void {
         match &self.surface {
             Surface::Window(window) => window.proc_address(name),
-            #[cfg(egl)]
+            #[cfg(not(target_vendor = "apple"))]
             Surface::Headless(context) => context.proc_address(name),
         }
     }
 
     /// Makes a headless screen's context current again, after another was.
-    #[cfg(egl)]
+    #[cfg(not(target_vendor = "apple"))]
     pub fn make_current(&self) {
         if let Surface::Headless(context) = &self.surface {
             context.make_current().expect("it was current before");
@@ -129,7 +143,7 @@ impl Screen {
     fn shown(&self) -> Option<&Window> {
         match &self.surface {
             Surface::Window(window) => Some(window),
-            #[cfg(egl)]
+            #[cfg(not(target_vendor = "apple"))]
             Surface::Headless(_) => None,
         }
     }
@@ -220,13 +234,13 @@ impl Frames<'_> {
     }
 }
 
-#[cfg(egl)]
+#[cfg(not(target_vendor = "apple"))]
 fn headless(gles: bool) -> Result<Surface> {
     use glow_stream::headless::{Api, Context};
     Ok(Surface::Headless(Box::new(Context::new(if gles { Api::Gles(2, 0) } else { Api::Any })?)))
 }
 
-#[cfg(not(egl))]
+#[cfg(target_vendor = "apple")]
 fn headless(_: bool) -> Result<Surface> {
     Err("running headless needs EGL, which this platform lacks".into())
 }

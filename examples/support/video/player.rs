@@ -1,6 +1,6 @@
 //! Three planes of YUV as textures, and the draw that shows them.
 
-use super::glsl::{self, shader};
+use crate::glsl::{self, shader};
 use glow_stream::glow::{self, HasContext, TEXTURE_2D, UNSIGNED_BYTE};
 use glow_stream::texture::Region;
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};

@@ -3,15 +3,11 @@
 //! Criterion times one function after another, which on a busy machine makes ratios drift. So one
 //! of its iterations here is one round of every contender, in shuffled order. Criterion gets the
 //! first contender's time, to track from commit to commit; the ratios come from the same rounds.
-#![allow(dead_code, reason = "each benchmark uses a different part")]
-
-#[path = "../../examples/common/mod.rs"]
-pub mod example;
 
 use criterion::{Criterion, SamplingMode};
-use example::{Flags, Screen};
 use glow_stream::glow::{self, HasContext};
 use std::time::{Duration, Instant};
+use support::{Flags, Screen};
 
 /// A name, and a function that does one round and returns the time that counts.
 pub type Contender<'a> = (String, Box<dyn FnMut() -> Duration + 'a>);

@@ -3,19 +3,13 @@
 //! Run the `cpu` and `submit` races on a driver that defers its work, such as zink or a real GPU's.
 //! llvmpipe shades vertices inside the draw call, which swamps them.
 
-#[path = "batching/by_hand.rs"]
 mod by_hand;
-mod common;
-#[path = "batching/quads.rs"]
 mod quads;
-#[path = "batching/sprites.rs"]
 mod sprites;
-#[path = "../examples/sprites/texture.rs"]
-mod texture;
 
-use common::example::{SIZE, canvas::Canvas};
 use glow_stream::glow;
 use std::time::Duration;
+use support::{SIZE, canvas::Canvas};
 
 fn main() {
     common::main(|criterion, screen| {

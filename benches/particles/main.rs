@@ -1,12 +1,8 @@
 //! Particles against a bare kernel, one CPU core and a bitonic sort. Every time runs to `glFinish`.
 
-#[path = "particles/baselines.rs"]
 mod baselines;
-mod common;
-#[path = "particles/laps.rs"]
 mod laps;
 
-use common::example::{SIZE, Screen, canvas::Canvas};
 use common::{contender, finish, race, timed};
 use criterion::Criterion;
 use glam::Vec3;
@@ -15,6 +11,7 @@ use glow_stream::glow;
 use glow_stream::particles::{Camera, Curl, Effect, EffectId, Emitter, Mode, Particles, Shape};
 use std::cell::RefCell;
 use std::time::Duration;
+use support::{SIZE, Screen, canvas::Canvas};
 
 const MILLION: u32 = 1_000_000;
 const FRAME: f32 = 1.0 / 60.0;

@@ -1,9 +1,7 @@
 //! Prepares the shaders and the manual in `$OUT_DIR` for `include_str!`, and names the platform
 //! conditions that the source uses.
 
-#[path = "build/manual.rs"]
 mod manual;
-#[path = "build/shaders.rs"]
 mod shaders;
 
 use std::path::PathBuf;

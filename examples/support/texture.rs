@@ -1,4 +1,4 @@
-//! Textures painted by a function. The sparks example and the benchmarks use it too.
+//! Textures painted by a function.
 
 use glow_stream::glow::{self, HasContext};
 use glow_stream::sprite::Texture;

@@ -1,4 +1,4 @@
-//! An off-screen framebuffer that can be read and saved. The tests and benchmarks use it too.
+//! An off-screen framebuffer that can be read and saved.
 
 use glow_stream::glow::{self, HasContext};
 use std::error::Error;

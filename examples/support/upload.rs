@@ -1,9 +1,8 @@
 //! One interface over a `StreamBuffer` and the hand-written ways of streaming that it is compared
-//! with. The benchmarks use these too.
+//! with.
 //!
 //! The baselines are written for speed: they check nothing, and trust their caller to keep a frame
 //! within a third of their size. A range from the last two is good only until the next upload.
-#![allow(dead_code, reason = "the example and the benchmarks each use a part")]
 
 use bytemuck::{Pod, cast_slice};
 use glow_stream::glow::{self, HasContext};
@@ -41,6 +40,7 @@ impl Upload for Ours<'_> {
         Range { buffer: slice.buffer(), storage_id: slice.storage_id(), offset: slice.offset() }
     }
 
+    #[inline]
     fn end_frame(&mut self, gl: &glow::Context) {
         self.0.end_frame(gl).expect("fences work");
     }
@@ -151,12 +151,14 @@ impl Drop for Memory<'_> {
     }
 }
 
+#[inline]
 fn fence(gl: &glow::Context) -> glow::Fence {
     // SAFETY: the context is current, and has fences.
     unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.expect("a fence")
 }
 
 /// Waits for a fence and deletes it. Says whether that blocked.
+#[inline]
 fn wait(gl: &glow::Context, fence: glow::Fence) -> bool {
     // SAFETY: the context is current, and the fence is not used again.
     unsafe {
