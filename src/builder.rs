@@ -1,9 +1,8 @@
 //! Making a stream: its settings, checked, and the choice of a strategy.
 
-use crate::caps::Caps;
-use crate::current::Current;
 use crate::driver::{self, Driver};
-use crate::sizing::Limits;
+use crate::gl::{Caps, Current};
+use crate::ring::Limits;
 use crate::stream::Plan;
 use crate::{Error, Strategy, StreamBuffer, Target, WhenFull, glow};
 use std::time::Duration;
@@ -37,7 +36,7 @@ impl StreamBuffer {
             max_capacity: 256 << 20,
             frames_in_flight: 3,
             when_full: WhenFull::Grow,
-            timeout: Duration::from_secs(5),
+            timeout: crate::timeline::DEFAULT_TIMEOUT,
             strategy: None,
             label: None,
             checked: false,
@@ -157,15 +156,10 @@ impl Builder {
             label: self.label.as_deref(),
             checked: self.checked || checking_from_environment(),
             zeroed: false,
-            quirks: choice.quirks,
+            quirks: driver::quirks(gl),
         };
         log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);
         StreamBuffer::from_plan(gl, &caps, plan)
-    }
-
-    /// [`driver`](Self::driver), for a layer that may have been given none.
-    pub(crate) fn driver_if_any(self, driver: Option<&Driver>) -> Self {
-        driver.into_iter().fold(self, Self::driver)
     }
 
     /// Checks that these settings are for the stream that a layer needs.
@@ -190,7 +184,7 @@ impl Builder {
     ) -> Result<StreamBuffer, Error> {
         self.check_target(target)?;
         // SAFETY: the contracts are the same.
-        unsafe { self.clone().driver_if_any(driver).build(gl) }
+        unsafe { driver.into_iter().fold(self.clone(), Self::driver).build(gl) }
     }
 
     fn limits(&self) -> Result<Limits, Error> {

@@ -80,6 +80,12 @@ impl Error {
     }
 }
 
+/// Makes room in `list` for `more` elements. The ordinary ways abort if the heap refuses.
+pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
+    let requested = (list.len() + more).saturating_mul(size_of::<T>()) as u64;
+    list.try_reserve(more).map_err(|_| Error::OutOfMemory { requested })
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

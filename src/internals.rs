@@ -1,7 +1,9 @@
 //! What the doctor and this repository's examples and tests share with the library. It is no part
 //! of the API, and may change in any release.
 
-pub use crate::glsl::{header, program, stages};
+pub use crate::driver::best;
+pub use crate::gl::glsl::{header, program, stages};
+use crate::{Check, Strategy, Target, Verdict};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 
 /// Whether a context is GLES, and its major and minor version.
@@ -29,4 +31,16 @@ pub fn attributes((embedded, major, minor): Request) -> ContextAttributesBuilder
     }
     let profile = if (major, minor) >= (3, 2) { GlProfile::Core } else { GlProfile::Compatibility };
     builder.with_context_api(ContextApi::OpenGl(version)).with_profile(profile)
+}
+
+/// A check that another process made, from the names of its target, strategy and verdict.
+pub fn check(
+    [target, strategy, verdict]: [&str; 3],
+    detail: String,
+    rule: Option<String>,
+) -> Option<Check> {
+    let verdicts = [Verdict::Passed, Verdict::Failed, Verdict::Skipped, Verdict::Unsupported];
+    let target = *Target::ALL.iter().find(|known| known.name() == target)?;
+    let verdict = verdicts.into_iter().find(|known| known.name() == verdict)?;
+    Some(Check { target, strategy: strategy.parse::<Strategy>().ok()?, verdict, detail, rule })
 }

@@ -11,49 +11,40 @@ pub use glow018 as glow;
 #[cfg(not(any(feature = "glow-016", feature = "glow-017", feature = "glow-018")))]
 compile_error!("glow-stream needs a glow version: enable glow-018, glow-017 or glow-016");
 
-mod align;
-#[cfg(feature = "batch")]
-pub mod batch;
-#[cfg(any(feature = "batch", feature = "sprite"))]
-mod batching;
-#[cfg(any(feature = "sprite", feature = "particles"))]
-mod blend;
 mod builder;
-mod caps;
-mod copy;
-mod current;
 mod driver;
 mod error;
-mod fence;
-mod glsl;
+mod gl;
 #[cfg(all(feature = "headless", egl))]
 pub mod headless;
+mod helpers;
 #[cfg(all(feature = "headless", not(web)))]
 #[doc(hidden)]
 pub mod internals;
-#[cfg(feature = "particles")]
-pub mod particles;
-mod quirks;
+mod layers;
+mod memory;
 mod ring;
-mod sizing;
-#[cfg(feature = "sprite")]
-pub mod sprite;
-mod strategy;
 mod stream;
 mod target;
-pub mod texture;
-mod vertex;
+mod timeline;
 
-#[cfg(any(feature = "sprite", feature = "particles"))]
-pub use blend::Blend;
 pub use builder::Builder;
 pub use driver::{Check, Driver, Verdict};
 pub use error::Error;
-pub use sizing::WhenFull;
-pub use strategy::Strategy;
-pub use stream::{Counts, Part, Slice, Stats, StreamBuffer, Writer};
+pub use helpers::texture;
+pub use helpers::vertex::{Attribute, VertexArray};
+#[cfg(feature = "batch")]
+pub use layers::batch;
+#[cfg(any(feature = "sprite", feature = "particles"))]
+pub use layers::blend::Blend;
+#[cfg(feature = "particles")]
+pub use layers::particles;
+#[cfg(feature = "sprite")]
+pub use layers::sprite;
+pub use memory::Strategy;
+pub use ring::{Counts, Stats, WhenFull};
+pub use stream::{Part, Slice, StreamBuffer, Writer};
 pub use target::Target;
-pub use vertex::{Attribute, VertexArray};
 
 /// The manual, a page to a module. It is documentation only, and cannot be imported.
 #[cfg(doc)]

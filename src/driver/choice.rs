@@ -1,10 +1,7 @@
 //! The one function that picks a stream's strategy.
 
-use super::identity::Identity;
-use super::{Check, Driver, rules};
-use crate::caps::Caps;
-use crate::current::Current;
-use crate::quirks::Quirks;
+use super::{Check, Driver};
+use crate::gl::{Caps, Current};
 use crate::{Strategy, Target};
 use log::Level;
 use std::borrow::Cow;
@@ -18,7 +15,6 @@ pub(crate) struct Choice {
     pub(crate) reason: String,
     /// How loudly to log the reason.
     pub(crate) level: Level,
-    pub(crate) quirks: Quirks,
 }
 
 /// Picks by override, else by capabilities, rules and the self-test. The context has `target` and
@@ -41,7 +37,7 @@ pub(crate) fn choose(
         }
         Cow::Owned(driver)
     });
-    // A shared verdict may be about another context, so capabilities and quirks are asked again.
+    // A shared verdict may be about another context, so capabilities are asked again.
     let offered = |strategy: &Strategy| strategy.missing_from(caps).is_none();
     let usable: Vec<_> = driver.usable(target).filter(offered).collect();
 
@@ -54,11 +50,7 @@ pub(crate) fn choose(
         }
     };
     let fallbacks = if forced.is_none() { usable } else { Vec::new() };
-    let quirks = match shared {
-        Some(_) => rules::quirks(&Identity::of(gl)),
-        None => rules::quirks(&driver.identity),
-    };
-    Choice { strategy, fallbacks, reason, level, quirks }
+    Choice { strategy, fallbacks, reason, level }
 }
 
 /// The verdicts down to `chosen`, and those of the strategies that a rule moved out of its way.

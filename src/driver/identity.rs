@@ -1,6 +1,6 @@
 //! Which driver this is, from its strings.
 
-use crate::current::{Current, guarded};
+use crate::gl::{Current, guarded};
 use crate::glow::{self, HasContext};
 
 /// Where the program runs, as far as the rules care.

@@ -9,11 +9,20 @@ mod self_test;
 pub(crate) use choice::choose;
 pub use report::{Check, Verdict};
 
-use crate::caps::Caps;
-use crate::current::Current;
+use crate::gl::{Caps, Current};
 use crate::{Strategy, Target, glow};
 use identity::Identity;
 use self_test::SelfTest;
+
+/// The faults that the context's driver has under any strategy.
+pub(crate) fn quirks(gl: Current<'_>) -> crate::gl::Quirks {
+    rules::quirks(&Identity::of(gl))
+}
+
+/// The first strategy for `target` in `checks` that is not known to be missing or broken.
+pub fn best(checks: &[Check], target: Target) -> Option<&Check> {
+    checks.iter().find(|check| check.target == target && check.is_usable())
+}
 
 /// A verdict on a context's driver: which strategy to use for each target, and why.
 ///
@@ -81,7 +90,7 @@ impl Driver {
         let index = self.checks.iter().position(is_it).expect("every pair has a check");
         let check = &mut self.checks[index];
         if check.verdict != Verdict::Unsupported {
-            SelfTest::new(gl, &Caps::of(&gl), &self.identity).run(check);
+            SelfTest::new(gl, &Caps::of(&gl)).run(check);
         }
         check
     }
@@ -90,7 +99,7 @@ impl Driver {
     /// has no such target. If every strategy failed, it is [`Strategy::BufferData`].
     pub fn strategy(&self, target: Target) -> Option<Strategy> {
         let supported = self.checks_of(target).any(|check| check.verdict != Verdict::Unsupported);
-        supported.then(|| self.usable(target).next().unwrap_or(Strategy::BufferData))
+        supported.then(|| best(&self.checks, target).map_or(Strategy::BufferData, |c| c.strategy))
     }
 
     /// The verdict on every strategy for every target, each target's in order of preference.
@@ -129,7 +138,7 @@ impl Driver {
     }
 
     fn test_until_passed(&mut self, gl: Current<'_>, caps: &Caps, targets: &[Target]) {
-        let mut self_test = SelfTest::new(gl, caps, &self.identity);
+        let mut self_test = SelfTest::new(gl, caps);
         for &target in targets {
             let wanted =
                 |check: &Check| check.target == target && check.verdict == Verdict::Skipped;

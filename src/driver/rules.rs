@@ -6,7 +6,7 @@
 use super::identity::{Identity, Maker, Platform};
 use crate::Strategy::{self, MapRange, Persistent, PersistentFlush, SubData};
 use crate::Target;
-use crate::quirks::Quirks;
+use crate::gl::Quirks;
 
 struct Rule {
     applies: fn(&Identity, Target) -> bool,

@@ -1,121 +1,113 @@
 //! The ring and its sizing against a model GPU that finishes a frame only when it is waited for.
 
-use super::Ring;
-use crate::WhenFull;
-use crate::align::Alignment;
-use crate::sizing::{CALM_FRAMES, Limits, Remedy, Sizing};
+use super::*;
+use crate::Error;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::ops::Range;
+use std::time::Instant;
 
-/// A stream with no GL. A fence is the number of the frame that it ends.
-struct Model {
-    ring: Ring<u64>,
-    sizing: Sizing,
-    align: Alignment,
+/// Memory and fences with no GL. A fence is the number of the frame that it ends.
+#[derive(Default)]
+struct Gpu {
     frame: u64,
-    /// What the GPU may still read of the current buffer, and in which frame it was given out.
+    /// What it may still read of the current buffer, and in which frame that was given out.
     live: Vec<(Range<u64>, u64)>,
-    /// The GPU has finished every frame before this one.
+    /// It has finished every frame before this one.
     finished: u64,
-    waits: u64,
+    /// Whether the next fence is null, and whether the next question about one fails.
+    null_fence: bool,
+    failed_wait: bool,
     replacements: u64,
 }
 
-#[derive(Debug, PartialEq)]
-enum Refusal {
-    TooLarge,
-    Busy,
+impl Gpu {
+    fn finish(&mut self, frames: u64) {
+        self.finished = self.finished.max(frames);
+        self.live.retain(|(_, frame)| *frame >= self.finished);
+    }
+}
+
+fn fail_once(due: &mut bool) -> Result<(), Error> {
+    if std::mem::take(due) { Err(Error::driver("injected")) } else { Ok(()) }
+}
+
+impl Host<u64> for Gpu {
+    fn name(&self) -> &str {
+        "model"
+    }
+
+    fn is_fenced(&self) -> bool {
+        true
+    }
+
+    fn fence(&mut self) -> Result<u64, Error> {
+        fail_once(&mut self.null_fence).map(|()| self.frame)
+    }
+
+    fn poll(&mut self, fence: &u64) -> Result<bool, Error> {
+        fail_once(&mut self.failed_wait).map(|()| *fence < self.finished)
+    }
+
+    fn wait(&mut self, fence: &u64, _: Instant) -> Result<(), Error> {
+        fail_once(&mut self.failed_wait).map(|()| self.finish(fence + 1))
+    }
+
+    fn discard(&mut self, _: u64) {}
+
+    fn flush(&mut self) {}
+
+    fn replace(&mut self, _: u64) -> Result<(), Error> {
+        self.live.clear();
+        self.replacements += 1;
+        Ok(())
+    }
+
+    fn fall_back(&mut self, error: Error, _: u64, _: bool) -> Result<(), Error> {
+        Err(error)
+    }
+}
+
+struct Model {
+    room: Room<u64>,
+    gpu: Gpu,
+    align: Alignment,
 }
 
 impl Model {
     fn new(limits: Limits, align: Alignment) -> Self {
-        let (ring, sizing) = (Ring::new(limits.start, limits.frame()), Sizing::new(limits));
-        Self {
-            ring,
-            sizing,
-            align,
-            frame: 0,
-            live: Vec::new(),
-            finished: 0,
-            waits: 0,
-            replacements: 0,
-        }
-    }
-
-    fn replace(&mut self, capacity: u64) {
-        assert!(capacity <= self.ring.frame_limit(), "{capacity} is past the limit");
-        self.ring.restart(capacity, 0).for_each(drop);
-        self.live.clear();
-        self.replacements += 1;
-    }
-
-    fn gpu_finishes(&mut self, frames: u64) {
-        self.finished = self.finished.max(frames);
-        self.live.retain(|(_, frame)| *frame >= self.finished);
+        Self { room: Room::new(limits), gpu: Gpu::default(), align }
     }
 
     /// Reserves `size` bytes and keeps the first `kept`.
-    fn take(&mut self, size: u64, kept: u64, stride: u64) -> Result<(), Refusal> {
-        let (size, kept) = (self.align.size(size), self.align.size(kept));
-        let quick =
-            self.align.is_quick().then(|| self.align.next_quickly(self.ring.head(), stride));
-        let offset = match quick.filter(|offset| offset + size <= self.ring.limit()) {
+    fn take(&mut self, size: u64, kept: u64, stride: u64) -> Result<(), Error> {
+        let (size, kept, ring) = (self.align.size(size), self.align.size(kept), self.room.ring());
+        let quick = self.align.is_quick().then(|| self.align.next_quickly(ring.head(), stride));
+        let offset = match quick.filter(|offset| offset + size <= ring.limit()) {
             Some(offset) => offset,
-            None => self.make_room(size, self.align.of(stride))?,
+            None => self.room.find(&mut self.gpu, size, self.align.of(stride))?,
         };
-        assert!(self.ring.frame_admits(size), "the quick path let the frame pass its limit");
+        let ring = self.room.ring();
+        assert!(ring.frame_admits(size), "the quick path let the frame pass its limit");
         assert_eq!(offset % self.align.of(stride), 0);
-        assert!(offset + size <= self.ring.capacity());
-        for (range, frame) in &self.live {
+        assert!(offset + size <= ring.capacity() && ring.capacity() <= ring.frame_limit);
+        for (range, frame) in &self.gpu.live {
             let apart = offset + size <= range.start || range.end <= offset;
             assert!(apart, "{size} bytes at {offset} overlap {range:?} of frame {frame}");
         }
-        self.sizing.need(self.ring.frame_bytes() + size);
+        self.room.reserved(size);
         if kept > 0 {
-            self.ring.advance(offset + kept - self.ring.head());
-            self.live.push((offset..offset + kept, self.frame));
+            self.room.give_out(offset + kept, kept);
+            self.gpu.live.push((offset..offset + kept, self.gpu.frame));
         }
         Ok(())
     }
 
-    fn make_room(&mut self, size: u64, align: u64) -> Result<u64, Refusal> {
-        if !self.ring.frame_admits(size) {
-            return Err(Refusal::TooLarge);
-        }
-        for _ in 0..1000 {
-            if let Some(offset) = self.ring.find(size, align) {
-                return Ok(offset);
-            } else if self.ring.wrap(size) {
-                return Ok(0);
-            } else if self.ring.oldest().is_some_and(|&frame| frame < self.finished) {
-                self.ring.retire_oldest();
-                continue;
-            }
-            match self.sizing.remedy(&self.ring, size, align) {
-                Remedy::Replace(capacity) => self.replace(capacity),
-                Remedy::Busy => return Err(Refusal::Busy),
-                Remedy::Wait => {
-                    let frame = self.ring.retire_oldest().expect("there is a frame to wait for");
-                    self.gpu_finishes(frame + 1);
-                    self.sizing.stalled();
-                    self.waits += 1;
-                }
-            }
-        }
-        panic!("no room was found for {size} bytes");
-    }
-
-    fn end_frame(&mut self, fenced: bool) {
-        let bytes = self.ring.frame_bytes();
-        if fenced && bytes > 0 {
-            self.ring.close(self.frame);
-        }
-        self.ring.next_frame();
-        if let Some(capacity) = self.sizing.end_frame(bytes, self.ring.capacity()) {
-            self.replace(capacity);
-        }
-        self.frame += 1;
+    fn end_frame(&mut self) {
+        // Only an injected failure is returned.
+        let _ = self.room.fence_frame(&mut self.gpu);
+        self.room.next_frame(&mut self.gpu);
+        self.gpu.frame += 1;
     }
 }
 
@@ -189,21 +181,23 @@ proptest! {
                     let size = count * stride;
                     match model.take(size, kept * stride, stride) {
                         Ok(()) => padded += align.size(kept * stride) + align.of(stride) - 1,
-                        Err(Refusal::TooLarge) => prop_assert!(padded + align.size(size) > limits.frame()),
-                        Err(Refusal::Busy) => {
+                        Err(Error::FrameTooLarge { .. }) => prop_assert!(padded + align.size(size) > limits.frame()),
+                        Err(Error::Driver { .. }) => {}
+                        Err(_) => {
                             prop_assert_eq!(limits.when_full, WhenFull::Fail);
-                            prop_assert!(model.finished < model.frame, "busy with an idle GPU");
+                            prop_assert!(model.gpu.finished < model.gpu.frame, "busy with an idle GPU");
                         }
                     }
                 }
-                Step::EndFrame | Step::NullFence => {
-                    model.end_frame(matches!(step, Step::EndFrame));
+                Step::EndFrame => {
+                    model.end_frame();
                     padded = 0;
                 }
-                Step::FailedWait => drop(model.ring.distrust_oldest()),
-                Step::GpuCatchesUp => model.gpu_finishes(model.frame),
+                Step::NullFence => model.gpu.null_fence = true,
+                Step::FailedWait => model.gpu.failed_wait = true,
+                Step::GpuCatchesUp => model.gpu.finish(model.gpu.frame),
             }
-            prop_assert!(limits.when_full == WhenFull::Grow || model.ring.capacity() == limits.start);
+            prop_assert!(limits.when_full == WhenFull::Grow || model.room.ring().capacity() == limits.start);
         }
     }
 
@@ -220,9 +214,9 @@ proptest! {
             for (count, stride) in frame {
                 prop_assert_eq!(model.take(count * stride, count * stride, stride), Ok(()));
             }
-            model.end_frame(true);
+            model.end_frame();
         }
-        prop_assert_eq!(model.replacements, 0);
+        prop_assert_eq!(model.gpu.replacements, 0);
     }
 
     #[test]
@@ -236,20 +230,20 @@ proptest! {
         let (mut peak, mut settled) = (0, (0, 0));
         for index in 0..200u64 {
             if keeps_up {
-                model.gpu_finishes((index + 1).saturating_sub(frames_in_flight));
+                model.gpu.finish((index + 1).saturating_sub(frames_in_flight));
             }
             for &(count, stride) in &frame {
                 prop_assert_eq!(model.take(count * stride, count * stride, stride), Ok(()));
             }
-            peak = peak.max(model.ring.frame_bytes());
-            model.end_frame(true);
+            peak = peak.max(model.room.ring().frame_bytes());
+            model.end_frame();
             if index == 60 {
-                settled = (model.waits, model.replacements);
+                settled = (model.room.stats().total.waits, model.gpu.replacements);
             }
         }
-        prop_assert!(model.ring.capacity() <= (2 * frames_in_flight * peak).max(16));
-        prop_assert_eq!(model.replacements, settled.1);
-        prop_assert!(!keeps_up || model.waits == settled.0, "it waited for a GPU that kept up");
+        prop_assert!(model.room.ring().capacity() <= (2 * frames_in_flight * peak).max(16));
+        prop_assert_eq!(model.gpu.replacements, settled.1);
+        prop_assert!(!keeps_up || model.room.stats().total.waits == settled.0, "it waited for a GPU that kept up");
     }
 }
 
@@ -258,7 +252,7 @@ fn a_large_reservation_that_recurs_keeps_the_ring_from_shrinking() {
     let mut model = Model::new(growing(3), Alignment::ELEMENTS);
     for _ in 0..3 * CALM_FRAMES {
         assert_eq!(model.take(100_000, 4, 4), Ok(()));
-        model.end_frame(true);
+        model.end_frame();
     }
-    assert_eq!(model.replacements, 1);
+    assert_eq!(model.gpu.replacements, 1);
 }

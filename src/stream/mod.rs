@@ -1,33 +1,24 @@
-//! [`StreamBuffer`]: its state, and the calls that need no room made.
+//! [`StreamBuffer`], and the calls that are neither a push nor a writer's.
 
+mod arena;
+mod backing;
 mod checking;
-mod fallback;
-mod frame;
 mod push;
-mod room;
 mod slice;
-mod stats;
 mod writer;
 
 pub use slice::{Part, Slice};
-pub use stats::{Counts, Stats};
 pub use writer::Writer;
 
-use crate::align::Alignment;
-use crate::caps::Caps;
-use crate::current::Current;
-use crate::fence::Fence;
+use crate::gl::{Caps, Current, Quirks};
 use crate::glow::{self, HasContext};
-use crate::quirks::Quirks;
-use crate::ring::Ring;
-use crate::sizing::{Limits, Sizing};
-use crate::strategy::{Buffers, Pool, Store};
-use crate::{Error, Strategy, Target};
-use checking::Checker;
-use fallback::Fallbacks;
-use stats::Ledger;
+use crate::memory::{Allocator, Memory, Store};
+use crate::ring::{Alignment, Limits};
+use crate::timeline::Timeline;
+use crate::{Error, Stats, Strategy, Target};
+use arena::Arena;
+use backing::{Backing, Fallbacks};
 use std::fmt;
-use std::mem::MaybeUninit;
 use std::time::Duration;
 
 /// A ring of GPU-visible memory for data that changes every frame.
@@ -51,40 +42,10 @@ use std::time::Duration;
 /// calls: pass the same context, current on the calling thread. Dropping a stream makes no GL call,
 /// so call [`destroy`](Self::destroy) first, or [`abandon`](Self::abandon) if the context is gone.
 pub struct StreamBuffer {
-    limits: QuickLimits,
-    align: Alignment,
-    /// Frames hold no fence under the strategies that leave synchronisation to the driver.
-    ring: Ring<Option<Fence>>,
-    store: Store,
-    ledger: Ledger,
-    sizing: Sizing,
-    buffers: Buffers,
-    pool: Pool,
-    /// Replaced stores, which this frame's slices may still name.
-    retired: Vec<Store>,
-    /// What a writer fills where there is no persistent mapping.
-    scratch: Vec<MaybeUninit<u8>>,
-    fallbacks: Fallbacks,
-    checker: Option<Box<Checker>>,
-    timeout: Duration,
-    quirks: Quirks,
+    arena: Arena,
+    target: Target,
     /// How the log refers to this stream.
     name: String,
-    alive: bool,
-}
-
-/// The offsets up to which a write can skip work; 0 where it cannot.
-///
-/// Memory safety rests on them, so they are refreshed after every change to the ring or the store
-/// but the head's advance.
-#[derive(Clone, Copy, Default)]
-struct QuickLimits {
-    /// No room has to be made.
-    room: u64,
-    /// Also, the store's mapping is live, and nothing has to be noted for checking mode.
-    mapped: u64,
-    /// Also, it needs no flush, and the target is addressed by element.
-    plain: u64,
 }
 
 /// Everything that was decided about a stream before it is made.
@@ -126,111 +87,93 @@ impl StreamBuffer {
             _ => Alignment::ELEMENTS,
         };
         let name = plan.name();
-        let mut buffers =
-            Buffers::new(target, caps, plan.quirks, plan.label, plan.checked, plan.zeroed);
-        let mut fallbacks = Fallbacks::new(plan.fallbacks);
-        let store = Store::new(gl, &mut buffers, plan.strategy, limits.start).or_else(|error| {
-            fallbacks.descend(gl, &mut buffers, limits.start, &name, plan.strategy, error)
-        })?;
-        let mut stream = Self {
-            limits: QuickLimits::default(),
-            align,
-            ring: Ring::new(limits.start, limits.frame()),
-            store,
-            ledger: Ledger::default(),
-            sizing: Sizing::new(limits),
-            buffers,
-            pool: Pool::new(plan.quirks.over_reads),
-            retired: Vec::new(),
-            scratch: Vec::new(),
-            fallbacks,
-            checker: plan.checked.then(Box::default),
-            timeout: plan.timeout,
-            // The remedy for hasty fences is a timestamp.
-            quirks: Quirks {
-                hasty_fences: plan.quirks.hasty_fences && caps.timestamps,
-                ..plan.quirks
-            },
-            name,
-            alive: true,
-        };
-        stream.refresh_limits();
-        Ok(stream)
+        let mut allocator =
+            Allocator::new(target, caps, plan.quirks, plan.label, plan.checked, plan.zeroed);
+        let mut fallbacks = Fallbacks { name: name.clone(), strategies: plan.fallbacks };
+        let store =
+            Store::new(gl, &mut allocator, plan.strategy, limits.start).or_else(|error| {
+                fallbacks.descend(gl, &mut allocator, limits.start, plan.strategy, error)
+            })?;
+        let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, plan.quirks));
+        let backing = Backing { memory, timeline, timeout: plan.timeout, fallbacks };
+        Ok(Self { arena: Arena::new(align, limits, backing, plan.checked), target, name })
     }
 
     /// What the stream's data is used as.
     pub fn target(&self) -> Target {
-        self.buffers.target
+        self.target
     }
 
     /// The strategy in use. It changes if the driver fails in mid-run.
     pub fn strategy(&self) -> Strategy {
-        self.store.strategy
+        self.arena.strategy()
     }
 
     /// The most that one frame may hold, in bytes with padding: `max_capacity` if the stream grows,
     /// else `capacity`.
-    #[cfg(any(feature = "batch", feature = "sprite"))]
     pub(crate) fn frame_limit(&self) -> usize {
-        self.ring.frame_limit() as usize
+        self.arena.room().ring().frame_limit as usize
     }
 
     /// What the stream has done, in the last frame and in all.
     pub fn stats(&self) -> Stats {
-        self.ledger.stats(&self.ring)
+        self.arena.room().stats()
+    }
+
+    /// Ends the frame, and with it every slice. Call it after the last draw that reads them.
+    ///
+    /// It places one fence and does not wait for it. An empty frame needs none. `frames_in_flight`
+    /// counts these calls, not buffer swaps, so a library that never sees the swap calls it after
+    /// its own painting.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`] if a fence failed and the stream cannot fall back; the frame has ended all
+    /// the same, and its memory is not reused too early. [`Error::Destroyed`]. In checking mode,
+    /// which waits for the GPU here, also [`Error::Timeout`] and [`Error::OutOfMemory`].
+    pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        self.arena.end_frame(current(gl))
+    }
+
+    /// Makes `request`, and if the frame is full ends that and makes it again. This frees a caller
+    /// that has already used every slice from any limit on its frames.
+    pub(crate) fn recycling<T>(
+        &mut self,
+        gl: &glow::Context,
+        request: impl Fn(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match request(self) {
+            Err(Error::FrameTooLarge { requested, limit, .. }) if requested <= limit => {
+                self.end_frame(gl).and_then(|()| request(self))
+            }
+            result => result,
+        }
     }
 
     /// Deletes the stream's buffers and fences, which ends its slices. Draws already issued are
     /// unaffected. Later use is [`Error::Destroyed`], and a second `destroy` does nothing.
     pub fn destroy(&mut self, gl: &glow::Context) {
-        if !self.alive {
-            return;
-        }
-        let gl = self.current(gl);
-        self.ring.restart(0, 0).flatten().for_each(|fence| fence.delete(gl));
-        self.retired.iter().chain([&self.store]).for_each(|store| store.delete(gl));
-        self.pool.truncate(gl, 0);
-        if let Some(checker) = &mut self.checker {
-            checker.release(gl, 0);
-        }
-        self.abandon();
+        self.arena.end(Some(current(gl)));
     }
 
     /// Ends the stream without touching GL or mapped memory, for when the context is lost or
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
-        self.alive = false;
-        self.ring.restart(0, 0).for_each(drop);
-        self.refresh_limits();
-        self.retired = Vec::new();
-        self.pool = Pool::default();
-        self.scratch = Vec::new();
-        self.checker = None;
+        self.arena.end(None);
     }
+}
 
-    #[inline(always)]
-    fn current<'a>(&self, gl: &'a glow::Context) -> Current<'a> {
-        // SAFETY: whoever made the stream promised to pass its context, current, to every call.
-        unsafe { Current::new(gl) }
-    }
-
-    fn refresh_limits(&mut self) {
-        let only_if = |holds: bool, limit: u64| if holds { limit } else { 0 };
-        let room = only_if(self.alive && self.align.is_quick(), self.ring.limit());
-        let mapped = only_if(self.store.is_mapped() && self.checker.is_none(), room);
-        let coherent = self.store.strategy == Strategy::Persistent;
-        self.limits = QuickLimits {
-            room,
-            mapped,
-            plain: only_if(coherent && self.align.is_by_element(), mapped),
-        };
-    }
+/// For the methods of a stream and of its writers alone.
+#[inline(always)]
+fn current(gl: &glow::Context) -> Current<'_> {
+    // SAFETY: whoever made the stream promised to pass its context, current, to every call.
+    unsafe { Current::new(gl) }
 }
 
 impl Drop for StreamBuffer {
     fn drop(&mut self) {
-        if self.alive {
-            let (name, bytes) = (&self.name, self.ring.capacity());
+        if self.arena.is_alive() {
+            let (name, bytes) = (&self.name, self.stats().capacity);
             log::warn!("{name} was dropped without destroy or abandon, and leaks {bytes} bytes");
         }
     }

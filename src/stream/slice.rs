@@ -2,12 +2,12 @@
 
 use super::checking;
 use crate::glow;
-use crate::strategy::{CHECKED_ID, Storage};
+use crate::memory::{CHECKED_ID, Storage};
 
 /// The start of a slice. It is kept to two words so that it travels in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
-    pub(super) id: u64,
+    id: u64,
     buffer: glow::Buffer,
     offset: u32,
 }

@@ -1,11 +1,10 @@
 //! Writing in place: reserve, append, commit.
 
+use super::arena::Reservation;
 use super::push::zero_sized;
-use super::room::Spot;
-use super::slice::Place;
-use super::{Part, Slice, StreamBuffer};
-use crate::align::Alignment;
-use crate::strategy::WriteOnly;
+use super::{Part, Slice, StreamBuffer, current};
+use crate::memory::WriteOnly;
+use crate::ring::Alignment;
 use crate::{Error, glow};
 use bytemuck::NoUninit;
 use std::fmt;
@@ -57,14 +56,6 @@ pub struct Writer<'a, T> {
     not_send: PhantomData<*mut T>,
 }
 
-/// Space that is free in the ring, and the memory to fill for it.
-#[derive(Clone, Copy)]
-struct Reservation {
-    spot: Spot,
-    /// In the persistent mapping if the store has one, else in the stream's scratch.
-    memory: WriteOnly,
-}
-
 impl StreamBuffer {
     /// Makes room for up to `count` elements, to be written in place.
     ///
@@ -79,95 +70,54 @@ impl StreamBuffer {
         gl: &'a glow::Context,
         count: usize,
     ) -> Result<Writer<'a, T>, Error> {
-        let room = self.reservation::<T>(gl, count)?;
-        let align = self.align;
-        Ok(Writer { stream: self, gl, room, align, len: 0, capacity: count, not_send: PhantomData })
+        let room = self.reservation::<T>(gl, count, size_of::<T>())?;
+        Ok(Writer { room, capacity: count, ..Writer::idle(gl, self) })
     }
 
     /// The most that a [`block`](Writer::block) of `count` elements can take of a reservation,
     /// padding included. Reserve the sum over your blocks.
     pub fn block_size<T: NoUninit>(&self, count: usize) -> usize {
         let len = count.saturating_mul(size_of::<T>());
-        let padding = self.align.most_padding(len as u64, size_of::<T>().max(1) as u64);
+        let padding = self.arena.align().most_padding(len as u64, size_of::<T>().max(1) as u64);
         len.saturating_add(padding as usize)
     }
 
+    /// Room for `count` elements, aligned as if they had `unit` bytes each.
     #[inline(always)]
-    fn reservation<T>(&mut self, gl: &glow::Context, count: usize) -> Result<Reservation, Error> {
+    fn reservation<T>(
+        &mut self,
+        gl: &glow::Context,
+        count: usize,
+        unit: usize,
+    ) -> Result<Reservation, Error> {
         let stride = size_of::<T>() as u64;
         if stride == 0 {
             return Err(zero_sized::<T>());
         }
         let len = (count as u64).checked_mul(stride).filter(|&len| len <= i64::MAX as u64);
-        let len = len.ok_or_else(|| overflow(count, stride))?;
-        let (size, next) =
-            (self.align.size(len), self.align.next_quickly(self.ring.head(), stride));
-        let room = if self.is_mapped(next, size) {
-            self.in_mapping(Spot { offset: next, pooled: false })
-        } else {
-            self.reserve_slowly(gl, next, size, stride)?
-        };
-        self.sizing.need(self.ring.frame_bytes() + size);
-        Ok(room)
-    }
-
-    #[inline(always)]
-    fn in_mapping(&self, spot: Spot) -> Reservation {
-        Reservation { spot, memory: self.store.mapping.at(spot.offset as usize) }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn reserve_slowly(
-        &mut self,
-        gl: &glow::Context,
-        next: u64,
-        size: u64,
-        stride: u64,
-    ) -> Result<Reservation, Error> {
-        let spot = self.find_room(self.current(gl), next, size, stride)?;
-        if self.store.is_mapped() {
-            return Ok(self.in_mapping(spot));
-        }
-        let memory = self.scratch.try_reserve(size as usize).ok();
-        let memory = memory.and_then(|()| WriteOnly::new(self.scratch.as_mut_ptr().cast()));
-        Ok(Reservation { spot, memory: memory.ok_or(Error::OutOfMemory { requested: size })? })
-    }
-
-    /// Gives out the first `len` bytes of a reservation at `spot`.
-    ///
-    /// # Safety
-    ///
-    /// Those bytes were written, and nothing has changed in the stream since the reservation, other
-    /// than by a call of this that failed.
-    #[cold]
-    #[inline(never)]
-    unsafe fn commit_slowly(
-        &mut self,
-        gl: &glow::Context,
-        spot: Spot,
-        len: u64,
-    ) -> Result<Place, Error> {
-        let gl = self.current(gl);
-        if len == 0 {
-            return self.write(gl, spot, &[]);
-        }
-        if self.store.is_mapped() {
-            self.store.flush(gl, &self.buffers, spot.offset, len);
-            let place = Place::new(self.store.storage, spot.offset);
-            return Ok(self.give_out(place, spot.offset + self.align.size(len), len));
-        }
-        let scratch = std::mem::take(&mut self.scratch);
-        // SAFETY: the reservation is the scratch's spare capacity, and the caller vouches that
-        // its first `len` bytes are initialised.
-        let bytes = unsafe { std::slice::from_raw_parts(scratch.as_ptr().cast(), len as usize) };
-        let place = self.write(gl, spot, bytes);
-        self.scratch = scratch;
-        place
+        self.arena.reserve(current(gl), len.ok_or_else(|| overflow(count, stride))?, unit as u64)
     }
 }
 
-impl<T: NoUninit> Writer<'_, T> {
+impl<'a, T: NoUninit> Writer<'a, T> {
+    /// A writer with no room.
+    #[inline(always)]
+    pub(crate) fn idle(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
+        let (room, align) = (Reservation::EMPTY, stream.arena.align());
+        Self { stream, gl, room, align, len: 0, capacity: 0, not_send: PhantomData }
+    }
+
+    /// Discards what is not committed, and makes room for `count` elements, aligned as if they had
+    /// `unit` bytes each. It may [end the stream's frame](StreamBuffer::recycling).
+    pub(crate) fn renew(&mut self, count: usize, unit: usize) -> Result<(), Error> {
+        // Given up first, so that neither an error nor a panic leaves room that is gone.
+        (self.len, self.capacity) = (0, 0);
+        let gl = self.gl;
+        self.room = self.stream.recycling(gl, |stream| stream.reservation::<T>(gl, count, unit))?;
+        self.capacity = count;
+        Ok(())
+    }
+
     /// Appends one element.
     ///
     /// # Panics
@@ -233,60 +183,17 @@ impl<T: NoUninit> Writer<'_, T> {
         self.publish()
     }
 
-    /// Gives out what was written. It leaves no room, even if it fails or unwinds.
+    /// Gives out what was written, and leaves no room. After an error the writer is as it was.
     #[inline(always)]
-    fn publish(&mut self) -> Result<Slice, Error> {
-        let (stride, spot) = (size_of::<T>() as u64, self.room.spot);
+    pub(crate) fn publish(&mut self) -> Result<Slice, Error> {
+        let (stride, held) = (size_of::<T>() as u64, (self.len, self.capacity));
         let len = self.len as u64 * stride;
         (self.len, self.capacity) = (0, 0);
-        let size = self.align.size(len);
-        let place = if self.stream.is_mapped(spot.offset, size) {
-            self.stream.publish_mapped(self.stream.current(self.gl), spot.offset, len, size)
-        } else {
-            // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the
-            // stream since the reservation.
-            unsafe { self.stream.commit_slowly(self.gl, spot, len)? }
-        };
-        Ok(Slice::new(place, len, size, stride))
-    }
-}
-
-/// For a writer that is kept from one reservation to the next. Each method gives up the room before
-/// it touches the stream, so that neither an error nor a panic leaves room that is gone.
-#[cfg(any(feature = "batch", feature = "sprite"))]
-impl<'a, T: NoUninit> Writer<'a, T> {
-    /// A writer with no room.
-    pub(crate) fn idle(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
-        let spot = Spot { offset: 0, pooled: false };
-        let (room, align) = (Reservation { spot, memory: WriteOnly::NOWHERE }, stream.align);
-        Self { stream, gl, room, align, len: 0, capacity: 0, not_send: PhantomData }
-    }
-
-    /// Discards what is not committed, and makes room for `count` elements.
-    pub(crate) fn renew(&mut self, count: usize) -> Result<(), Error> {
-        (self.len, self.capacity) = (0, 0);
-        self.room = self.stream.reservation::<T>(self.gl, count)?;
-        self.capacity = count;
-        Ok(())
-    }
-
-    /// Publishes what was written, if anything was, and leaves no room. After an error the writer
-    /// is as it was, and can commit again.
-    pub(crate) fn commit_and_keep(&mut self) -> Result<Option<Slice>, Error> {
-        if self.is_empty() {
-            self.capacity = 0;
-            return Ok(None);
-        }
-        // Only an upload from the scratch can fail. That puts the scratch back, gives out nothing,
-        // and leaves a store with no mapping in which the spot is free, so the room is still good.
-        let held = (self.len, self.capacity);
-        self.publish().map(Some).inspect_err(|_| (self.len, self.capacity) = held)
-    }
-
-    /// Discards what is not committed, leaves no room, and ends the stream's frame.
-    pub(crate) fn end_frame(&mut self) -> Result<(), Error> {
-        (self.len, self.capacity) = (0, 0);
-        self.stream.end_frame(self.gl)
+        // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the stream
+        // since the reservation.
+        let place = unsafe { self.stream.arena.commit(current(self.gl), self.room, len) };
+        let place = place.inspect_err(|_| (self.len, self.capacity) = held)?;
+        Ok(Slice::new(place, len, self.align.size(len), stride))
     }
 }
 
@@ -321,7 +228,7 @@ impl Writer<'_, u8> {
             return Part { start: 0, size: 0, count: 0, stride: stride as u32 };
         }
         let align = self.align;
-        let end = self.room.spot.start() + self.len as u64;
+        let end = self.room.start() + self.len as u64;
         let next = if align.is_quick() {
             align.next_quickly(end, stride)
         } else {
@@ -333,7 +240,7 @@ impl Writer<'_, u8> {
         // SAFETY: as in `extend_from_slice`; the gap and the bytes are what was claimed.
         unsafe {
             // Scratch is read back whole at the commit, so it may have no uninitialised gaps.
-            if gap != 0 && !self.stream.store.is_mapped() {
+            if gap != 0 && self.room.in_scratch {
                 destination.zero(gap);
             }
             destination.at(gap).copy(bytes);

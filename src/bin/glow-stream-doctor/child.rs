@@ -29,7 +29,7 @@ pub fn serve(task: &str, wish: Wish) {
     println!("\n{ANSWER}{}", answer.unwrap_or_else(|error| json!({ "error": error })));
 }
 
-fn describe(check: &Check) -> Value {
+pub fn describe(check: &Check) -> Value {
     json!({
         "target": check.target.name(),
         "strategy": check.strategy.name(),

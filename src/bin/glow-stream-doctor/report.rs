@@ -2,41 +2,23 @@
 
 use crate::child::SURVEY;
 use crate::supervise::ask;
-use glow_stream::{Strategy, Verdict};
+use glow_stream::internals::{self, best};
+use glow_stream::{Check, Strategy, Target, Verdict};
 use serde_json::{Map, Value, json};
 use std::fmt;
 use std::io::IsTerminal;
 use std::time::Duration;
 
 pub const SCHEMA: u32 = 1;
-/// The one result that is not a [`Verdict`]: the check's process died or hung.
-const CRASHED: &str = "crashed";
-
-struct Row {
-    target: String,
-    strategy: String,
-    result: String,
-    detail: String,
-    rule: Option<String>,
-}
-
-impl Row {
-    fn is(&self, verdict: Verdict) -> bool {
-        self.result == verdict.name()
-    }
-
-    /// Where the self-test cannot run, the rules decide, as they do in the library.
-    fn is_usable(&self) -> bool {
-        self.is(Verdict::Passed) || self.is(Verdict::Skipped)
-    }
-}
 
 pub struct Report {
     vendor: String,
     renderer: String,
     version: String,
     /// For each target in turn, its strategies in order of preference.
-    rows: Vec<Row>,
+    checks: Vec<Check>,
+    /// Those whose process died or hung. They count as failed.
+    crashed: Vec<Check>,
 }
 
 /// Text from a driver, with nothing left in it that could steer a terminal or reorder a line.
@@ -62,45 +44,50 @@ fn field(value: &Value, name: &str) -> String {
     plain(value[name].as_str().unwrap_or_default())
 }
 
+fn parse(check: &Value) -> Result<Check, String> {
+    let names =
+        ["target", "strategy", "result"].map(|name| check[name].as_str().unwrap_or_default());
+    let parsed = internals::check(names, field(check, "detail"), check["rule"].as_str().map(plain));
+    parsed.ok_or_else(|| "its answer made no sense".to_owned())
+}
+
 impl Report {
     /// Runs every check in a process of its own. Fails only if there is no context.
     pub fn gather(limit: Duration) -> Result<Self, String> {
         let survey = ask(SURVEY, limit).map_err(|reason| plain(&reason))?;
-        let checks = survey["checks"].as_array().map_or(&[][..], Vec::as_slice);
+        let checks = survey["checks"].as_array().into_iter().flatten().map(parse);
+        let (mut checks, mut crashed) = (checks.collect::<Result<Vec<_>, _>>()?, Vec::new());
         let show = |line: &str| std::io::stderr().is_terminal().then(|| eprint!("\r{line:50}\r"));
-        let rows = checks.iter().enumerate().map(|(index, check)| {
-            let mut row = Row {
-                target: field(check, "target"),
-                strategy: field(check, "strategy"),
-                result: field(check, "result"),
-                detail: field(check, "detail"),
-                rule: check["rule"].as_str().map(plain),
-            };
-            if !row.is(Verdict::Unsupported) {
-                show(&format!("checking {} {}", row.target, row.strategy));
-                (row.result, row.detail) = match ask(&index.to_string(), limit) {
-                    Ok(answer) => (field(&answer, "result"), field(&answer, "detail")),
-                    Err(fate) => (CRASHED.to_owned(), plain(&fate)),
-                };
+        for (index, check) in checks.iter_mut().enumerate() {
+            if check.verdict != Verdict::Unsupported {
+                show(&format!("checking {} {}", check.target, check.strategy));
+                match ask(&index.to_string(), limit).and_then(|answer| parse(&answer)) {
+                    Ok(answer) => *check = answer,
+                    Err(fate) => {
+                        (check.verdict, check.detail) = (Verdict::Failed, plain(&fate));
+                        crashed.push(check.clone());
+                    }
+                }
             }
-            row
-        });
-        let rows = rows.collect();
+        }
         show("");
         let [vendor, renderer, version] =
             ["vendor", "renderer", "version"].map(|name| field(&survey, name));
-        Ok(Self { vendor, renderer, version, rows })
+        Ok(Self { vendor, renderer, version, checks, crashed })
     }
 
-    fn by_target(&self) -> impl Iterator<Item = &[Row]> {
-        self.rows.chunk_by(|a, b| a.target == b.target)
+    fn by_target(&self) -> impl Iterator<Item = &[Check]> {
+        self.checks.chunk_by(|a, b| a.target == b.target)
     }
 
-    /// Each target that the context has, and its best row that works, if any does.
-    fn selected(&self) -> impl Iterator<Item = (&str, Option<&Row>)> {
-        let present =
-            self.by_target().filter(|rows| !rows.iter().all(|row| row.is(Verdict::Unsupported)));
-        present.map(|rows| (rows[0].target.as_str(), rows.iter().find(|row| row.is_usable())))
+    /// Each target that the context has, and the check of the strategy that it gets, if any works.
+    fn selected(&self) -> impl Iterator<Item = (Target, Option<&Check>)> {
+        let is_present = |all: &&[Check]| all.iter().any(|c| c.verdict != Verdict::Unsupported);
+        self.by_target().filter(is_present).map(|all| (all[0].target, best(all, all[0].target)))
+    }
+
+    fn result(&self, check: &Check) -> &'static str {
+        if self.crashed.contains(check) { "crashed" } else { check.verdict.name() }
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -108,11 +95,13 @@ impl Report {
     }
 
     pub fn json(&self) -> Value {
-        let selected = self.selected().map(|(target, row)| {
-            (target.to_owned(), json!(row.map_or(Strategy::BufferData.name(), |row| &row.strategy)))
+        let selected = self.selected().map(|(target, check)| {
+            (target.to_string(), json!(check.map_or(Strategy::BufferData, |c| c.strategy).name()))
         });
-        let checks = self.rows.iter().map(|Row { target, strategy, result, detail, rule }| {
-            json!({ "target": target, "strategy": strategy, "result": result, "detail": detail, "rule": rule })
+        let checks = self.checks.iter().map(|check| {
+            let mut row = crate::child::describe(check);
+            row["result"] = self.result(check).into();
+            row
         });
         json!({
             "schema": SCHEMA,
@@ -129,14 +118,14 @@ impl Report {
 
     /// What to tell someone whose driver would take a program down in its own self-test.
     fn advice_on_crashes(&self) -> Option<String> {
-        let reached =
-            self.by_target().flat_map(|rows| rows.iter().take_while(|row| !row.is_usable()));
-        reached.into_iter().find(|row| row.result == CRASHED)?;
+        let mut reached = self
+            .by_target()
+            .flat_map(|all| all.iter().take_while(|&check| Some(check) != best(all, check.target)));
+        reached.find(|check| self.crashed.contains(check))?;
         let works_everywhere = |strategy: &&Strategy| {
-            self.selected().all(|(target, _)| {
-                let is_it = |row: &&Row| row.target == target && row.strategy == strategy.name();
-                self.rows.iter().filter(is_it).all(Row::is_usable)
-            })
+            let only: Vec<_> =
+                self.checks.iter().filter(|c| c.strategy == **strategy).cloned().collect();
+            self.selected().all(|(target, _)| best(&only, target).is_some())
         };
         let best = Strategy::ALL.iter().find(works_everywhere).unwrap_or(&Strategy::BufferData);
         Some(format!(
@@ -155,11 +144,11 @@ impl fmt::Display for Report {
             self.vendor, self.renderer, self.version
         )?;
         writeln!(f, "{:14}  {:18}{:13}detail", "target", "strategy", "result")?;
-        for rows in self.by_target() {
-            let best = rows.iter().position(Row::is_usable);
-            for (index, Row { target, strategy, result, detail, rule }) in rows.iter().enumerate() {
-                let target = if index == 0 { target } else { "" };
-                let mark = if best == Some(index) { '*' } else { ' ' };
+        for all in self.by_target() {
+            for check @ Check { target, strategy, detail, rule, .. } in all {
+                let mark = if best(all, *target) == Some(check) { '*' } else { ' ' };
+                let target = if *check == all[0] { target.name() } else { "" };
+                let result = self.result(check);
                 let rule = rule.as_ref().map(|rule| format!("; a last resort, as {rule}"));
                 writeln!(
                     f,

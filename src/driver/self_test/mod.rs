@@ -4,12 +4,9 @@ mod stage;
 mod state;
 mod trial;
 
-use super::identity::Identity;
-use super::{Check, Verdict, rules};
-use crate::caps::Caps;
-use crate::current::{Current, guarded};
+use super::{Check, Verdict};
+use crate::gl::{Caps, Current, Quirks, guarded, needing_functions};
 use crate::glow::{self, HasContext};
-use crate::quirks::Quirks;
 use crate::{Strategy, Target};
 use stage::Stage;
 use state::SavedState;
@@ -28,8 +25,8 @@ pub(super) struct SelfTest<'a> {
 }
 
 impl<'a> SelfTest<'a> {
-    pub(super) fn new(gl: Current<'a>, caps: &'a Caps, driver: &Identity) -> Self {
-        let quirks = rules::quirks(driver);
+    pub(super) fn new(gl: Current<'a>, caps: &'a Caps) -> Self {
+        let quirks = super::quirks(gl);
         Self { gl, caps, quirks, saved: None, stage: Stage::default(), fences_are_stuck: false }
     }
 
@@ -76,23 +73,21 @@ impl<'a> SelfTest<'a> {
     /// Gets everything ready but the stream, so that what goes wrong later is the stream's fault.
     fn prepare(&mut self, target: Target) -> Result<(), String> {
         let (gl, caps) = (self.gl, self.caps);
-        let missing = || Err("a GL function is advertised but missing".to_owned());
         let saved = self.saved.get_or_insert_with(|| {
-            if let Some(reason) = obstacle(gl, caps) {
-                return Err(reason.to_owned());
-            }
+            needing_functions(|| check_obstacles(gl, caps))
+                .map_err(|error| error.to_string())??;
             if let Some(code) = take_errors(gl) {
                 log::warn!("GL error {code:#06x} was pending before the self-test, which took it");
             }
             Ok(SavedState::neutralise(gl, caps))
         });
         let saved = saved.as_mut().map_err(|reason| reason.clone())?;
-        let ready = guarded(|| {
+        let ready = needing_functions(|| {
             saved.add_target(gl, target);
             self.stage.prepare(gl, caps, target)
         });
         let error = take_errors(gl);
-        ready.unwrap_or_else(missing)?;
+        ready.map_err(|error| error.to_string())??;
         error.map_or(Ok(()), |code| Err(format!("GL error {code:#06x} while setting up")))
     }
 }
@@ -100,42 +95,39 @@ impl<'a> SelfTest<'a> {
 impl Drop for SelfTest<'_> {
     fn drop(&mut self) {
         if let Some(Ok(saved)) = self.saved.take() {
-            guarded(|| self.stage.delete(self.gl));
+            let _ = needing_functions(|| self.stage.delete(self.gl));
             saved.restore(self.gl);
             take_errors(self.gl);
         }
     }
 }
 
-/// Why the test cannot run here, or could not leave things as it found them.
-fn obstacle(gl: Current<'_>, caps: &Caps) -> Option<&'static str> {
-    if cfg!(web) {
-        return Some("reading pixels back would block the page");
-    }
-    if !caps.framebuffers || !caps.since((2, 1), (2, 0)) {
-        return Some("the context has no framebuffer objects or no GLSL 1.20");
-    }
-    if !caps.vertex_arrays {
-        return Some("without vertex array objects, attribute pointers could not be put back");
-    }
-    let knows_feedback = caps.since((4, 0), (3, 0))
-        || (!caps.embedded && gl.supported_extensions().contains("GL_ARB_transform_feedback2"));
+/// Says why the test cannot run here, or could not leave things as it found them.
+fn check_obstacles(gl: Current<'_>, caps: &Caps) -> Result<(), &'static str> {
     // SAFETY: the context is current, and has each parameter that is asked for.
-    let busy = guarded(|| unsafe {
-        if knows_feedback && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0 {
-            return Some("transform feedback is active");
-        }
-        let program = gl.get_parameter_program(glow::CURRENT_PROGRAM)?;
-        let doomed = gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
-        doomed.then_some("the current program is deleted, and would not survive being unbound")
-    });
-    busy.unwrap_or(Some("a GL function is advertised but missing"))
+    unsafe {
+        let is_doomed = |program| gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
+        Err(if cfg!(web) {
+            "reading pixels back would block the page"
+        } else if !caps.framebuffers {
+            "the context has no framebuffer objects or no GLSL 1.20"
+        } else if !caps.vertex_arrays {
+            "without vertex array objects, attribute pointers could not be put back"
+        } else if caps.feedback_status && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0
+        {
+            "transform feedback is active"
+        } else if gl.get_parameter_program(glow::CURRENT_PROGRAM).is_some_and(is_doomed) {
+            "the current program is deleted, and would not survive being unbound"
+        } else {
+            return Ok(());
+        })
+    }
 }
 
 /// Empties the error queue, and returns the first error. A lost context may never run dry.
 fn take_errors(gl: Current<'_>) -> Option<u32> {
     // SAFETY: the context is current.
     let errors = std::iter::repeat_with(|| guarded(|| unsafe { gl.get_error() }));
-    let errors = errors.take(32).map_while(|code| code.filter(|&code| code != glow::NO_ERROR));
+    let errors = errors.take(32).map_while(|code| code.ok().filter(|&code| code != glow::NO_ERROR));
     errors.reduce(|first, _| first)
 }

@@ -1,10 +1,9 @@
 //! What the self-test draws with: a row of pixels, and for each target a way to paint one of them
 //! in a colour that only the streamed data can supply.
 
-use crate::caps::Caps;
-use crate::current::Current;
+use crate::gl::glsl::{self, shader};
+use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
-use crate::glsl::{self, shader};
 use crate::{Slice, Target};
 
 /// Pixels in the row. Each draw has its own, and its own colour.
@@ -78,7 +77,7 @@ impl Stage {
     }
 
     fn bind_canvas(&mut self, gl: Current<'_>, caps: &Caps) -> Result<(), String> {
-        let format = if caps.since((0, 0), (3, 0)) { glow::RGBA8 } else { glow::RGBA };
+        let format = if caps.sized_formats { glow::RGBA8 } else { glow::RGBA };
         let blank = glow::PixelUnpackData::Slice(Some(&[0; CELLS * 4]));
         let (texture, color) = (glow::TEXTURE_2D, glow::COLOR_ATTACHMENT0);
         // SAFETY: the context is current and has framebuffer objects. The pixel-store state is
@@ -164,11 +163,8 @@ impl Stage {
         // stale indices or commands stay within the palette.
         unsafe {
             if target != Target::PixelUnpack {
-                gl.uniform_2_f32(
-                    self.cell_uniform.as_ref(),
-                    cell as f32 * CELL_WIDTH - 1.0,
-                    CELL_WIDTH,
-                );
+                let left = cell as f32 * CELL_WIDTH - 1.0;
+                gl.uniform_2_f32(self.cell_uniform.as_ref(), left, CELL_WIDTH);
             }
             match target {
                 Target::Vertex => {

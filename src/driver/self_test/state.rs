@@ -5,8 +5,7 @@
 //! only index 0 is changed, since the plain setter would overwrite the others.
 
 use crate::Target;
-use crate::caps::{Caps, NEVER};
-use crate::current::{Current, guarded};
+use crate::gl::{Caps, Current, guarded, needing_functions};
 use crate::glow::{self, HasContext};
 
 /// Compatibility-profile switches that glow has no names for.
@@ -27,7 +26,7 @@ impl SavedState {
         let mut saved = Self { undo: Vec::new(), targets: Vec::new() };
         // Whatever was done before a missing function stays on record, and is undone.
         for step in [Self::objects, Self::switches, Self::rasterisation, Self::pixel_store] {
-            guarded(|| step(&mut saved, gl, caps));
+            let _ = needing_functions(|| step(&mut saved, gl, caps));
         }
         saved
     }
@@ -69,7 +68,7 @@ impl SavedState {
 
     pub(super) fn restore(self, gl: Current<'_>) {
         for undo in self.undo.into_iter().rev() {
-            guarded(|| undo(gl));
+            let _ = needing_functions(|| undo(gl));
         }
     }
 
@@ -96,10 +95,6 @@ impl SavedState {
             self.buffer(gl, glow::PIXEL_PACK_BUFFER, glow::PIXEL_PACK_BUFFER_BINDING);
             self.buffer(gl, glow::PIXEL_UNPACK_BUFFER, glow::PIXEL_UNPACK_BUFFER_BINDING);
         }
-        // ES 2 can have a separate read binding by one of these.
-        let blit = ["GL_ANGLE_framebuffer_blit", "GL_NV_framebuffer_blit"];
-        let reads_apart = caps.since((0, 0), (3, 0))
-            || blit.iter().any(|name| gl.supported_extensions().contains(*name));
         // SAFETY: the context is current and has these bindings. What is bound was bound before.
         unsafe {
             let program = gl.get_parameter_program(glow::CURRENT_PROGRAM);
@@ -108,7 +103,7 @@ impl SavedState {
             self.later(move |gl| gl.bind_vertex_array(vertex_array));
             let texture = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
             self.later(move |gl| gl.bind_texture(glow::TEXTURE_2D, texture));
-            if reads_apart {
+            if caps.read_framebuffer {
                 let read = gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING);
                 self.later(move |gl| gl.bind_framebuffer(glow::READ_FRAMEBUFFER, read));
             }
@@ -121,16 +116,16 @@ impl SavedState {
         let desktop = !caps.embedded;
         // SAFETY: the context is current, and has each switch that is used.
         unsafe {
-            let legacy = desktop && is_compatibility(gl, caps);
+            let legacy = caps.is_compatibility(gl);
             let planes = if desktop { gl.get_parameter_i32(glow::MAX_CLIP_DISTANCES) } else { 0 };
             let switches = [
                 (glow::CULL_FACE, true),
                 (glow::DITHER, true),
                 (glow::SAMPLE_ALPHA_TO_COVERAGE, true),
                 (glow::SAMPLE_COVERAGE, true),
-                (glow::RASTERIZER_DISCARD, caps.since((3, 0), (3, 0))),
-                (glow::SAMPLE_MASK, caps.since((3, 2), (3, 1))),
-                (glow::PRIMITIVE_RESTART, caps.since((3, 1), NEVER)),
+                (glow::RASTERIZER_DISCARD, caps.gl_3_0),
+                (glow::SAMPLE_MASK, caps.sample_mask),
+                (glow::PRIMITIVE_RESTART, caps.primitive_restart),
                 (glow::COLOR_LOGIC_OP, desktop),
                 (glow::POLYGON_SMOOTH, desktop),
                 (ALPHA_TEST, legacy),
@@ -142,8 +137,8 @@ impl SavedState {
                 self.switch_off(gl, switch, false);
             }
         }
-        self.switch_off(gl, glow::BLEND, has_indexed_draw_buffers(caps));
-        self.switch_off(gl, glow::SCISSOR_TEST, has_viewport_arrays(gl, caps));
+        self.switch_off(gl, glow::BLEND, caps.indexed_draw_buffers);
+        self.switch_off(gl, glow::SCISSOR_TEST, caps.viewport_arrays);
     }
 
     fn switch_off(&mut self, gl: Current<'_>, switch: u32, indexed: bool) {
@@ -161,8 +156,7 @@ impl SavedState {
     }
 
     fn rasterisation(&mut self, gl: Current<'_>, caps: &Caps) {
-        let (draw_buffers, viewports) =
-            (has_indexed_draw_buffers(caps), has_viewport_arrays(gl, caps));
+        let (draw_buffers, viewports) = (caps.indexed_draw_buffers, caps.viewport_arrays);
         // SAFETY: the context is current, indexed calls are made only where it has them, and each
         // query gets room for every value that it writes.
         unsafe {
@@ -179,7 +173,7 @@ impl SavedState {
             let set_viewport = move |gl: Current<'_>, to: [f32; 4]| {
                 // Mesa clamps the array in place, so it must not be a constant.
                 let indexed = || gl.viewport_f32_slice(0, 1, &std::hint::black_box([to]));
-                if !viewports || guarded(indexed).is_none() {
+                if !viewports || guarded(indexed).is_err() {
                     gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32);
                 }
             };
@@ -208,11 +202,10 @@ impl SavedState {
 
     /// With a single row of bytes, alignment and byte order cannot matter.
     fn pixel_store(&mut self, gl: Current<'_>, caps: &Caps) {
-        let has = |name| caps.since((0, 0), (3, 0)) || gl.supported_extensions().contains(name);
         let pack = [glow::PACK_ROW_LENGTH, glow::PACK_SKIP_ROWS, glow::PACK_SKIP_PIXELS];
         let unpack = [glow::UNPACK_ROW_LENGTH, glow::UNPACK_SKIP_ROWS, glow::UNPACK_SKIP_PIXELS];
-        let groups = [(pack, "GL_NV_pack_subimage"), (unpack, "GL_EXT_unpack_subimage")];
-        for parameter in groups.into_iter().filter(|group| has(group.1)).flat_map(|group| group.0) {
+        let groups = [(pack, caps.pack_rows), (unpack, caps.unpack_rows)];
+        for parameter in groups.into_iter().filter(|group| group.1).flat_map(|group| group.0) {
             // SAFETY: the context is current and has the parameter.
             unsafe {
                 let value = gl.get_parameter_i32(parameter);
@@ -222,28 +215,6 @@ impl SavedState {
                 }
             }
         }
-    }
-}
-
-fn has_indexed_draw_buffers(caps: &Caps) -> bool {
-    caps.since((3, 0), (3, 2))
-}
-
-fn has_viewport_arrays(gl: Current<'_>, caps: &Caps) -> bool {
-    caps.since((4, 1), NEVER)
-        || (caps.since((3, 2), NEVER)
-            && gl.supported_extensions().contains("GL_ARB_viewport_array"))
-}
-
-/// Whether a desktop context has the fixed-function switches.
-fn is_compatibility(gl: Current<'_>, caps: &Caps) -> bool {
-    // SAFETY: the context is current, and its version has the parameter.
-    let has_bit = |parameter, bit| unsafe { gl.get_parameter_i32(parameter) } as u32 & bit != 0;
-    match caps.version {
-        (..=2, _) => true,
-        (3, 0) => !has_bit(glow::CONTEXT_FLAGS, glow::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT),
-        (3, 1) => gl.supported_extensions().contains("GL_ARB_compatibility"),
-        _ => has_bit(glow::CONTEXT_PROFILE_MASK, glow::CONTEXT_COMPATIBILITY_PROFILE_BIT),
     }
 }
 

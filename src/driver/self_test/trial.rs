@@ -1,14 +1,12 @@
 //! The frames that one strategy has to get right on one target.
 
 use super::stage::{self, CELLS, RING_BYTES, Stage};
-use crate::caps::Caps;
-use crate::current::{Current, guarded};
 use crate::driver::Check;
-use crate::fence::Fence;
+use crate::gl::{Caps, Current, Quirks, needing_functions};
 use crate::glow::HasContext;
-use crate::quirks::Quirks;
-use crate::sizing::Limits;
+use crate::ring::Limits;
 use crate::stream::Plan;
+use crate::timeline::{self, Timeline};
 use crate::{Error, Slice, StreamBuffer, Target, WhenFull};
 use std::fmt;
 use std::time::Duration;
@@ -37,7 +35,6 @@ pub(super) enum Failure {
     Stream(Error),
     StuckFence,
     TooRisky,
-    MissingFunction,
 }
 
 /// Where a draw's data was.
@@ -70,14 +67,14 @@ pub(super) fn run(
         zeroed: true,
         quirks,
     };
-    let stream = guarded(|| StreamBuffer::from_plan(gl, caps, plan));
-    let mut stream = stream.ok_or(Failure::MissingFunction)?.map_err(Failure::Stream)?;
-    let outcome = guarded(|| {
+    let stream = needing_functions(|| StreamBuffer::from_plan(gl, caps, plan));
+    let mut stream = stream.and_then(|stream| stream).map_err(Failure::Stream)?;
+    let outcome = needing_functions(|| {
         let draws = draw_frames(gl, caps, stage, &mut stream)?;
         compare(&draws, &stage.read(gl))
     });
-    guarded(|| stream.destroy(&gl));
-    outcome.unwrap_or(Err(Failure::MissingFunction))
+    let _ = needing_functions(|| stream.destroy(&gl));
+    outcome.map_err(Failure::Stream)?
 }
 
 fn draw_frames(
@@ -116,17 +113,17 @@ fn draw_frames(
             // SAFETY: the context is current.
             unsafe { gl.finish() };
         } else if racing {
-            submit(gl);
+            submit(gl, caps);
         }
     }
     Ok(draws)
 }
 
 /// Starts the GPU on what is queued. Polling a fence makes a threaded driver catch up.
-fn submit(gl: Current<'_>) {
-    let polled = Fence::new(gl).and_then(|fence| {
-        // SAFETY: the context is current.
-        unsafe { gl.flush() };
+fn submit(gl: Current<'_>, caps: &Caps) {
+    // This fence vouches for nothing, and the drivers' remedies would hide the race.
+    let polled = Timeline::new(caps, Quirks::default()).fence(gl).and_then(|fence| {
+        timeline::flush(gl);
         let polled = fence.poll(gl);
         fence.delete(gl);
         polled
@@ -187,7 +184,6 @@ impl fmt::Display for Failure {
             Self::TooRisky => {
                 f.write_str("it fails for vertices and indices, so it was not risked")
             }
-            Self::MissingFunction => f.write_str("a GL function is advertised but missing"),
         }
     }
 }

@@ -1,0 +1,146 @@
+//! What a context advertises: every test of a version or an extension. Nothing is called that is
+//! not listed here.
+
+use crate::Target;
+use crate::glow::{self, HasContext};
+
+/// A version that every context of an API has, and one that none has.
+const ALWAYS: (u32, u32) = (0, 0);
+const NEVER: (u32, u32) = (u32::MAX, 0);
+
+/// Declares each feature next to the test for it.
+macro_rules! features {
+    ($since:ident, $has:ident, $arb:ident, $gl:ident; $($(#[$more:meta])* $name:ident: $test:expr,)*) => {
+        /// A context's version and the features that follow from it and from its extensions.
+        ///
+        /// Extensions whose functions carry a suffix count only where glow loads that suffix.
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) struct Caps {
+            pub(crate) embedded: bool,
+            version: (u32, u32),
+            $($(#[$more])* pub(crate) $name: bool,)*
+        }
+
+        impl Caps {
+            /// Makes no GL call: glow read the version and the extensions when it was created.
+            pub(crate) fn of($gl: &glow::Context) -> Self {
+                let embedded = $gl.version().is_embedded;
+                let version = ($gl.version().major, $gl.version().minor);
+                let $since = |desktop, es| version >= if embedded { es } else { desktop };
+                let $has = |name: &str| $gl.supported_extensions().contains(name);
+                let $arb = |name: &str| !embedded && $has(name);
+                $(let $name = $test;)*
+                Self { embedded, version, $($name),* }
+            }
+        }
+    };
+}
+
+features! {
+    since, has, arb, gl;
+    // WebGL 2 calls itself ES 3.0, but cannot map, and its fences never signal within a call.
+    buffer_storage: !cfg!(web)
+        && (since((4, 4), NEVER)
+            || arb("GL_ARB_buffer_storage")
+            || (since(NEVER, (3, 1)) && has("GL_EXT_buffer_storage"))),
+    map_range: !cfg!(web) && (since((3, 0), (3, 0)) || arb("GL_ARB_map_buffer_range")),
+    fences: !cfg!(web) && (since((3, 2), (3, 0)) || arb("GL_ARB_sync")),
+    copy_buffer: since((3, 1), (3, 0)) || arb("GL_ARB_copy_buffer"),
+    pixel_buffers: since((2, 1), (3, 0)) || arb("GL_ARB_pixel_buffer_object"),
+    /// Whether the caller may have one bound, which on ES 2 an extension allows.
+    pixel_bindings: pixel_buffers || has("GL_NV_pixel_buffer_object"),
+    /// `UNPACK_ROW_LENGTH` and the two skips.
+    unpack_rows: since(ALWAYS, (3, 0)) || has("GL_EXT_unpack_subimage"),
+    pack_rows: since(ALWAYS, (3, 0)) || has("GL_NV_pack_subimage"),
+    sized_formats: since(ALWAYS, (3, 0)),
+    uniform_buffers: since((3, 1), (3, 0)) || arb("GL_ARB_uniform_buffer_object"),
+    storage_buffers: since((4, 3), (3, 1)) || arb("GL_ARB_shader_storage_buffer_object"),
+    indirect: since((4, 0), (3, 1)) || arb("GL_ARB_draw_indirect"),
+    // ANGLE loads every core function, so glow calls those, and raises an error on each that the
+    // context's version lacks.
+    vertex_arrays: since((3, 0), (3, 0))
+        || arb("GL_ARB_vertex_array_object")
+        || (has("GL_OES_vertex_array_object") && !gl.version().vendor_info.contains("ANGLE"))
+        || has("OES_vertex_array_object"),
+    base_vertex: since((3, 2), (3, 2)) || arb("GL_ARB_draw_elements_base_vertex"),
+    /// Instances, `gl_VertexID` and sampler objects.
+    gl_3_3: since((3, 3), (3, 0)),
+    instancing: gl_3_3 || has("ANGLE_instanced_arrays"),
+    /// Integer attributes, and `RASTERIZER_DISCARD`.
+    gl_3_0: since((3, 0), (3, 0)),
+    #[cfg_attr(not(feature = "sprite"), expect(dead_code))]
+    wide_indices: since(ALWAYS, (3, 0))
+        || has("GL_OES_element_index_uint")
+        || has("OES_element_index_uint"),
+    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
+    compute: !cfg!(web) && since((4, 3), (3, 1)),
+    /// Framebuffer objects, with GLSL 1.20 to draw into them.
+    framebuffers: since((3, 0), (2, 0))
+        || (since((2, 1), NEVER) && arb("GL_ARB_framebuffer_object")),
+    read_framebuffer: since(ALWAYS, (3, 0))
+        || has("GL_ANGLE_framebuffer_blit")
+        || has("GL_NV_framebuffer_blit"),
+    indexed_draw_buffers: since((3, 0), (3, 2)),
+    viewport_arrays: since((4, 1), NEVER) || (since((3, 2), NEVER) && has("GL_ARB_viewport_array")),
+    sample_mask: since((3, 2), (3, 1)),
+    primitive_restart: since((3, 1), NEVER),
+    /// Whether it tells if transform feedback is active.
+    feedback_status: since((4, 0), (3, 0)) || arb("GL_ARB_transform_feedback2"),
+    // Used only on Mesa, where the extension's functions answer to their core names too.
+    timestamps: since((3, 3), NEVER)
+        || arb("GL_ARB_timer_query")
+        || has("GL_EXT_disjoint_timer_query"),
+    // Before ES 3.2 the function has a suffix, and glow prefers the one without.
+    labels: !cfg!(web) && (since((4, 3), (3, 2)) || arb("GL_KHR_debug")),
+}
+
+impl Caps {
+    fn since(&self, desktop: (u32, u32), es: (u32, u32)) -> bool {
+        self.version >= if self.embedded { es } else { desktop }
+    }
+
+    /// Says what is missing, if the context has no such target.
+    pub(crate) fn lacks(&self, target: Target) -> Option<String> {
+        let (present, needs) = match target {
+            Target::Vertex | Target::Index => (self.since((1, 5), (1, 1)), "GL 1.5"),
+            Target::Uniform => (self.uniform_buffers, "GL 3.1 or ES 3.0"),
+            Target::Storage => (self.storage_buffers, "GL 4.3 or ES 3.1"),
+            Target::Indirect => (self.indirect, "GL 4.0 or ES 3.1"),
+            Target::PixelUnpack => (self.pixel_buffers, "GL 2.1 or ES 3.0"),
+        };
+        (!present).then(|| format!("{target} buffers need {needs}, and this is {self}"))
+    }
+
+    /// Whether an attribute can have `data_type`, which is one that some GL takes.
+    pub(crate) fn has_attribute_type(&self, data_type: u32) -> bool {
+        match data_type {
+            glow::INT | glow::UNSIGNED_INT => self.since(ALWAYS, (3, 0)),
+            glow::HALF_FLOAT => self.gl_3_0,
+            glow::DOUBLE => !self.embedded,
+            glow::FIXED => !cfg!(web) && self.since((4, 1), ALWAYS),
+            glow::INT_2_10_10_10_REV | glow::UNSIGNED_INT_2_10_10_10_REV => self.gl_3_3,
+            glow::UNSIGNED_INT_10F_11F_11F_REV => self.since((4, 4), NEVER),
+            _ => true,
+        }
+    }
+
+    /// Whether the context has the fixed-function switches. It may make a query.
+    pub(crate) fn is_compatibility(&self, gl: super::Current<'_>) -> bool {
+        // SAFETY: the context is current, and its version has the parameter.
+        let has_bit = |parameter, bit| unsafe { gl.get_parameter_i32(parameter) } as u32 & bit != 0;
+        match self.version {
+            _ if self.embedded => false,
+            (..=2, _) => true,
+            (3, 0) => !has_bit(glow::CONTEXT_FLAGS, glow::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT),
+            (3, 1) => gl.supported_extensions().contains("GL_ARB_compatibility"),
+            _ => has_bit(glow::CONTEXT_PROFILE_MASK, glow::CONTEXT_COMPATIBILITY_PROFILE_BIT),
+        }
+    }
+}
+
+impl std::fmt::Display for Caps {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let api = if self.embedded { "ES" } else { "GL" };
+        write!(f, "{api} {}.{}", self.version.0, self.version.1)
+    }
+}

@@ -1,0 +1,55 @@
+//! The floor that all other GL code stands on.
+
+mod buffer;
+mod caps;
+pub(crate) mod glsl;
+mod guard;
+mod quirks;
+
+pub(crate) use buffer::{Buffer, Kind};
+pub(crate) use caps::Caps;
+pub(crate) use guard::{guarded, needing_functions};
+pub(crate) use quirks::Quirks;
+
+use crate::glow;
+use std::ops::Deref;
+
+/// Proof that a context is current on this thread and owns the objects that it is used with.
+#[derive(Clone, Copy)]
+pub(crate) struct Current<'a>(&'a glow::Context);
+
+impl<'a> Current<'a> {
+    /// # Safety
+    ///
+    /// `gl` is current for as long as the result is used, and is the context that made every
+    /// object used with it.
+    #[inline(always)]
+    pub(crate) unsafe fn new(gl: &'a glow::Context) -> Self {
+        Self(gl)
+    }
+}
+
+impl Deref for Current<'_> {
+    type Target = glow::Context;
+
+    #[inline(always)]
+    fn deref(&self) -> &glow::Context {
+        self.0
+    }
+}
+
+/// Runs a GL call that is handed a slice, and can be repeated.
+///
+/// On the web glow passes a view of the module's memory. Keeping hold of that view can allocate,
+/// and if the memory then grows the view is emptied and nothing is uploaded. So the call is made
+/// again if the memory grew during it.
+#[inline(always)]
+pub(crate) fn with_slice(call: impl Fn()) {
+    #[cfg(target_arch = "wasm32")]
+    let pages = std::arch::wasm32::memory_size::<0>();
+    call();
+    #[cfg(target_arch = "wasm32")]
+    if std::arch::wasm32::memory_size::<0>() != pages {
+        call();
+    }
+}

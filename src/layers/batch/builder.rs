@@ -1,0 +1,111 @@
+//! A batch's settings.
+
+use super::rules::{FEWEST_VERTICES, Rules};
+use super::{Batcher, PrimitiveBatch};
+use crate::layers::shared::MOST_VERTICES;
+use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};
+use bytemuck::NoUninit;
+use std::marker::PhantomData;
+
+/// The settings of a [`PrimitiveBatch`], from [`PrimitiveBatch::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder<V, S> {
+    rules: Rules,
+    vertices: crate::Builder,
+    indices: crate::Builder,
+    driver: Option<Driver>,
+    types: PhantomData<fn() -> (V, S)>,
+}
+
+impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
+    pub(super) fn new() -> Self {
+        Self {
+            rules: Rules { max_vertices: MOST_VERTICES, first_provokes: false },
+            vertices: StreamBuffer::builder(Target::Vertex).label("primitive batch"),
+            indices: StreamBuffer::builder(Target::Index).label("primitive batch"),
+            driver: None,
+            types: PhantomData,
+        }
+    }
+
+    /// Describes the batch's two streams. A frame that outgrows one reuses it, so their limits
+    /// bound the batch's memory and not what it can draw. One draw takes at most a quarter of each.
+    pub fn streams(self, vertices: crate::Builder, indices: crate::Builder) -> Self {
+        Self { vertices, indices, ..self }
+    }
+
+    /// Uses this verdict on the context for both streams, in place of running the self-test again.
+    pub fn driver(self, driver: &Driver) -> Self {
+        Self { driver: Some(driver.clone()), ..self }
+    }
+
+    /// The most vertices in one draw, from 8 to the default of 65,535. A draw has room for six
+    /// times as many indices. The vertex stream grows to hold about four full draws.
+    pub fn max_vertices(mut self, count: usize) -> Self {
+        self.rules.max_vertices = count;
+        self
+    }
+
+    /// Says that the context is set to `FIRST_VERTEX_CONVENTION`, so that flat shading still takes
+    /// the right vertex of a strip or a fan. The default, as in GL, is the last vertex.
+    pub fn first_vertex_provokes(mut self, first: bool) -> Self {
+        self.rules.first_provokes = first;
+        self
+    }
+
+    /// Makes the batch, for vertices laid out as `attributes`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `V` has no size, `max_vertices` is out of range, or a stream is for
+    ///   another target or too small for a few primitives.
+    /// - [`Error::Invalid`] if an attribute is per instance, passes the end of a `V`, or would be
+    ///   misaligned in the next; or if a `V` has more than 2,048 bytes, or 255 on the web.
+    /// - Those of [`VertexArray::new`](crate::VertexArray::new) and [`crate::Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// - `gl` is current on this thread. Every later call on the batch that takes a context gets
+    ///   this same one, current and not destroyed, and it stays so while a pass is open. Once
+    ///   you learn that it is lost, the only call left is [`abandon`](PrimitiveBatch::abandon).
+    /// - Whenever a pass draws, the GL state is such that drawing is sound. If the context has no
+    ///   vertex array objects, no other attribute array is enabled.
+    /// - Nothing else changes the batch's buffers, or its vertex array, which is bound while a pass
+    ///   is open.
+    pub unsafe fn build(
+        &self,
+        gl: &glow::Context,
+        attributes: &[Attribute],
+    ) -> Result<PrimitiveBatch<V, S>, Error> {
+        let rules = self.rules()?;
+        attributes.iter().try_for_each(|attribute| attribute.check_vertex(size_of::<V>()))?;
+        let streams = [&self.vertices, &self.indices];
+        // SAFETY: the contracts are the same.
+        unsafe {
+            PrimitiveBatch::from_settings(gl, attributes, rules, streams, self.driver.as_ref())
+        }
+    }
+
+    /// Makes only the part that needs no GL, for a [`Sink`](super::Sink) of your own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if `V` has no size or `max_vertices` is out of range.
+    pub fn build_batcher(&self) -> Result<Batcher<V, S>, Error> {
+        self.rules().map(Batcher::new)
+    }
+
+    fn rules(&self) -> Result<Rules, Error> {
+        let (count, name) = (self.rules.max_vertices, std::any::type_name::<V>());
+        if size_of::<V>() == 0 {
+            Err(Error::invalid(format!("{name} has no size, so it cannot be a vertex")))
+        } else if !(FEWEST_VERTICES..=MOST_VERTICES).contains(&count) {
+            Err(Error::invalid(format!(
+                "max_vertices is {count}, and must be from {FEWEST_VERTICES} to {MOST_VERTICES}"
+            )))
+        } else {
+            Ok(self.rules)
+        }
+    }
+}

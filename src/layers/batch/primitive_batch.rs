@@ -1,0 +1,294 @@
+//! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
+
+use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
+use super::{Batcher, Builder, Draw, Order, Pass, Sink, Stats};
+use crate::gl::{Buffer, Current};
+use crate::glow::{self, HasContext};
+use crate::layers::shared::{draw_budget, static_buffer};
+use crate::{Attribute, Driver, Error, StreamBuffer, Target, VertexArray, Writer};
+use bytemuck::NoUninit;
+use std::fmt;
+
+/// Draws many small pieces of geometry, of vertices `V` under states `S`, in few draws.
+///
+/// A state is whatever decides how a piece is drawn: a program, a texture, a blend mode. The batch
+/// only compares and clones states, and calls you back to apply one.
+///
+/// ```no_run
+/// # use glow_stream::glow::{self, HasContext};
+/// use glow_stream::batch::{Order, PrimitiveBatch, Topology};
+/// # fn f(gl: &glow::Context, sparks: &[(glow::Texture, [[f32; 4]; 4])]) -> Result<(), glow_stream::Error> {
+/// let layout = [glow_stream::Attribute::new(0, 4, glow::FLOAT, 0)];
+/// let mut batch = unsafe { PrimitiveBatch::new(gl, &layout)? };
+///
+/// let bind = |texture: &_| unsafe { gl.bind_texture(glow::TEXTURE_2D, Some(*texture)) };
+/// let mut pass = batch.begin(gl, Order::Grouped, bind)?;
+/// for (texture, corners) in sparks {
+///     pass.draw(texture, Topology::TriangleStrip, corners)?;
+/// }
+/// pass.end()?;
+/// batch.end_frame(gl)?;
+/// # Ok(()) }
+/// ```
+///
+/// # GL state
+///
+/// Building, a pass and `end_frame` change `ARRAY_BUFFER` and `COPY_WRITE_BUFFER`, and leave no
+/// vertex array bound. Where there are no vertex array objects, they change `ELEMENT_ARRAY_BUFFER`
+/// and the batch's attributes, which they leave disabled. Everything else is up to the callback.
+/// Between a pass's draws, until its [`flush`](Pass::flush) or end, the batch's layout stays bound.
+///
+/// Dropping a batch makes no GL call, so call [`destroy`](Self::destroy) or
+/// [`abandon`](Self::abandon) first.
+#[derive(Debug)]
+pub struct PrimitiveBatch<V, S> {
+    batcher: Batcher<V, S>,
+    vertices: StreamBuffer,
+    indices: StreamBuffer,
+    layout: VertexArray,
+    /// The indices of a full draw of quads, for as long as the batch is alive.
+    quads: Option<Buffer>,
+}
+
+impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
+    /// A batch that needs no tuning, for vertices laid out as `attributes`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder().build(gl, attributes) }
+    }
+
+    /// Starts describing a batch. Every setting is optional.
+    pub fn builder() -> Builder<V, S> {
+        Builder::new()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub(super) unsafe fn from_settings(
+        gl: &glow::Context,
+        attributes: &[Attribute],
+        rules: Rules,
+        [vertices, indices]: [&crate::Builder; 2],
+        driver: Option<&Driver>,
+    ) -> Result<Self, Error> {
+        // SAFETY: the context is current, and the caller's contract covers that of the streams.
+        unsafe {
+            let mut layout = VertexArray::new(gl, attributes)?;
+            // Making an index buffer binds it, which must not land in the caller's vertex array.
+            layout.bind(gl);
+            let streams =
+                vertices.build_for(gl, Target::Vertex, driver).and_then(|mut vertices| {
+                    let indices = indices.build_for(gl, Target::Index, driver);
+                    let indices = indices.inspect_err(|_| vertices.destroy(gl))?;
+                    Ok((vertices, indices))
+                });
+            let (vertices, indices) = streams.inspect_err(|_| {
+                layout.unbind(gl);
+                layout.destroy(gl);
+            })?;
+            let mut batch =
+                Self { batcher: Batcher::new(rules), vertices, indices, layout, quads: None };
+            let fitted = batch.fit_to_streams(current(gl), rules);
+            batch.layout.unbind(gl);
+            fitted.inspect_err(|_| batch.delete(gl))?;
+            Ok(batch)
+        }
+    }
+
+    /// Limits draws to what the streams hold, and makes the quads' indices. The layout is bound.
+    fn fit_to_streams(&mut self, gl: Current<'_>, mut rules: Rules) -> Result<(), Error> {
+        let index_bytes = INDICES_PER_VERTEX * size_of::<u16>();
+        rules.max_vertices = (rules.max_vertices)
+            .min(draw_budget(&self.vertices, size_of::<V>(), FEWEST_VERTICES)?)
+            .min(draw_budget(&self.indices, index_bytes, FEWEST_VERTICES)?);
+        self.batcher = Batcher::new(rules);
+        let bytes = bytemuck::cast_slice(self.batcher.quads());
+        self.quads = Some(static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes)?);
+        Ok(())
+    }
+
+    /// Starts a pass. It calls `apply` before its first draw, and before each whose state differs
+    /// from the last. A frame can have any number of passes, one at a time.
+    ///
+    /// The batch is borrowed until the pass ends:
+    ///
+    /// ```compile_fail,E0499
+    /// # use glow_stream::batch::{Order, PrimitiveBatch};
+    /// # fn f(gl: &glow_stream::glow::Context, batch: &mut PrimitiveBatch<f32, ()>) {
+    /// let pass = batch.begin(gl, Order::Submission, |_| {}).unwrap();
+    /// batch.end_frame(gl).unwrap();
+    /// pass.end().unwrap();
+    /// # }
+    /// ```
+    ///
+    /// And the pass stays on the context's thread:
+    ///
+    /// ```compile_fail,E0277
+    /// # use glow_stream::batch::{GlSink, Pass};
+    /// # fn f<'a>(pass: Pass<'a, f32, (), GlSink<'a, f32, fn(&())>>) {
+    /// std::thread::scope(|scope| drop(scope.spawn(move || pass.end())));
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Destroyed`].
+    pub fn begin<'a, F: FnMut(&S)>(
+        &'a mut self,
+        gl: &'a glow::Context,
+        order: Order,
+        apply: F,
+    ) -> Result<Pass<'a, V, S, GlSink<'a, V, F>>, Error> {
+        let sink = GlSink {
+            quads: self.quads.ok_or(Error::Destroyed)?,
+            vertices: Writer::idle(gl, &mut self.vertices),
+            indices: &mut self.indices,
+            layout: &mut self.layout,
+            bound: false,
+            gl,
+            apply,
+        };
+        Ok(self.batcher.begin(order, sink))
+    }
+
+    /// Ends the frame of the batch and of its streams. Call it once a frame, after the last pass.
+    ///
+    /// # Errors
+    ///
+    /// As for [`StreamBuffer::end_frame`].
+    pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        self.quads.ok_or(Error::Destroyed)?;
+        self.batcher.end_frame();
+        // SAFETY: the constructor's contract has the context current. The layout is bound because
+        // the index stream may bind a new buffer.
+        unsafe {
+            self.layout.bind(gl);
+            let ended = self.vertices.end_frame(gl).and(self.indices.end_frame(gl));
+            self.layout.unbind(gl);
+            ended
+        }
+    }
+
+    /// What has been drawn, in the last frame and in all.
+    pub fn stats(&self) -> Stats {
+        self.batcher.stats()
+    }
+
+    /// The vertex stream and the index stream, for their strategies and statistics.
+    pub fn streams(&self) -> (&StreamBuffer, &StreamBuffer) {
+        (&self.vertices, &self.indices)
+    }
+
+    /// Deletes the batch's GL objects. Later use is [`Error::Destroyed`], and a second `destroy`
+    /// does nothing.
+    pub fn destroy(&mut self, gl: &glow::Context) {
+        if self.quads.is_some() {
+            self.delete(gl);
+        }
+    }
+
+    /// Ends the batch without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        self.vertices.abandon();
+        self.indices.abandon();
+        self.batcher.release();
+        self.quads = None;
+    }
+
+    fn delete(&mut self, gl: &glow::Context) {
+        self.vertices.destroy(gl);
+        self.indices.destroy(gl);
+        self.layout.destroy(gl);
+        self.quads.inspect(|buffer| buffer.delete(current(gl)));
+        self.abandon();
+    }
+}
+
+/// For the methods of a batch alone.
+fn current(gl: &glow::Context) -> Current<'_> {
+    // SAFETY: whoever made the batch promised to pass its context, current, to every call.
+    unsafe { Current::new(gl) }
+}
+
+/// The [`Sink`] of a [`PrimitiveBatch`]'s passes, which applies states by calling `F`.
+///
+/// It is public so that the type of such a pass can be written down.
+// No value of it may ever reach a caller: only the pass keeps indices within their vertices.
+pub struct GlSink<'a, V, F> {
+    vertices: Writer<'a, V>,
+    indices: &'a mut StreamBuffer,
+    layout: &'a mut VertexArray,
+    /// Whether `layout` has been bound since the last flush.
+    bound: bool,
+    quads: Buffer,
+    gl: &'a glow::Context,
+    apply: F,
+}
+
+impl<V, F> fmt::Debug for GlSink<'_, V, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GlSink").finish_non_exhaustive()
+    }
+}
+
+impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
+    fn reserve(&mut self, count: usize) -> Result<(), Error> {
+        // Each slice is drawn as soon as it is made, so the streams' frames can end early.
+        self.vertices.renew(count, size_of::<V>())
+    }
+
+    #[inline(always)]
+    fn remaining(&self) -> usize {
+        self.vertices.remaining()
+    }
+
+    #[inline(always)]
+    fn write(&mut self, vertices: &[V]) {
+        self.vertices.extend_from_slice(vertices);
+    }
+
+    fn apply(&mut self, state: &S) {
+        (self.apply)(state);
+    }
+
+    fn draw(&mut self, draw: Draw<'_>) -> Result<(), Error> {
+        let (gl, mode) = (self.gl, draw.topology.to_gl());
+        // SAFETY: the batch's contract has the context current.
+        unsafe { self.layout.bind(gl) };
+        self.bound = true;
+        // The indices go first: they can be pushed again, and the vertices are committed only once.
+        let listed = draw.indices.filter(|_| !draw.quads);
+        let indices = listed.map(|list| self.indices.recycling(gl, |stream| stream.push(gl, list)));
+        let (indices, vertices) = (indices.transpose()?, self.vertices.publish()?);
+        // SAFETY: the layout is bound, the slices are of this frame, the pass checked the indices,
+        // and `quads` covers a full draw. The batch's contract covers the rest of the GL state.
+        unsafe {
+            match indices {
+                Some(indices) => self.layout.draw_indexed(gl, mode, vertices, indices),
+                None if draw.quads => {
+                    self.layout.set_vertices(gl, vertices);
+                    self.quads.bind(current(gl), glow::ELEMENT_ARRAY_BUFFER);
+                    gl.draw_elements(mode, vertices.count() / 4 * 6, glow::UNSIGNED_SHORT, 0);
+                }
+                None => self.layout.draw(gl, mode, vertices),
+            }
+        }
+        Ok(())
+    }
+
+    fn flushed(&mut self) {
+        if std::mem::take(&mut self.bound) {
+            // SAFETY: the batch's contract has the context current.
+            unsafe { self.layout.unbind(self.gl) };
+        }
+    }
+}

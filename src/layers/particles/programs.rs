@@ -1,0 +1,87 @@
+//! The programs that all effects share, each compiled when the first effect needs it.
+
+use crate::Error;
+use crate::gl::{Current, glsl, with_slice};
+use crate::glow::{self, HasContext};
+use std::collections::HashMap;
+
+/// A program, with the two uniforms through which every particle shader is set.
+#[derive(Clone)]
+pub(super) struct Program {
+    object: glow::Program,
+    settings: Option<glow::UniformLocation>,
+    numbers: Option<glow::UniformLocation>,
+}
+
+impl Program {
+    pub(super) fn bind(&self, gl: Current<'_>) {
+        // SAFETY: the context is current, and programs live until `Programs::destroy`.
+        unsafe { gl.use_program(Some(self.object)) }
+    }
+
+    /// Sets `vec4 settings[]` of the program, which is bound.
+    pub(super) fn set(&self, gl: Current<'_>, settings: &[[f32; 4]]) {
+        let floats = settings.as_flattened();
+        // SAFETY: the context is current, and glow takes the count from the slice.
+        with_slice(|| unsafe { gl.uniform_4_f32_slice(self.settings.as_ref(), floats) });
+    }
+
+    /// Sets `uvec4 numbers` of the program, which is bound.
+    pub(super) fn set_numbers(&self, gl: Current<'_>, [x, y, z]: [u32; 3]) {
+        // SAFETY: the context is current, and has integer uniforms since it made a kernel.
+        unsafe { gl.uniform_4_u32(self.numbers.as_ref(), x, y, z, 0) }
+    }
+}
+
+/// A macro's name and value.
+pub(super) type Define = (&'static str, u32);
+
+/// Programs by their first source and their macros.
+#[derive(Default)]
+pub(super) struct Programs(HashMap<(&'static str, Vec<Define>), Program>);
+
+impl Programs {
+    pub(super) fn kernel(
+        &mut self,
+        gl: Current<'_>,
+        source: &'static str,
+        defines: &[Define],
+    ) -> Result<Program, Error> {
+        self.get(gl, &[(glow::COMPUTE_SHADER, source)], defines, &[])
+    }
+
+    pub(super) fn get(
+        &mut self,
+        gl: Current<'_>,
+        stages: &[(u32, &'static str)],
+        defines: &[Define],
+        attributes: &[&str],
+    ) -> Result<Program, Error> {
+        let key = (stages[0].1, defines.to_vec());
+        if let Some(program) = self.0.get(&key) {
+            return Ok(program.clone());
+        }
+        let lines = defines.iter().map(|(name, value)| format!("#define {name} {value}\n"));
+        let prelude: String = lines.collect();
+        let sources: Vec<_> = stages.iter().map(|stage| prelude.clone() + stage.1).collect();
+        let stages: Vec<_> =
+            stages.iter().zip(&sources).map(|(stage, source)| (stage.0, source.as_str())).collect();
+        // SAFETY: the context is current, and the uniforms are looked up in a linked program.
+        let program = unsafe {
+            let object = glsl::program(&gl, &stages, attributes)
+                .map_err(|log| Error::driver(format!("a particle shader was refused: {log}")))?;
+            let [settings, numbers] =
+                ["settings", "numbers"].map(|name| gl.get_uniform_location(object, name));
+            Program { object, settings, numbers }
+        };
+        self.0.insert(key, program.clone());
+        Ok(program)
+    }
+
+    pub(super) fn destroy(&mut self, gl: Current<'_>) {
+        for (_, program) in self.0.drain() {
+            // SAFETY: the context is current, and made the program.
+            unsafe { gl.delete_program(program.object) };
+        }
+    }
+}

@@ -1,0 +1,381 @@
+//! [`Particles`]: the effects, and the calls of a frame.
+
+use super::check::{self, Rule};
+use super::running::{Running, Shared};
+use super::{
+    Camera, Census, Effect, EffectId, Emitter, EmitterId, Mode, Particle, Scene, Stats, gpu,
+};
+use crate::gl::Current;
+use crate::{Error, StreamBuffer, glow};
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A day. Clocks that leapt further would be too coarse for the steps that follow.
+const LONGEST_STEP: f32 = 86_400.0;
+
+/// Any number of running [`Effect`]s, with the programs and streams that they share.
+///
+/// Each frame, [`step`](Self::step) them all, [`draw`](Self::draw) each, and call
+/// [`end_frame`](Self::end_frame). None of these reads anything back from the GPU.
+///
+/// # GL state
+///
+/// Any call that takes the context may change `ARRAY_BUFFER`, `COPY_READ_BUFFER` and
+/// `COPY_WRITE_BUFFER`. In GPU mode it may also change the program, `SHADER_STORAGE_BUFFER` and its
+/// bindings 0 to 3, `DISPATCH_INDIRECT_BUFFER` and `DRAW_INDIRECT_BUFFER`. `step` and `draw` say
+/// what else they change. No call uses `glGetError`.
+///
+/// # The context
+///
+/// As for a [`StreamBuffer`]: none is stored, the constructor's contract covers the later calls,
+/// and dropping makes no GL call. So call [`destroy`](Self::destroy) first, or
+/// [`abandon`](Self::abandon) if the context is gone.
+///
+/// # Errors
+///
+/// Every call that can fail gives [`Error::Destroyed`] after either, and [`Error::Invalid`] for an
+/// id that was removed or belongs to other particles. A call refused as invalid or unsupported has
+/// changed nothing.
+pub struct Particles {
+    /// Gone once destroyed.
+    shared: Option<Shared>,
+    /// In the order of their ids, which puts parents before their children.
+    effects: Vec<Running>,
+    mode: Mode,
+}
+
+impl Particles {
+    pub(super) fn with(shared: Shared) -> Self {
+        let mode = if shared.device.is_some() { Mode::Gpu } else { Mode::Cpu };
+        Self { shared: Some(shared), effects: Vec::new(), mode }
+    }
+
+    /// Where an effect runs unless it [asks for](Effect::mode) CPU mode.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// The largest [`capacity`](Effect::capacity) of one effect in `mode`, or 0 if that mode is not
+    /// to be had.
+    pub fn max_capacity(&self, mode: Mode) -> u32 {
+        self.shared.as_ref().map_or(0, |shared| shared.max_capacity(mode))
+    }
+
+    /// Starts an effect, with no particles and no emitters. This allocates its memory, and compiles
+    /// any program that no earlier effect needed.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`], naming the field, for a number that is out of its range or not finite,
+    ///   an inverted range, or a capacity above [`max_capacity`](Self::max_capacity).
+    /// - [`Error::Unsupported`] for GPU mode where there is none, collision in CPU mode, or a
+    ///   parent in GPU mode.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if the driver fails.
+    pub fn add_effect(&mut self, gl: &glow::Context, effect: &Effect) -> Result<EffectId, Error> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let id = EffectId(NEXT.fetch_add(1, Ordering::Relaxed));
+        let mode = self.check(id, effect)?;
+        let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        self.effects.push(Running::new(current(gl), shared, id, effect, mode)?);
+        Ok(id)
+    }
+
+    /// Changes a running effect. Its living particles follow the new forces, lifetime and look.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_effect`](Self::add_effect), and [`Error::Invalid`] if the capacity or the mode
+    /// would change.
+    pub fn set_effect(
+        &mut self,
+        gl: &glow::Context,
+        id: EffectId,
+        effect: &Effect,
+    ) -> Result<(), Error> {
+        let new = (effect.capacity, self.check(id, effect)?);
+        let (shared, running) = self.find(id)?;
+        let old = (running.effect.capacity, running.stats().mode);
+        if new != old {
+            return Err(Error::invalid(format!(
+                "capacity and mode are {} and {}, and cannot change from {} and {}; add a new \
+                 effect",
+                new.0, new.1, old.0, old.1
+            )));
+        }
+        running.configure(current(gl), shared, effect)
+    }
+
+    /// Ends an effect with its particles and emitters, and frees its memory. Effects that had it
+    /// for a parent go on without one.
+    ///
+    /// # Errors
+    ///
+    /// Only [those of every call](Self#errors).
+    pub fn remove_effect(&mut self, gl: &glow::Context, id: EffectId) -> Result<(), Error> {
+        self.effects.remove(self.index(id)?).destroy(current(gl));
+        Ok(())
+    }
+
+    /// Starts an emitter of an effect's rate and bursts, at age 0.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`], naming the field, for a number that is out of its range or not finite.
+    pub fn add_emitter(&mut self, effect: EffectId, emitter: Emitter) -> Result<EmitterId, Error> {
+        check::emitter(&emitter)?;
+        Ok(EmitterId { effect, number: self.find(effect)?.1.add_emitter(emitter) })
+    }
+
+    /// Moves, turns or throttles an emitter.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_emitter`](Self::add_emitter).
+    pub fn set_emitter(&mut self, id: EmitterId, emitter: Emitter) -> Result<(), Error> {
+        check::emitter(&emitter)?;
+        let clock = self.find(id.effect)?.1.emitters.get_mut(&id.number);
+        clock.ok_or_else(|| unknown(id))?.emitter = emitter;
+        Ok(())
+    }
+
+    /// Stops an emitter. Its particles live on.
+    ///
+    /// # Errors
+    ///
+    /// Only [those of every call](Self#errors).
+    pub fn remove_emitter(&mut self, id: EmitterId) -> Result<(), Error> {
+        self.find(id.effect)?.1.emitters.remove(&id.number).map(drop).ok_or_else(|| unknown(id))
+    }
+
+    /// Has `count` particles born at `emitter`, once, as the next step begins.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_emitter`](Self::add_emitter).
+    pub fn burst(&mut self, effect: EffectId, emitter: Emitter, count: u32) -> Result<(), Error> {
+        check::emitter(&emitter)?;
+        self.find(effect)?.1.burst(emitter, count);
+        Ok(())
+    }
+
+    /// Runs every effect on by `seconds`. A step of more than a day counts as a day.
+    ///
+    /// Effects with [`collision`](Effect::collision) collide with `scene`, if there is one. That
+    /// makes unit 0 the active texture unit, with the depth texture and no sampler object on it.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `seconds` is negative or not finite, or a matrix of the scene's
+    ///   camera is not finite or has no inverse.
+    /// - Those of [`StreamBuffer::push`]. The step is taken all the same, and the births that could
+    ///   not be streamed count as dropped.
+    pub fn step(
+        &mut self,
+        gl: &glow::Context,
+        seconds: f32,
+        scene: Option<&Scene>,
+    ) -> Result<(), Error> {
+        let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        check::number("the time step", seconds, Rule::NotNegative)?;
+        let view = scene.map(Scene::settings).transpose()?.unwrap_or_default();
+        let (gl, seconds, effects) = (current(gl), seconds.min(LONGEST_STEP), &mut self.effects);
+        advance(effects, seconds);
+
+        let Some(device) = &mut shared.device else { return Ok(()) };
+        let uploads: Vec<_> = effects.iter_mut().map(|e| e.upload(gl, device)).collect();
+        let records = uploads.iter().map(|upload| upload.as_ref().ok().copied().flatten());
+        let jobs =
+            effects.iter().zip(records).filter_map(|(e, records)| e.job(records, seconds, &view));
+        let jobs: Vec<_> = jobs.collect();
+        if !jobs.is_empty() {
+            let collides = effects.iter().any(|running| running.effect.collision.is_some());
+            let depth = scene.filter(|_| collides).map(|scene| scene.depth);
+            gpu::attempt(|| device.step(gl, jobs, depth))?;
+        }
+        uploads.into_iter().try_for_each(|upload| upload.map(drop))
+    }
+
+    /// Sorts a [`sorted`](Effect::sorted) effect for `camera` ahead of its draw, which then need
+    /// not. On a tiled GPU that keeps compute work from splitting the render pass.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if a matrix is not finite.
+    pub fn sort(
+        &mut self,
+        gl: &glow::Context,
+        effect: EffectId,
+        camera: &Camera,
+    ) -> Result<(), Error> {
+        self.find(effect)?.1.sort(current(gl), camera)
+    }
+
+    /// Draws an effect into the bound framebuffer, in one draw call. A sorted one is sorted first,
+    /// unless it has been for this direction of view since the last step.
+    ///
+    /// The viewport, the depth test and face culling are yours to set; sprites are anticlockwise.
+    /// Only [`Blend::Opaque`](crate::Blend::Opaque) writes depth.
+    ///
+    /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves depth
+    /// writes on and no vertex array bound. An effect with a texture also makes unit 0 the active
+    /// texture unit, and binds the texture there. Where there are no vertex array objects it changes
+    /// attributes 0 to 2, and leaves them disabled.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if a matrix is not finite, and in CPU mode those of
+    /// [`StreamBuffer::push`].
+    pub fn draw(
+        &mut self,
+        gl: &glow::Context,
+        effect: EffectId,
+        camera: &Camera,
+    ) -> Result<(), Error> {
+        let (shared, running) = self.find(effect)?;
+        running.draw(current(gl), shared, camera)
+    }
+
+    /// Ends the frame of the streams. Call it once a frame, after the steps and draws.
+    ///
+    /// # Errors
+    ///
+    /// As for [`StreamBuffer::end_frame`].
+    pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        let mut result = Ok(());
+        for stream in shared.streams() {
+            result = result.and(stream.end_frame(gl));
+        }
+        result
+    }
+
+    /// What is known of an effect without asking the GPU.
+    ///
+    /// # Errors
+    ///
+    /// Only [those of every call](Self#errors).
+    pub fn stats(&self, effect: EffectId) -> Result<Stats, Error> {
+        Ok(self.effects[self.index(effect)?].stats())
+    }
+
+    /// The latest count of an effect's living and dropped particles. It never waits.
+    ///
+    /// In GPU mode a call asks for a count, and a later call collects it: called every frame, it
+    /// gives `None` at first and is then a few frames behind. In CPU mode it is up to date.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`] or [`Error::Driver`] if the driver fails.
+    pub fn census(
+        &mut self,
+        gl: &glow::Context,
+        effect: EffectId,
+    ) -> Result<Option<Census>, Error> {
+        self.find(effect)?.1.census(current(gl))
+    }
+
+    /// An effect's living particles, from far to near if it has been sorted since the last step.
+    /// In GPU mode this waits for the GPU, so it is for tests and tools.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`] after five seconds of one wait, and [`Error::OutOfMemory`] or
+    /// [`Error::Driver`] if the driver fails.
+    pub fn read(&self, gl: &glow::Context, effect: EffectId) -> Result<Vec<Particle>, Error> {
+        self.effects[self.index(effect)?].read(current(gl))
+    }
+
+    /// Deletes every effect, program and stream. A second call does nothing.
+    pub fn destroy(&mut self, gl: &glow::Context) {
+        if let Some(mut shared) = self.shared.take() {
+            self.effects.drain(..).for_each(|running| running.destroy(current(gl)));
+            shared.destroy(current(gl));
+        }
+    }
+
+    /// Ends every effect without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        if let Some(mut shared) = self.shared.take() {
+            self.effects.clear();
+            shared.streams().for_each(StreamBuffer::abandon);
+        }
+    }
+
+    fn index(&self, id: EffectId) -> Result<usize, Error> {
+        self.shared.as_ref().ok_or(Error::Destroyed)?;
+        position(&self.effects, id).ok_or_else(|| unknown(id))
+    }
+
+    fn find(&mut self, id: EffectId) -> Result<(&mut Shared, &mut Running), Error> {
+        let index = self.index(id)?;
+        Ok((self.shared.as_mut().ok_or(Error::Destroyed)?, &mut self.effects[index]))
+    }
+
+    /// Checks what effect `id` is to be, and gives its mode.
+    fn check(&self, id: EffectId, effect: &Effect) -> Result<Mode, Error> {
+        check::effect(effect)?;
+        let mode = effect.mode.unwrap_or(self.mode);
+        if mode == Mode::Cpu && effect.collision.is_some() {
+            return Err(Error::unsupported(
+                "collision needs GPU mode (GL 4.3 or ES 3.1), and this effect is in CPU mode; \
+                 leave it out where Particles::mode is Mode::Cpu",
+            ));
+        }
+        // A parent that was removed may stay, so that its orphans can still be changed.
+        let kept = position(&self.effects, id).and_then(|index| self.effects[index].effect.parent);
+        let Some(parent) = effect.parent.filter(|&parent| Some(parent) != kept) else {
+            return Ok(mode);
+        };
+        if self.stats(parent)?.mode != Mode::Cpu {
+            return Err(Error::unsupported(format!(
+                "parent is {parent:?}, which is in GPU mode; a parent needs Mode::Cpu"
+            )));
+        }
+        if parent >= id {
+            let reason = format!("parent is {parent:?}, and must have been added before {id:?}");
+            return Err(Error::invalid(reason));
+        }
+        Ok(mode)
+    }
+}
+
+/// Takes the CPU's part of a step, parents first.
+fn advance(effects: &mut [Running], seconds: f32) {
+    let parent_of =
+        |effects: &[Running], index: usize| position(effects, effects[index].effect.parent?);
+    effects.iter_mut().for_each(|running| running.legacy = 0.0);
+    for index in (0..effects.len()).rev() {
+        if let Some(parent) = parent_of(effects, index) {
+            effects[parent].legacy = effects[parent].legacy.max(effects[index].horizon());
+        }
+    }
+    for index in 0..effects.len() {
+        let parent = parent_of(effects, index);
+        let (earlier, rest) = effects.split_at_mut(index);
+        rest[0].advance(seconds, parent.map_or(&[], |parent| earlier[parent].as_parents()));
+    }
+}
+
+fn position(effects: &[Running], id: EffectId) -> Option<usize> {
+    effects.binary_search_by_key(&id, |running| running.id).ok()
+}
+
+fn unknown(id: impl fmt::Debug) -> Error {
+    Error::invalid(format!("{id:?} was removed, or belongs to other particles"))
+}
+
+/// For the methods of [`Particles`] alone.
+fn current(gl: &glow::Context) -> Current<'_> {
+    // SAFETY: whoever made the particles promised to pass their context, current, to every call.
+    unsafe { Current::new(gl) }
+}
+
+impl fmt::Debug for Particles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let effects: Vec<_> = self.effects.iter().map(|e| (e.id, e.stats())).collect();
+        f.debug_struct("Particles")
+            .field("mode", &self.mode)
+            .field("effects", &effects)
+            .finish_non_exhaustive()
+    }
+}

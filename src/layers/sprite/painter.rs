@@ -1,0 +1,157 @@
+//! The GL objects and calls that draw sprites, wherever their vertices are.
+
+use super::filter::Samplers;
+use super::slots::{MOST_TEXTURES, Slots};
+use super::vertex::{self, Corners, Vertex};
+use super::{Shader, State};
+use crate::gl::glsl::shader;
+use crate::gl::{Buffer, Caps, Current};
+use crate::glow::{self, HasContext};
+use crate::layers::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
+use crate::{Error, VertexArray};
+
+/// The most sprites that 16-bit indices reach.
+pub(super) const NARROW_SPRITES: usize = MOST_VERTICES / 4;
+/// The most sprites in a draw with 32-bit indices. ES 3 and WebGL 2 promise no index above
+/// 2^24 - 1, and the indices of this many already take 24 MiB.
+const WIDE_SPRITES: usize = 1 << 20;
+
+/// Some sprites in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub(super) buffer: glow::Buffer,
+    /// In bytes.
+    pub(super) offset: i32,
+    pub(super) sprites: usize,
+}
+
+impl Span {
+    pub(super) fn bytes(self) -> usize {
+        self.sprites * size_of::<Corners>()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Painter {
+    layout: VertexArray,
+    /// The built-in shader for more and more textures. Some GPUs run every branch of a shader, so a
+    /// draw gets the smallest that will do.
+    shaders: Vec<Shader>,
+    samplers: Samplers,
+    /// The 16-bit indices of [`NARROW_SPRITES`].
+    narrow: Option<Buffer>,
+    /// The 32-bit indices of a longer draw, once there has been one, and their number of sprites.
+    wide: Option<(Buffer, usize)>,
+    has_wide_indices: bool,
+    textures: usize,
+}
+
+impl Painter {
+    /// For draws of up to `textures`, which the context has.
+    pub(super) fn new(gl: Current<'_>, textures: usize) -> Result<Self, Error> {
+        let mut painter = Self {
+            // SAFETY: the context is current.
+            layout: unsafe { VertexArray::new(&gl, &vertex::ATTRIBUTES)? },
+            shaders: Vec::new(),
+            samplers: Samplers::default(),
+            narrow: None,
+            wide: None,
+            has_wide_indices: Caps::of(&gl).wide_indices,
+            textures,
+        };
+        painter.create(gl).inspect_err(|_| painter.destroy(gl))?;
+        Ok(painter)
+    }
+
+    fn create(&mut self, gl: Current<'_>) -> Result<(), Error> {
+        let fewer = [1, 2, 4, 8].into_iter().filter(|&count| count < self.textures);
+        for count in fewer.chain([self.textures]) {
+            // SAFETY: the context is current, and `destroy` alone deletes the shader.
+            self.shaders.push(unsafe { Shader::new(&gl, shader!("sprite/tinted.frag"), count)? });
+        }
+        let indices = quad_indices(NARROW_SPRITES, QUAD, |index| index as u16);
+        self.narrow = Some(self.index_buffer(gl, bytemuck::cast_slice(&indices))?);
+        self.samplers.create(gl)
+    }
+
+    fn index_buffer(&mut self, gl: Current<'_>, bytes: &[u8]) -> Result<Buffer, Error> {
+        // SAFETY: the context is current, and the binding lands in our own vertex array.
+        unsafe {
+            self.layout.bind(&gl);
+            let buffer = static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes);
+            self.layout.unbind(&gl);
+            buffer
+        }
+    }
+
+    /// The most textures in one draw by `shader`, or else by the built-in one.
+    pub(super) fn textures_per_draw(&self, shader: Option<&Shader>) -> Result<usize, Error> {
+        let Some(shader) = shader else { return Ok(self.textures) };
+        shader.program().map(|_| shader.textures().min(self.textures))
+    }
+
+    /// The most sprites that a draw can be made to hold.
+    pub(super) fn sprites_per_draw(&self) -> usize {
+        if self.has_wide_indices { WIDE_SPRITES } else { NARROW_SPRITES }
+    }
+
+    /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
+    /// allows.
+    pub(super) fn allow(&mut self, gl: Current<'_>, sprites: usize) -> Result<(), Error> {
+        if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
+            return Ok(());
+        }
+        let indices = quad_indices(sprites, QUAD, |index| index);
+        let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;
+        self.wide.replace((buffer, sprites)).inspect(|old| old.0.delete(gl));
+        Ok(())
+    }
+
+    /// Sets all the state that a draw needs, so that nothing done between draws can matter.
+    ///
+    /// # Safety
+    ///
+    /// The context made the span's buffer, the textures and the state's shader, and
+    /// all are alive. The buffer holds the span, which is [allowed](Self::allow).
+    pub(super) unsafe fn paint(
+        &mut self,
+        gl: Current<'_>,
+        state: &State<'_>,
+        slots: &Slots,
+        span: Span,
+    ) {
+        let used = slots.used();
+        let built_in = || self.shaders.iter().find(|shader| shader.textures() >= used.len());
+        let (Some(shader), Some(&Some(last))) = (state.shader.or_else(built_in), used.last())
+        else {
+            return;
+        };
+        // An idle unit gets a texture too: WebGL refuses a draw if one holds the render target.
+        let textures: [_; MOST_TEXTURES] =
+            std::array::from_fn(|unit| used.get(unit).copied().flatten().unwrap_or(last));
+        let (indices, index_type) = match span.sprites {
+            ..=NARROW_SPRITES => (self.narrow, glow::UNSIGNED_SHORT),
+            _ => (self.wide.map(|wide| wide.0), glow::UNSIGNED_INT),
+        };
+        // SAFETY: the caller vouches for the objects, and the indices cover the span exactly.
+        unsafe {
+            shader.apply(gl, &state.camera);
+            state.blend.apply(gl);
+            self.layout.bind(&gl);
+            self.layout.point_at(gl, span.buffer, size_of::<Vertex>() as i32, span.offset);
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices.map(|buffer| buffer.name));
+            self.samplers.with(gl, state.filter, &textures[..shader.textures()], || {
+                gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);
+            });
+            self.layout.unbind(&gl);
+        }
+    }
+
+    pub(super) fn destroy(&mut self, gl: Current<'_>) {
+        self.shaders.iter_mut().for_each(|shader| shader.destroy(&gl));
+        let buffers = self.narrow.take().into_iter().chain(self.wide.take().map(|wide| wide.0));
+        buffers.for_each(|buffer| buffer.delete(gl));
+        self.samplers.destroy(gl);
+        self.layout.destroy(&gl);
+    }
+}

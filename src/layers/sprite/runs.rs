@@ -1,0 +1,195 @@
+//! Which sprites of a static batch share a draw, kept up to date as they are changed.
+#![forbid(unsafe_code)]
+
+use super::Sprite;
+use super::slots::{MOST_TEXTURES, Slots};
+use super::vertex::{Corners, corners};
+use crate::layers::shared::Break;
+use std::ops::Range;
+
+/// Changed sprites no further apart than this share an upload.
+const GAP: usize = 32;
+/// Edits may double the number of draws, and add this many, before the runs are planned afresh.
+const SPARE_RUNS: usize = 8;
+
+struct Entry {
+    sprite: Sprite,
+    /// That of its texture, in its run.
+    slot: u8,
+    visible: bool,
+    /// Whether it is in [`Runs::changed`].
+    changed: bool,
+}
+
+/// The sprites of one draw.
+#[derive(Clone)]
+pub(super) struct Run {
+    pub(super) places: Range<usize>,
+    pub(super) slots: Slots,
+    /// How many sprites use each slot. One that none uses is freed, as its texture may be deleted.
+    users: [u32; MOST_TEXTURES],
+    pub(super) ends_by: Break,
+}
+
+impl Run {
+    fn new(places: Range<usize>, ends_by: Break) -> Self {
+        Self { places, slots: Slots::default(), users: [0; MOST_TEXTURES], ends_by }
+    }
+
+    /// Finds a slot for one more sprite.
+    fn admit(&mut self, sprite: &Sprite, max_textures: usize) -> Option<u8> {
+        let slot = self.slots.assign(sprite.texture.raw(), max_textures)?;
+        self.users[usize::from(slot)] += 1;
+        Some(slot)
+    }
+
+    fn dismiss(&mut self, slot: u8) {
+        let slot = usize::from(slot);
+        self.users[slot] -= 1;
+        if self.users[slot] == 0 {
+            self.slots.free(slot);
+        }
+    }
+
+    /// The run of only some of these sprites, in the slots that they have.
+    fn part(&self, places: Range<usize>, entries: &[Entry], ends_by: Break) -> Self {
+        let mut part = Self { slots: self.slots, ..Self::new(places.clone(), ends_by) };
+        entries[places].iter().for_each(|entry| part.users[usize::from(entry.slot)] += 1);
+        let idle = (0..MOST_TEXTURES).filter(|&slot| part.users[slot] == 0);
+        idle.for_each(|slot| part.slots.free(slot));
+        part
+    }
+}
+
+/// Sprites in the order in which they are drawn. A sprite's position in it is its place.
+#[derive(Default)]
+pub(super) struct Runs {
+    entries: Vec<Entry>,
+    runs: Vec<Run>,
+    /// The places whose vertices are out of date.
+    changed: Vec<usize>,
+    /// How many runs the last plan made.
+    planned: usize,
+    max_sprites: usize,
+    max_textures: usize,
+}
+
+impl Runs {
+    pub(super) fn new(
+        sprites: impl Iterator<Item = Sprite>,
+        max_sprites: usize,
+        max_textures: usize,
+    ) -> Self {
+        // Marked as changed, they stay out of the list while they get their first slots.
+        let entry = |sprite| Entry { sprite, slot: 0, visible: true, changed: true };
+        let entries = sprites.map(entry).collect();
+        let mut runs = Self { entries, max_sprites, max_textures, ..Self::default() };
+        runs.plan();
+        runs.entries.iter_mut().for_each(|entry| entry.changed = false);
+        runs
+    }
+
+    /// Makes the fewest runs that keep the order.
+    fn plan(&mut self) {
+        self.runs.clear();
+        let mut run = Run::new(0..0, Break::Flush);
+        for place in 0..self.entries.len() {
+            let slot = loop {
+                let ends_by = if run.places.len() == self.max_sprites {
+                    Break::Full
+                } else if let Some(slot) = run.admit(self.sprite(place), self.max_textures) {
+                    break slot;
+                } else {
+                    Break::Textures
+                };
+                self.runs.push(Run { ends_by, ..run });
+                run = Run::new(place..place, Break::Flush);
+            };
+            run.places.end += 1;
+            if std::mem::replace(&mut self.entries[place].slot, slot) != slot {
+                self.mark(place);
+            }
+        }
+        self.runs.extend((!run.places.is_empty()).then_some(run));
+        self.planned = self.runs.len();
+    }
+
+    /// Readies the runs for draws of up to `max_textures`.
+    pub(super) fn settle(&mut self, max_textures: usize) {
+        if self.runs.iter().any(|run| run.slots.used().len() > max_textures) {
+            self.max_textures = max_textures;
+            self.plan();
+        } else if self.runs.len() > 2 * self.planned + SPARE_RUNS {
+            self.max_textures = self.max_textures.min(max_textures);
+            self.plan();
+        }
+    }
+
+    pub(super) fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub(super) fn sprite(&self, place: usize) -> &Sprite {
+        &self.entries[place].sprite
+    }
+
+    pub(super) fn is_visible(&self, place: usize) -> bool {
+        self.entries[place].visible
+    }
+
+    pub(super) fn set_visible(&mut self, place: usize, visible: bool) {
+        if std::mem::replace(&mut self.entries[place].visible, visible) != visible {
+            self.mark(place);
+        }
+    }
+
+    pub(super) fn set(&mut self, place: usize, sprite: &Sprite) {
+        self.mark(place);
+        let old = std::mem::replace(&mut self.entries[place].sprite, *sprite);
+        if old.texture.raw() == sprite.texture.raw() {
+            return;
+        }
+        let mut index = self.runs.partition_point(|run| run.places.end <= place);
+        self.runs[index].dismiss(self.entries[place].slot);
+        self.entries[place].slot = loop {
+            match self.runs[index].admit(sprite, self.max_textures) {
+                Some(slot) => break slot,
+                None => index = self.isolate(index, place),
+            }
+        };
+    }
+
+    /// Splits run `index` so that `place` has a run to itself, with every slot free. Says which.
+    fn isolate(&mut self, index: usize, place: usize) -> usize {
+        let run = self.runs[index].clone();
+        let before = run.part(run.places.start..place, &self.entries, Break::Textures);
+        let after = run.part(place + 1..run.places.end, &self.entries, run.ends_by);
+        let ends_by = if after.places.is_empty() { run.ends_by } else { Break::Textures };
+        let parts = [before, Run::new(place..place + 1, ends_by), after];
+        self.runs.splice(index..=index, parts.into_iter().filter(|part| !part.places.is_empty()));
+        index + usize::from(place > run.places.start)
+    }
+
+    fn mark(&mut self, place: usize) {
+        if !std::mem::replace(&mut self.entries[place].changed, true) {
+            self.changed.push(place);
+        }
+    }
+
+    /// The vertices of some places. A hidden sprite has all four in one spot.
+    pub(super) fn vertices(&self, places: Range<usize>) -> impl Iterator<Item = Corners> {
+        self.entries[places].iter().map(|entry| match entry.visible {
+            true => corners(&entry.sprite, entry.slot),
+            false => Corners::default(),
+        })
+    }
+
+    /// Calls `upload` with ranges that cover every change since the last call.
+    pub(super) fn take_changes(&mut self, mut upload: impl FnMut(&Self, Range<usize>)) {
+        self.changed.sort_unstable();
+        for close in self.changed.chunk_by(|earlier, later| later - earlier <= GAP) {
+            upload(self, close[0]..close[close.len() - 1] + 1);
+        }
+        self.changed.drain(..).for_each(|place| self.entries[place].changed = false);
+    }
+}

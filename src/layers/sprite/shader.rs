@@ -1,0 +1,156 @@
+//! The programs that draw sprites.
+
+use super::slots::MOST_TEXTURES;
+use super::vertex::INPUTS;
+use crate::Error;
+use crate::gl::Current;
+use crate::gl::glsl::{self, shader};
+use crate::glow::{self, HasContext};
+
+/// A program to draw sprites with in place of the built-in one, through
+/// [`State::with_shader`](super::State::with_shader).
+///
+/// One that samples `n` textures uses units 0 to `n - 1`, and the higher ones are yours. Dropping
+/// it makes no GL call, so [`destroy`](Self::destroy) it unless the context is gone.
+#[derive(Debug)]
+pub struct Shader {
+    program: Option<glow::Program>,
+    camera: Option<glow::UniformLocation>,
+    textures: usize,
+}
+
+impl Shader {
+    /// Compiles a fragment shader for draws of up to `textures` textures, and leaves it in use.
+    ///
+    /// `fragment` has no `#version`, and one source serves every GL. These are declared for it:
+    ///
+    /// | Name | Meaning |
+    /// |---|---|
+    /// | `vec2 v_uv` | where in the texture |
+    /// | `vec4 v_tint` | the sprite's tint |
+    /// | `vec4 sprite_texel(vec2 uv)` | samples the sprite's texture |
+    /// | `texture(sampler, uv)` | samples a texture of your own |
+    /// | `vec4 frag_color` | the output |
+    ///
+    /// ```no_run
+    /// # use glow_stream::{glow, sprite::Shader};
+    /// # fn f(gl: &glow::Context) -> Result<Shader, glow_stream::Error> {
+    /// // For a font atlas with one channel.
+    /// let source = "void main() { frag_color = v_tint * vec4(1, 1, 1, sprite_texel(v_uv).r); }";
+    /// unsafe { Shader::new(gl, source, 1) }
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`], with the driver's log, if it does not compile or link.
+    /// - [`Error::Invalid`] if `textures` is 0, above 16, or above the context's texture units.
+    ///
+    /// # Safety
+    ///
+    /// `gl` is current. `destroy` gets this same context, current, and nothing else deletes the
+    /// program.
+    pub unsafe fn new(gl: &glow::Context, fragment: &str, textures: usize) -> Result<Self, Error> {
+        let prelude = shader!("sprite/prelude.frag");
+        let source = format!("#define SPRITE_TEXTURES {textures}\n{prelude}#line 1\n{fragment}");
+        // SAFETY: the context is current, and the program is made here.
+        unsafe {
+            check_count(Current::new(gl), textures)?;
+            let stages = glsl::stages(shader!("sprite/sprite.vert"), &source);
+            let program = glsl::program(gl, &stages, &INPUTS)
+                .map_err(|log| Error::invalid(format!("the sprite shader did not build: {log}")))?;
+            Self::from_program(gl, program, textures).inspect_err(|_| gl.delete_program(program))
+        }
+    }
+
+    /// Takes over a linked program of your own, and leaves it in use. It may have any of these:
+    ///
+    /// | Declaration | Meaning |
+    /// |---|---|
+    /// | `in vec3 sprite_position`, at location 0 | x, y and depth |
+    /// | `in vec2 sprite_uv`, at 1 | where in the texture |
+    /// | `in vec4 sprite_tint`, at 2 | the sprite's tint |
+    /// | `in float sprite_slot`, at 3 | which of `sprite_textures` is the sprite's |
+    /// | `uniform mat4 sprite_camera` | [`State::camera`](super::State::camera) |
+    /// | `uniform sampler2D sprite_textures[textures]` | the textures of a draw |
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the program is not linked or has an input at the wrong location, or
+    /// for `textures` as in [`new`](Self::new). The program is then still yours.
+    ///
+    /// # Safety
+    ///
+    /// As for `new`, and `gl` made `program`.
+    pub unsafe fn from_program(
+        gl: &glow::Context,
+        program: glow::Program,
+        textures: usize,
+    ) -> Result<Self, Error> {
+        // SAFETY: the context is current, and made the program.
+        unsafe {
+            check_count(Current::new(gl), textures)?;
+            if !gl.get_program_link_status(program) {
+                return Err(Error::invalid("the sprite shader's program is not linked"));
+            }
+            for (wanted, name) in (0..).zip(INPUTS) {
+                if let Some(found) = gl.get_attrib_location(program, name).filter(|&l| l != wanted)
+                {
+                    return Err(Error::invalid(format!(
+                        "{name} is at location {found}, and must be at {wanted}"
+                    )));
+                }
+            }
+            gl.use_program(Some(program));
+            let units: Vec<_> = (0..textures as i32).collect();
+            let samplers = gl.get_uniform_location(program, "sprite_textures");
+            gl.uniform_1_i32_slice(samplers.as_ref(), &units);
+            let camera = gl.get_uniform_location(program, "sprite_camera");
+            Ok(Self { program: Some(program), camera, textures })
+        }
+    }
+
+    /// The program, for setting uniforms of your own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Destroyed`].
+    pub fn program(&self) -> Result<glow::Program, Error> {
+        self.program.ok_or(Error::Destroyed)
+    }
+
+    /// Deletes the program. Later use is [`Error::Destroyed`], and a second `destroy` does nothing.
+    pub fn destroy(&mut self, gl: &glow::Context) {
+        if let Some(program) = self.program.take() {
+            // SAFETY: the constructor's contract has the context current, and it made the program.
+            unsafe { gl.delete_program(program) };
+        }
+    }
+
+    pub(super) fn textures(&self) -> usize {
+        self.textures
+    }
+
+    pub(super) fn apply(&self, gl: Current<'_>, camera: &[f32; 16]) {
+        // SAFETY: the context is current.
+        unsafe {
+            gl.use_program(self.program);
+            gl.uniform_matrix_4_f32_slice(self.camera.as_ref(), false, camera);
+        }
+    }
+}
+
+/// The most textures that a draw can have on this context.
+pub(super) fn most_textures(gl: Current<'_>) -> usize {
+    // SAFETY: the context is current.
+    let units = unsafe { gl.get_parameter_i32(glow::MAX_TEXTURE_IMAGE_UNITS) };
+    units.clamp(1, MOST_TEXTURES as i32) as usize
+}
+
+fn check_count(gl: Current<'_>, textures: usize) -> Result<(), Error> {
+    let most = most_textures(gl);
+    if (1..=most).contains(&textures) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("a shader for {textures} textures: a draw here has 1 to {most}")))
+}

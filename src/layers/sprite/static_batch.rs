@@ -1,0 +1,222 @@
+//! [`StaticBatch`]: sprites that stay on the GPU.
+
+use super::order::Sorter;
+use super::painter::{Painter, Span};
+use super::runs::Runs;
+use super::sprite_batch::current;
+use super::vertex::Corners;
+use super::{Counts, Order, Sprite, SpriteBatch, State};
+use crate::Error;
+use crate::gl::{Buffer, Current, with_slice};
+use crate::glow::{self, HasContext};
+use crate::layers::shared::static_buffer;
+use std::fmt;
+
+const SPRITE_BYTES: usize = size_of::<Corners>();
+/// What fits in a buffer, whose size glow takes as `i32`.
+const MOST_SPRITES: usize = i32::MAX as usize / SPRITE_BYTES;
+/// The most changed sprites in one upload, which bounds the memory that they pass through.
+const UPLOAD_SPRITES: usize = 4096;
+
+/// A snapshot of sprites and text in a static buffer, which costs no upload to draw.
+///
+/// It draws the pixels that a [`SpriteBatch`] would for the same sprites and order, and uses one
+/// for its shaders, so any number of static batches share them. To move it, change the camera.
+///
+/// A sprite is known by its index in the slice that the snapshot was made from, whatever the order.
+/// Changes are uploaded by the next `draw`, and only they are.
+///
+/// ```no_run
+/// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch};
+/// # fn f(gl: &glow_stream::glow::Context, batch: &mut SpriteBatch, tiles: &[Sprite], door: usize) -> Result<(), glow_stream::Error> {
+/// let mut map = StaticBatch::new(gl, batch, Order::Texture, tiles)?;
+///
+/// map.set_visible(door, false)?;
+/// map.draw(gl, batch, &State::pixels([1280.0, 720.0]))?;
+/// # Ok(()) }
+/// ```
+///
+/// Its calls change the GL state that a sprite batch's do, and are covered by [that batch's
+/// contract](super::Builder::build). The texture of a hidden sprite is still bound. Dropping it
+/// makes no GL call, so call [`destroy`](Self::destroy) or [`abandon`](Self::abandon) first.
+pub struct StaticBatch {
+    /// For as long as the batch is alive.
+    buffer: Option<Buffer>,
+    runs: Runs,
+    /// By index, where in `runs` a sprite is.
+    places: Vec<u32>,
+    staging: Vec<Corners>,
+}
+
+impl StaticBatch {
+    /// Sorts `sprites` by `order`, and uploads them.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] for more than 19,173,961 sprites, which is 2 GiB.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if a buffer cannot be made.
+    /// - [`Error::Destroyed`] if `batch` is.
+    pub fn new(
+        gl: &glow::Context,
+        batch: &mut SpriteBatch,
+        order: Order,
+        sprites: &[Sprite],
+    ) -> Result<Self, Error> {
+        let (painter, count) = (batch.lend()?.0, sprites.len());
+        if count > MOST_SPRITES {
+            return Err(Error::invalid(format!(
+                "{count} sprites are more than the {MOST_SPRITES} that one static batch holds"
+            )));
+        }
+        let (mut sorter, mut places) = (Sorter::default(), vec![0; count]);
+        let sorted = sorter.sort(order, sprites).zip(0..).map(|(index, place)| {
+            places[index] = place;
+            sprites[index]
+        });
+        let runs = Runs::new(sorted, painter.sprites_per_draw(), painter.textures_per_draw(None)?);
+
+        let mut vertices = Vec::new();
+        crate::error::reserve(&mut vertices, count)?;
+        vertices.extend(runs.vertices(0..count));
+        allow(current(gl), painter, &runs)?;
+        let buffer =
+            static_buffer(current(gl), glow::ARRAY_BUFFER, bytemuck::cast_slice(&vertices))?;
+        Ok(Self { buffer: Some(buffer), runs, places, staging: Vec::new() })
+    }
+
+    /// Uploads any changes, draws every visible sprite under `state`, and says what that took.
+    /// Hidden sprites count as drawn. The counts also go to the [`stats`](SpriteBatch::stats) of
+    /// `batch`.
+    ///
+    /// If the state's shader samples fewer textures than one of the draws has, the sprites are
+    /// divided into more draws, once and for good.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Destroyed`] if this, `batch` or the state's shader is.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if `batch` needs more indices and cannot make
+    ///   them. Nothing was drawn.
+    pub fn draw(
+        &mut self,
+        gl: &glow::Context,
+        batch: &mut SpriteBatch,
+        state: &State<'_>,
+    ) -> Result<Counts, Error> {
+        let (gl, buffer) = (current(gl), self.buffer.ok_or(Error::Destroyed)?);
+        let (painter, ledger) = batch.lend()?;
+        self.runs.settle(painter.textures_per_draw(state.shader)?);
+        ledger.begin_pass();
+        allow(gl, painter, &self.runs)?;
+        let mut uploaded = self.upload_changes(gl, buffer);
+        for run in self.runs.runs() {
+            let offset = (run.places.start * SPRITE_BYTES) as i32;
+            let span = Span { buffer: buffer.name, offset, sprites: run.places.len() };
+            // SAFETY: the sprite batch's contract covers the objects, and the buffer holds the run.
+            unsafe { painter.paint(gl, state, &run.slots, span) };
+            ledger.count_draw(span.sprites, std::mem::take(&mut uploaded), run.ends_by);
+        }
+        Ok(ledger.pass)
+    }
+
+    /// Returns the bytes uploaded.
+    fn upload_changes(&mut self, gl: Current<'_>, buffer: Buffer) -> usize {
+        let (staging, mut uploaded) = (&mut self.staging, 0);
+        self.runs.take_changes(|runs, places| {
+            for start in places.clone().step_by(UPLOAD_SPRITES) {
+                staging.clear();
+                staging.extend(runs.vertices(start..places.end.min(start + UPLOAD_SPRITES)));
+                let offset = (start * SPRITE_BYTES) as i32;
+                let bytes = bytemuck::cast_slice(staging);
+                buffer.bind(gl, glow::ARRAY_BUFFER);
+                // SAFETY: the context is current, and the range lies within the buffer.
+                with_slice(|| unsafe {
+                    gl.buffer_sub_data_u8_slice(glow::ARRAY_BUFFER, offset, bytes)
+                });
+                uploaded += bytes.len();
+            }
+        });
+        uploaded
+    }
+
+    /// How many sprites there are, hidden ones included.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether there are no sprites.
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// Sprite `index` as it is now, if there is one.
+    pub fn get(&self, index: usize) -> Option<&Sprite> {
+        self.places.get(index).map(|&place| self.runs.sprite(place as usize))
+    }
+
+    /// Whether there is a sprite `index`, and it is not hidden.
+    pub fn is_visible(&self, index: usize) -> bool {
+        self.places.get(index).is_some_and(|&place| self.runs.is_visible(place as usize))
+    }
+
+    /// Replaces sprite `index`. It keeps its place in the order, whatever its new depth or texture,
+    /// and stays hidden if it was. A texture that its draw has no room for costs two more draws.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if there is no such sprite, and [`Error::Destroyed`].
+    pub fn set(&mut self, index: usize, sprite: &Sprite) -> Result<(), Error> {
+        self.place_of(index).map(|place| self.runs.set(place, sprite))
+    }
+
+    /// Hides sprite `index`, or shows it again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`set`](Self::set).
+    pub fn set_visible(&mut self, index: usize, visible: bool) -> Result<(), Error> {
+        self.place_of(index).map(|place| self.runs.set_visible(place, visible))
+    }
+
+    fn place_of(&self, index: usize) -> Result<usize, Error> {
+        self.buffer.ok_or(Error::Destroyed)?;
+        self.places.get(index).map(|&place| place as usize).ok_or_else(|| {
+            Error::invalid(format!("there is no sprite {index} in a batch of {}", self.len()))
+        })
+    }
+
+    /// Deletes the buffer and forgets the sprites. Later use is [`Error::Destroyed`], and a second
+    /// `destroy` does nothing.
+    pub fn destroy(&mut self, gl: &glow::Context) {
+        self.buffer.inspect(|buffer| buffer.delete(current(gl)));
+        self.abandon();
+    }
+
+    /// Ends the batch without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        (self.buffer, self.runs) = (None, Runs::default());
+        (self.places, self.staging) = (Vec::new(), Vec::new());
+    }
+}
+
+/// Has `painter` make the indices for the longest run.
+fn allow(gl: Current<'_>, painter: &mut Painter, runs: &Runs) -> Result<(), Error> {
+    let longest = runs.runs().iter().map(|run| run.places.len()).max();
+    painter.allow(gl, longest.unwrap_or(0))
+}
+
+impl Drop for StaticBatch {
+    fn drop(&mut self) {
+        if self.buffer.is_some() {
+            let bytes = self.len() * SPRITE_BYTES;
+            log::warn!("a static batch was dropped without destroy or abandon: {bytes} bytes leak");
+        }
+    }
+}
+
+impl fmt::Debug for StaticBatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sprites, draws) = (self.len(), self.runs.runs().len());
+        let mut batch = f.debug_struct("StaticBatch");
+        batch.field("sprites", &sprites).field("draws", &draws).finish_non_exhaustive()
+    }
+}

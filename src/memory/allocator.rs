@@ -1,0 +1,151 @@
+//! Making, naming and binding one stream's GL buffers.
+
+use crate::gl::{Buffer, Caps, Current, Kind, Quirks};
+use crate::glow::{self, HasContext};
+use crate::{Error, Target};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Set in the storage ids of a stream in checking mode.
+pub(crate) const CHECKED_ID: u64 = 1 << 63;
+
+/// Ids are taken from the process-wide counter in runs, to keep atomics out of a push.
+const ID_RUN: u64 = 1 << 16;
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+/// Spare bytes after vertex data, for drivers that fetch past the last vertex.
+const OVER_READ: u64 = 256;
+
+/// A GL buffer, and which of the data stores that its name has had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Storage {
+    pub(crate) buffer: glow::Buffer,
+    pub(crate) id: u64,
+}
+
+/// What every strategy needs to know to handle a stream's buffers.
+pub(crate) struct Allocator {
+    target: Target,
+    /// The binding through which storage is specified: the stream's own target, because WebGL fixes
+    /// a buffer's type by its first binding, and llvmpipe fails to protect a storage buffer that
+    /// was allocated through any other.
+    home: u32,
+    /// The binding through which existing storage is written: the one that disturbs the caller least.
+    upload: u32,
+    /// The debug label, if there is one and the context takes it.
+    label: Option<String>,
+    ids: Range<u64>,
+    id_flag: u64,
+    /// Whether a buffer starts as zeros, where GL leaves it undefined.
+    zeroed: bool,
+    /// Whether the driver is known to read past the last vertex.
+    pub(super) over_reads: bool,
+}
+
+impl Allocator {
+    pub(crate) fn new(
+        target: Target,
+        caps: &Caps,
+        quirks: Quirks,
+        label: Option<&str>,
+        checked: bool,
+        zeroed: bool,
+    ) -> Self {
+        // GL guarantees 255 bytes, and rejects a label that is too long.
+        let clip = |label: &str| {
+            let end = (0..=255).rev().find(|&end| label.is_char_boundary(end));
+            label[..end.unwrap_or(0)].to_owned()
+        };
+        let upload = if caps.copy_buffer { glow::COPY_WRITE_BUFFER } else { target.binding() };
+        let displaced = target == Target::Indirect && quirks.loses_indirect_binding;
+        Self {
+            target,
+            home: if displaced { upload } else { target.binding() },
+            upload,
+            label: label.filter(|_| caps.labels).map(clip),
+            zeroed,
+            ids: 0..0,
+            id_flag: if checked { CHECKED_ID } else { 0 },
+            over_reads: quirks.over_reads,
+        }
+    }
+
+    /// As [`Buffer::new`], with the stream's label and binding.
+    pub(super) fn allocate(
+        &self,
+        gl: Current<'_>,
+        size: u64,
+        data: Option<&[u8]>,
+        kind: Kind,
+    ) -> Result<Buffer, Error> {
+        let zeros = (self.zeroed && data.is_none()).then(|| vec![0; size as usize]);
+        let buffer = Buffer::new(gl, self.home, size, data.or(zeros.as_deref()), kind);
+        release(gl, self.home);
+        if let (Ok(buffer), Some(label)) = (&buffer, &self.label) {
+            label_buffer(gl, buffer.name, label);
+        }
+        buffer
+    }
+
+    /// A storage id that was never used before.
+    #[inline(always)]
+    pub(super) fn next_id(&mut self) -> u64 {
+        let id = self.ids.next().unwrap_or_else(|| {
+            let first = NEXT_ID.fetch_add(ID_RUN, Ordering::Relaxed);
+            self.ids = first + 1..first + ID_RUN;
+            first
+        });
+        id | self.id_flag
+    }
+
+    /// The size to allocate for `bytes` of data that must survive an over-read.
+    pub(super) fn with_spare_tail(&self, bytes: u64) -> u64 {
+        let spare = if self.target == Target::Vertex { OVER_READ } else { 0 };
+        (bytes + spare).min(i32::MAX as u64)
+    }
+
+    /// Gives `buffer` new storage that holds `bytes`, with no check that it worked.
+    #[inline(always)]
+    pub(super) fn respecify(&self, gl: Current<'_>, buffer: &mut Buffer, bytes: &[u8]) {
+        buffer.bind(gl, self.home);
+        // SAFETY: the context is current, and GL copies the bytes before it returns.
+        crate::gl::with_slice(|| unsafe {
+            gl.buffer_data_u8_slice(self.home, bytes, glow::STREAM_DRAW);
+        });
+        release(gl, self.home);
+        buffer.size = bytes.len() as u64;
+    }
+
+    /// Runs `calls` with `buffer` bound for writing.
+    #[inline(always)]
+    pub(super) fn update<T>(
+        &self,
+        gl: Current<'_>,
+        buffer: Buffer,
+        calls: impl FnOnce(u32) -> T,
+    ) -> T {
+        buffer.bind(gl, self.upload);
+        let result = calls(self.upload);
+        release(gl, self.upload);
+        result
+    }
+}
+
+/// Left bound, an unpack buffer would turn the caller's texture pointers into offsets.
+#[inline(always)]
+fn release(gl: Current<'_>, binding: u32) {
+    if binding == glow::PIXEL_UNPACK_BUFFER {
+        // SAFETY: the context is current, and has the binding.
+        unsafe { gl.bind_buffer(binding, None) };
+    }
+}
+
+#[cfg(not(web))]
+fn label_buffer(gl: Current<'_>, buffer: glow::Buffer, label: &str) {
+    let name = buffer.0.get();
+    // SAFETY: the context is current and has debug labels, and the buffer exists.
+    let _ = crate::gl::guarded(|| unsafe { gl.object_label(glow::BUFFER, name, Some(label)) });
+}
+
+#[cfg(web)]
+fn label_buffer(_: Current<'_>, _: glow::Buffer, _: &str) {}

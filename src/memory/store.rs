@@ -1,0 +1,155 @@
+//! The GL buffer behind a ring, and each strategy's calls on it.
+
+use super::{Allocator, Mapping, Storage, Strategy, WriteOnly};
+use crate::Error;
+use crate::gl::{Buffer, Current, Kind, guarded, with_slice};
+use crate::glow::{self, HasContext};
+
+/// What a spill buffer holds until something spills. Empty slices name it, and some drivers crash
+/// on a buffer with no storage.
+const PLACEHOLDER: u64 = 256;
+
+const PERSISTENT: u32 = glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT;
+const UNSYNCHRONIZED: u32 =
+    glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
+
+/// One ring's buffer. For `buffer-data` it is the spill buffer.
+pub(crate) struct Store {
+    buffer: Buffer,
+    pub(super) id: u64,
+    /// Good for `capacity` bytes until the store is deleted.
+    pub(crate) mapping: Option<Mapping>,
+    pub(crate) strategy: Strategy,
+    pub(super) capacity: u64,
+    /// Whether the buffer is still only a placeholder.
+    deferred: bool,
+}
+
+impl Store {
+    pub(crate) fn new(
+        gl: Current<'_>,
+        allocator: &mut Allocator,
+        strategy: Strategy,
+        capacity: u64,
+    ) -> Result<Self, Error> {
+        let deferred = strategy == Strategy::BufferData;
+        let size = if deferred { PLACEHOLDER } else { allocator.with_spare_tail(capacity) };
+        // The coherent bit must be in both calls. With explicit flushes as well it breaks tracers.
+        let (kind, access) = match strategy {
+            Strategy::Persistent => {
+                let coherent = PERSISTENT | glow::MAP_COHERENT_BIT;
+                (Kind::Immutable(coherent), Some(coherent))
+            }
+            Strategy::PersistentFlush => {
+                (Kind::Immutable(PERSISTENT), Some(PERSISTENT | glow::MAP_FLUSH_EXPLICIT_BIT))
+            }
+            _ => (Kind::Mutable(glow::STREAM_DRAW), None),
+        };
+        let buffer = allocator.allocate(gl, size, None, kind)?;
+        let map_for_life = |binding, access| {
+            let start = map(gl, binding, 0, size, access)?;
+            if strategy == Strategy::PersistentFlush {
+                // Written bytes cannot be read back, so a later flush has to be certain to work.
+                // SAFETY: the context is current, and the range is mapped for explicit flushes.
+                guarded(|| unsafe { gl.flush_mapped_buffer_range(binding, 0, 1) })?;
+            }
+            Ok(Mapping::new(start, capacity))
+        };
+        let mapping =
+            access.map(|access| allocator.update(gl, buffer, |to| map_for_life(to, access)));
+        let mapping = mapping.transpose().inspect_err(|_: &Error| buffer.delete(gl))?;
+        Ok(Self { buffer, id: allocator.next_id(), mapping, strategy, capacity, deferred })
+    }
+
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> Storage {
+        Storage { buffer: self.buffer.name, id: self.id }
+    }
+
+    /// Makes `bytes`, which are not empty, drawable at `offset`.
+    #[inline(always)]
+    pub(super) fn write(
+        &mut self,
+        gl: Current<'_>,
+        allocator: &mut Allocator,
+        offset: u64,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let len = bytes.len() as u64;
+        if let Some(mapping) = self.mapping {
+            assert!(offset + len <= self.capacity, "the ring gave a range outside its buffer");
+            // SAFETY: the mapping lives as long as the store and holds the range, as just checked.
+            unsafe { mapping.copy_in(offset, bytes) };
+            self.flush(gl, allocator, offset, len);
+            return Ok(());
+        }
+        if self.deferred {
+            self.allocate_spill(gl, allocator)?;
+        }
+        allocator.update(
+            gl,
+            self.buffer,
+            // SAFETY: the context is current, and GL checks the range. A mapping is good for the
+            // length asked for until the unmap.
+            #[inline(always)]
+            |binding| unsafe {
+                if self.strategy == Strategy::MapRange {
+                    map(gl, binding, offset, len, UNSYNCHRONIZED)?.copy(bytes);
+                    return guarded(|| gl.unmap_buffer(binding));
+                }
+                with_slice(|| gl.buffer_sub_data_u8_slice(binding, offset as i32, bytes));
+                Ok(())
+            },
+        )
+    }
+
+    /// Makes bytes that were written straight into the mapping drawable.
+    #[inline(always)]
+    pub(crate) fn flush(&self, gl: Current<'_>, allocator: &Allocator, offset: u64, len: u64) {
+        if self.strategy == Strategy::PersistentFlush {
+            // SAFETY: the context is current. The mapping starts at 0, so its offsets are the
+            // buffer's.
+            allocator.update(gl, self.buffer, |binding| unsafe {
+                gl.flush_mapped_buffer_range(binding, offset as i32, len as i32);
+            });
+        }
+    }
+
+    #[cold]
+    fn allocate_spill(&mut self, gl: Current<'_>, allocator: &mut Allocator) -> Result<(), Error> {
+        let size = allocator.with_spare_tail(self.capacity);
+        let allocate = || allocator.allocate(gl, size, None, Kind::Mutable(glow::STREAM_DRAW));
+        // There is no strategy below this one, so a passing shortage gets a second try.
+        std::mem::replace(&mut self.buffer, allocate().or_else(|_| allocate())?).delete(gl);
+        (self.id, self.deferred) = (allocator.next_id(), false);
+        Ok(())
+    }
+
+    /// Zeroes the first `len` bytes. Under a fenced strategy the GPU must have finished with them.
+    pub(super) fn wipe(&mut self, gl: Current<'_>, allocator: &mut Allocator, len: u64) {
+        let len = len.min(self.capacity) as usize;
+        if !self.deferred && len > 0 {
+            // A wipe is only an aid to debugging: the frame has not failed if this does.
+            let _ = self.write(gl, allocator, 0, &vec![0; len]);
+        }
+    }
+
+    pub(crate) fn delete(self, gl: Current<'_>) {
+        self.buffer.delete(gl);
+    }
+}
+
+/// Maps `len` bytes, which is not 0, of the buffer on `binding`.
+#[inline(always)]
+fn map(
+    gl: Current<'_>,
+    binding: u32,
+    offset: u64,
+    len: u64,
+    access: u32,
+) -> Result<WriteOnly, Error> {
+    // SAFETY: the context is current and advertises mapping, and GL checks the range.
+    let start =
+        guarded(|| unsafe { gl.map_buffer_range(binding, offset as i32, len as i32, access) })?;
+    WriteOnly::new(start).ok_or_else(|| Error::driver("glMapBufferRange returned null"))
+}

@@ -1,0 +1,247 @@
+//! Making room and ending frames: wrapping, retiring finished frames, growing and waiting.
+
+use super::offsets::Ring;
+use super::sizing::{Limits, Remedy, Sizing};
+use super::stats::{Stats, Tally};
+use crate::Error;
+use std::time::Instant;
+
+/// Unflushed fences may never signal, and would pile up in a program that never swaps. So there is
+/// a flush whenever this many more frames are unfinished.
+const FLUSH_EVERY: usize = 64;
+
+/// The memory and the fences behind a ring: GL's, or a model's.
+pub(crate) trait Host<F> {
+    /// How the log refers to the stream.
+    fn name(&self) -> &str;
+    /// Whether frames need fences. If not, the driver keeps writes off memory that is in use.
+    fn is_fenced(&self) -> bool;
+    fn fence(&mut self) -> Result<F, Error>;
+    fn poll(&mut self, fence: &F) -> Result<bool, Error>;
+    /// Blocks until `fence` signals, within a time limit that counts from `since`.
+    fn wait(&mut self, fence: &F, since: Instant) -> Result<(), Error>;
+    fn discard(&mut self, fence: F);
+    fn flush(&mut self);
+    /// Moves to fresh memory. The old lives until the frame ends.
+    fn replace(&mut self, capacity: u64) -> Result<(), Error>;
+    /// The same under a simpler strategy, one that needs no fences if `unfenced`; or returns `error`.
+    fn fall_back(&mut self, error: Error, capacity: u64, unfenced: bool) -> Result<(), Error>;
+}
+
+/// A ring, its sizing and its counts. Whatever takes a [`Host`] may move it to other memory.
+pub(crate) struct Room<F> {
+    ring: Ring<Option<F>>,
+    tally: Tally,
+    sizing: Sizing,
+}
+
+impl<F> Room<F> {
+    pub(crate) fn new(limits: Limits) -> Self {
+        let ring = Ring::new(limits.start, limits.frame());
+        Self { ring, tally: Tally::default(), sizing: Sizing::new(limits) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ring(&self) -> &Ring<Option<F>> {
+        &self.ring
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        self.tally.stats(&self.ring)
+    }
+
+    /// Notes that `size` bytes were reserved, however few of them will be given out.
+    #[inline(always)]
+    pub(crate) fn reserved(&mut self, size: u64) {
+        self.sizing.need(self.ring.frame_bytes() + size);
+    }
+
+    /// Gives out the free bytes up to offset `end`, as a slice with `len` bytes of data.
+    #[inline(always)]
+    pub(crate) fn give_out(&mut self, end: u64, len: u64) {
+        let taken = end - self.ring.head();
+        self.tally.padding += taken - len;
+        self.ring.advance(taken);
+    }
+
+    /// Finds `size` free bytes at a multiple of `align`, whatever it takes.
+    pub(crate) fn find(
+        &mut self,
+        host: &mut impl Host<F>,
+        size: u64,
+        align: u64,
+    ) -> Result<u64, Error> {
+        if !self.ring.frame_admits(size) {
+            let (used, limit) = (self.ring.frame_bytes(), self.ring.frame_limit);
+            return Err(Error::FrameTooLarge { requested: size, used, limit });
+        }
+        if size == 0 {
+            return Ok(0);
+        }
+        // One request is one wait, with one time limit, however many frames it waits for.
+        let (mut waiting_since, mut flushed) = (None, false);
+        loop {
+            if let Some(offset) = self.ring.find(size, align) {
+                return Ok(offset);
+            }
+            if self.ring.wrap(size) {
+                self.tally.frame.wraps += 1;
+                return Ok(0);
+            }
+            if self.retire_if_finished(host)? {
+                continue;
+            }
+            match self.sizing.remedy(&self.ring, size, align) {
+                Remedy::Replace(capacity) => self.grow(host, capacity, size)?,
+                Remedy::Wait | Remedy::Busy if !host.is_fenced() => self.retire_oldest(host),
+                Remedy::Wait => {
+                    let since = *waiting_since.get_or_insert_with(|| {
+                        self.tally.frame.waits += 1;
+                        self.sizing.stalled();
+                        Instant::now()
+                    });
+                    self.wait_for_oldest(host, since)?;
+                }
+                Remedy::Busy if flushed => {
+                    return Err(Error::Busy { requested: size, capacity: self.ring.capacity() });
+                }
+                // Unflushed, the fence might never signal however often the caller retries.
+                Remedy::Busy => {
+                    host.flush();
+                    flushed = true;
+                }
+            }
+        }
+    }
+
+    /// Puts the frame behind a fence. If that fails it stays open, and the next fence covers it.
+    pub(crate) fn fence_frame(&mut self, host: &mut impl Host<F>) -> Result<(), Error> {
+        if self.ring.frame_bytes() == 0 {
+            return Ok(());
+        }
+        let fenced = host.is_fenced();
+        match fenced.then(|| host.fence()).transpose() {
+            Ok(fence) => self.ring.close(fence),
+            Err(error) => return self.fall_back(host, error, self.ring.capacity(), 0, true),
+        }
+        if fenced && self.ring.pending().is_multiple_of(FLUSH_EVERY) {
+            host.flush();
+        }
+        // Freeing old frames here keeps GL calls out of the next frame's pushes. Younger ones are
+        // not expected to have finished. Without fences, age alone keeps the driver from stalling.
+        while self.ring.pending() as u64 >= self.sizing.limits.frames_in_flight {
+            if !fenced {
+                self.retire_oldest(host);
+            } else if !self.retire_if_finished(host)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for every fenced frame, and moves to fresh memory. Says whether the GPU is known to
+    /// have finished with all that was given out.
+    pub(crate) fn start_afresh(&mut self, host: &mut impl Host<F>) -> Result<bool, Error> {
+        let (mut since, capacity) = (None, self.ring.capacity());
+        while host.is_fenced() && self.ring.pending() > 0 {
+            self.wait_for_oldest(host, *since.get_or_insert_with(Instant::now))?;
+        }
+        let finished = host.is_fenced() && !self.ring.is_open();
+        let moved = self.move_to(host, capacity);
+        moved.or_else(|error| self.fall_back(host, error, capacity, 0, false)).map(|()| finished)
+    }
+
+    /// Shrinks if that is due, and starts counting a new frame.
+    pub(crate) fn next_frame(&mut self, host: &mut impl Host<F>) {
+        let before = self.ring.capacity();
+        // If the smaller buffer cannot be had, the large one still works.
+        if let Some(capacity) = self.sizing.end_frame(self.ring.frame_bytes(), before)
+            && self.move_to(host, capacity).is_ok()
+        {
+            log::debug!("{} shrank from {before} to {capacity} bytes", host.name());
+            self.tally.frame.shrinks += 1;
+        }
+        self.tally.end_frame(&self.ring);
+        self.ring.next_frame();
+    }
+
+    /// Carries on under a simpler strategy, from offset `head` of new memory, or returns `error`.
+    #[cold]
+    pub(crate) fn fall_back(
+        &mut self,
+        host: &mut impl Host<F>,
+        error: Error,
+        capacity: u64,
+        head: u64,
+        unfenced: bool,
+    ) -> Result<(), Error> {
+        host.fall_back(error, capacity, unfenced)?;
+        self.ring.restart(capacity, head).flatten().for_each(|fence| host.discard(fence));
+        self.tally.frame.fallbacks += 1;
+        Ok(())
+    }
+
+    /// Leaves no room, and hands over the fences.
+    pub(crate) fn close(&mut self) -> impl Iterator<Item = F> {
+        self.ring.restart(0, 0).flatten()
+    }
+
+    /// Frees the oldest frame if its fence has signalled. Says whether the ring changed.
+    fn retire_if_finished(&mut self, host: &mut impl Host<F>) -> Result<bool, Error> {
+        let Some(Some(fence)) = self.ring.oldest() else { return Ok(false) };
+        match host.poll(fence) {
+            Ok(false) => return Ok(false),
+            Ok(true) => self.retire_oldest(host),
+            Err(error) => self.distrust_oldest(host, error)?,
+        }
+        Ok(true)
+    }
+
+    fn wait_for_oldest(&mut self, host: &mut impl Host<F>, since: Instant) -> Result<(), Error> {
+        let (start, fence) = (Instant::now(), self.ring.oldest().and_then(Option::as_ref));
+        let waited = fence.map_or(Ok(()), |fence| host.wait(fence, since));
+        self.tally.frame.time_waited += start.elapsed();
+        match waited {
+            Ok(()) => self.retire_oldest(host),
+            Err(error @ Error::Timeout { .. }) => return Err(error),
+            Err(error) => self.distrust_oldest(host, error)?,
+        }
+        Ok(())
+    }
+
+    fn retire_oldest(&mut self, host: &mut impl Host<F>) {
+        self.ring.retire_oldest().flatten().into_iter().for_each(|fence| host.discard(fence));
+    }
+
+    /// The wait on the oldest fence failed. A stream that stays as it is keeps that frame's memory
+    /// until a later fence covers it, so that one bad fence does not block it for good.
+    #[cold]
+    fn distrust_oldest(&mut self, host: &mut impl Host<F>, error: Error) -> Result<(), Error> {
+        self.ring.distrust_oldest().flatten().into_iter().for_each(|fence| host.discard(fence));
+        self.fall_back(host, error, self.ring.capacity(), 0, true)
+    }
+
+    /// Moves to `capacity` new bytes, for the sake of a request for `size`.
+    fn grow(&mut self, host: &mut impl Host<F>, capacity: u64, size: u64) -> Result<(), Error> {
+        let before = self.ring.capacity();
+        match self.move_to(host, capacity) {
+            Ok(()) => {}
+            Err(Error::OutOfMemory { .. }) if capacity > before.max(size) => {
+                log::warn!("{} could not grow to {capacity} bytes, and makes do", host.name());
+                self.sizing.starved();
+            }
+            Err(error) => self.fall_back(host, error, capacity, 0, false)?,
+        }
+        if self.ring.capacity() > before {
+            self.tally.frame.growths += 1;
+            log::debug!("{} grew from {before} to {capacity} bytes", host.name());
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, host: &mut impl Host<F>, capacity: u64) -> Result<(), Error> {
+        host.replace(capacity)?;
+        self.ring.restart(capacity, 0).flatten().for_each(|fence| host.discard(fence));
+        Ok(())
+    }
+}
