@@ -56,6 +56,15 @@ fn survives(fault: Fault, expected: impl Fn(Target) -> Strategy) {
     }
 }
 
+/// [`survives`], where every target has to give up persistent mapping and no more.
+#[track_caller]
+fn survives_without_persistence(fault: Fault) {
+    if let Some(context) = complete_context() {
+        let below = disguise::below_persistence(context.gl());
+        assert_survives(&shim::wrap_with(&context, fault, &[]), |_| below);
+    }
+}
+
 /// `demoted` for `affected`, and the best for the rest.
 fn only(affected: Target, demoted: Strategy) -> impl Fn(Target) -> Strategy {
     move |target| if target == affected { demoted } else { Persistent }
@@ -77,6 +86,7 @@ fn without_maps(mut fault: Fault) -> Fault {
 #[test]
 fn storage_that_fails_on_one_target_demotes_that_target_alone() {
     let Some(context) = complete_context() else { return };
+    let below = disguise::below_persistence(context.gl());
     for affected in targets(context.gl()) {
         let fault = shadow_maps(Arrives::Never, move |buffer| {
             buffer.immutable && buffer.home == affected.binding()
@@ -84,11 +94,7 @@ fn storage_that_fails_on_one_target_demotes_that_target_alone() {
         let gl = &shim::wrap_with(&context, fault, &[]);
         let driver = probe(gl);
         for target in targets(gl) {
-            assert_eq!(
-                driver.strategy(target),
-                Some(only(affected, MapRange)(target)),
-                "{driver:#?}"
-            );
+            assert_eq!(driver.strategy(target), Some(only(affected, below)(target)), "{driver:#?}");
         }
         let builder = StreamBuffer::builder(affected).driver(&driver);
         assert_eq!(draw_frames(gl, build(gl, builder.clone())), 0);
@@ -103,14 +109,16 @@ fn storage_that_fails_on_one_target_demotes_that_target_alone() {
 #[test]
 fn indexed_draws_that_silently_ignore_immutable_buffers() {
     let fault = drop_reads(None, |target, buffer| target == Target::Index && buffer.immutable);
-    survives(fault, only(Target::Index, MapRange));
+    let Some(context) = complete_context() else { return };
+    let below = disguise::below_persistence(context.gl());
+    assert_survives(&shim::wrap_with(&context, fault, &[]), only(Target::Index, below));
 }
 
 /// Adreno 4xx and 5xx.
 #[test]
 fn a_persistent_map_that_counts_as_an_ordinary_one() {
     let mapped = |_, buffer: shim::Buffer| buffer.access & glow::MAP_PERSISTENT_BIT != 0;
-    survives(drop_reads(Some(INVALID_OPERATION), mapped), |_| MapRange);
+    survives_without_persistence(drop_reads(Some(INVALID_OPERATION), mapped));
 }
 
 /// Adreno.
@@ -121,12 +129,12 @@ fn a_coherent_bit_with_no_effect() {
 
 #[test]
 fn writes_that_arrive_one_draw_late() {
-    survives(shadow_maps(Arrives::OneDrawLate, |buffer| buffer.immutable), |_| MapRange);
+    survives_without_persistence(shadow_maps(Arrives::OneDrawLate, |buffer| buffer.immutable));
 }
 
 #[test]
 fn a_mapping_that_works_only_for_its_first_64_kib() {
-    survives(shadow_maps(Arrives::Below(1 << 16), |buffer| buffer.immutable), |_| MapRange);
+    survives_without_persistence(shadow_maps(Arrives::Below(1 << 16), |buffer| buffer.immutable));
 }
 
 /// Freedreno, nouveau and AMD. No start-up test can see it; the override is the remedy.
@@ -150,14 +158,14 @@ fn stale_bytes_only_under_load_need_the_override() {
 /// GLES on old Mesa.
 #[test]
 fn a_storage_call_that_does_nothing() {
-    survives(refuse(0, None, |call| call.name() == "BufferStorage"), |_| MapRange);
+    survives_without_persistence(refuse(0, None, |call| call.name() == "BufferStorage"));
 }
 
 #[test]
 fn entry_points_that_are_advertised_but_missing() {
     let Some(context) = complete_context() else { return };
     for (missing, expected) in [
-        ("glBufferStorage", MapRange),
+        ("glBufferStorage", disguise::below_persistence(context.gl())),
         ("glMapBufferRange", SubData),
         ("glFenceSync", SubData),
         ("glClientWaitSync", SubData),
@@ -260,11 +268,10 @@ fn updates_that_overtake_queued_draws() {
     };
     let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
     // llvmpipe queues only the reads of storage buffers, and softpipe nothing.
-    let renderer = untested(gl).renderer().to_owned();
-    if renderer.starts_with("softpipe") {
+    if untested(gl).renderer().starts_with("softpipe") {
         return lacking("a driver that queues its draws");
     }
-    let target = if renderer.starts_with("llvmpipe") { Target::Storage } else { Target::Vertex };
+    let target = if disguise::is_llvmpipe(gl) { Target::Storage } else { Target::Vertex };
     let stream = build(gl, StreamBuffer::builder(target));
     assert_eq!((stream.strategy(), draw_frames(gl, stream)), (BufferData, 0));
 }
@@ -397,11 +404,8 @@ fn fences_that_signal_early() {
             _ => real.pass(call),
         })
     };
-    let queued = if untested(context.gl()).renderer().starts_with("llvmpipe") {
-        Target::Storage
-    } else {
-        Target::Uniform
-    };
+    let queued =
+        if disguise::is_llvmpipe(context.gl()) { Target::Storage } else { Target::Uniform };
     assert_eq!(verdict(&context, early(), queued, Persistent), Verdict::Failed);
 }
 

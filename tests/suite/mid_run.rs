@@ -198,7 +198,7 @@ fn immutable_storage_that_runs_out_moves_down() {
     if has(gl, Persistent) {
         let (strategy, errors, _) =
             run(gl, unforced(gl), refuse(0, None, nth("BufferStorage", 1..)));
-        assert_eq!((strategy, errors), (MapRange, vec![]));
+        assert_eq!((strategy, errors), (disguise::below_persistence(gl), vec![]));
     }
 }
 

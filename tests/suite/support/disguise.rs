@@ -1,6 +1,7 @@
 //! Faults that make a driver pass for another.
 
 use super::shim::{Call, Real, Word};
+use glow_stream::Strategy;
 use glow_stream::glow::{self, HasContext};
 use std::ffi::CStr;
 
@@ -28,4 +29,17 @@ pub fn as_maker(
 /// ES 2.0 with no extensions.
 pub fn as_es2() -> impl FnMut(&mut Real, Call) -> Word {
     with_strings(&[(glow::VERSION, c"OpenGL ES 2.0"), (glow::EXTENSIONS, c"")])
+}
+
+/// What a stream falls to from persistent mapping. On NVIDIA's driver, or one that passes for it, a
+/// rule puts `map-range` last.
+pub fn below_persistence(gl: &glow::Context) -> Strategy {
+    let is_nvidia = super::untested(gl).vendor().starts_with("NVIDIA");
+    if is_nvidia { Strategy::SubData } else { Strategy::MapRange }
+}
+
+/// Whether llvmpipe is the driver, under its own name or in `scripts/on-driver`'s disguise.
+pub fn is_llvmpipe(gl: &glow::Context) -> bool {
+    let driver = super::untested(gl);
+    driver.renderer().starts_with("llvmpipe") || driver.renderer().ends_with("played by llvmpipe")
 }
