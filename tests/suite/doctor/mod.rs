@@ -5,6 +5,7 @@ mod faulty_egl;
 
 use crate::support::*;
 use glow_stream::Strategy;
+use glow_stream::headless::{Api, Context};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -143,4 +144,21 @@ fn no_context_exits_2_and_bad_usage_does_not() {
     assert_eq!(code, Some(2));
     assert!(report["error"].as_str().unwrap().contains("headless: "), "{report}");
     assert_eq!(run(doctor().arg("--jsno")).0, Some(64));
+}
+
+/// Mesa gives its newest version whatever it is asked, so only the disguise can show a low request.
+#[test]
+fn a_driver_that_gives_exactly_what_is_asked_is_asked_for_its_newest() {
+    if setting("NAME").as_deref() != Some("nvidia-disguise") {
+        return not_run("runs on nvidia-disguise only");
+    }
+    let (gl, gles) = ("4.5.0 NVIDIA 550.54", "OpenGL ES 3.2 NVIDIA 550.54");
+    let version = |api| untested(Context::new(api).unwrap().gl()).version().to_owned();
+    assert_eq!([Api::Any, Api::Gl(3, 2), Api::Gles(2, 0)].map(version), [gl, gl, gles]);
+    // The newest that needs no vertex array.
+    assert_eq!(version(Api::Gl(2, 1)), "3.1.0 NVIDIA 550.54");
+    for (flags, newest) in [(&[][..], gl), (&["--gl"], gl), (&["--gles"], gles)] {
+        let (_, report) = json(doctor().args(flags).args(["--timeout", "120"]));
+        assert_eq!(report["version"], newest, "{flags:?}");
+    }
 }
