@@ -1,10 +1,15 @@
 // Curl noise. src/particles/noise.rs explains it, and gives the same numbers.
 #include "particles/random.glsl"
 
+// On Mali, an AND of integer vectors can return its constant, so each part is masked on its own.
+uvec3 masked(uvec3 bits, uint mask) {
+    return uvec3(bits.x & mask, bits.y & mask, bits.z & mask);
+}
+
 vec3 vortex(ivec3 node, vec3 from_node, uint octave) {
-    uvec3 wrapped = uvec3(node & 255);
+    uvec3 wrapped = masked(uvec3(node), 255u);
     uint bits = scramble(wrapped.x | wrapped.y << 8 | wrapped.z << 16 | (octave + 1u) << 24);
-    vec3 axis = vec3(ivec3(uvec3(bits, bits >> 10, bits >> 20) & 1023u)) * (1.0 / 511.5) - 1.0;
+    vec3 axis = vec3(ivec3(masked(uvec3(bits, bits >> 10, bits >> 20), 1023u))) * (1.0 / 511.5) - 1.0;
     float weight = max(0.5 - dot(from_node, from_node), 0.0);
     return weight * weight * cross(from_node, axis);
 }

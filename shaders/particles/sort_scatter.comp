@@ -45,7 +45,10 @@ void main() {
         }
         SYNC();
         uvec4 peers = uvec4(holders[row], holders[row + 1u], holders[row + 2u], holders[row + 3u]);
-        uint cursor = cursors[digit], rank = count(peers & earlier);
+        // Part by part, as Mali can get an AND of integer vectors wrong.
+        uint rank = count(uvec4(
+            peers.x & earlier.x, peers.y & earlier.y, peers.z & earlier.z, peers.w & earlier.w));
+        uint cursor = cursors[digit];
         SYNC();
         if (busy) {
             sorted[cursor + rank] = entry;
