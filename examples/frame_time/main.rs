@@ -1,6 +1,7 @@
 //! Draws one scene with every strategy and the usual baselines, interleaved, and compares them.
 
 mod contenders;
+mod estimate;
 mod measure;
 mod report;
 mod scenes;

@@ -25,6 +25,8 @@ pub enum Length {
 /// One frame, in milliseconds.
 #[derive(Clone, Copy)]
 pub struct Sample {
+    /// In a round, every contender has one turn.
+    pub round: u32,
     /// Uploads, draws and `end_frame`, on the calling thread.
     pub submit: f64,
     /// From the start of the frame until it is presented and the one before it has finished.
@@ -46,6 +48,7 @@ struct Run<'a, S> {
     length: Length,
     start: Instant,
     timers: Vec<glow::Query>,
+    round: u32,
 }
 
 pub fn interleaved<S: Scene>(
@@ -55,8 +58,15 @@ pub fn interleaved<S: Scene>(
     length: Length,
 ) -> Result<Vec<Measured>> {
     let frames = screen.frames(matches!(length, Length::Frames(_)))?;
-    let mut run =
-        Run { screen, frames, scene, length, start: Instant::now(), timers: timers(screen.gl()) };
+    let mut run = Run {
+        screen,
+        frames,
+        scene,
+        length,
+        start: Instant::now(),
+        timers: timers(screen.gl()),
+        round: 0,
+    };
     // For each contender, its frames drawn and its samples.
     let mut tallies = vec![(0, Vec::new()); contenders.len()];
     let mut shown = 0;
@@ -78,6 +88,7 @@ pub fn interleaved<S: Scene>(
                 break 'run;
             }
         }
+        run.round += 1;
     }
     if std::io::stderr().is_terminal() {
         eprint!("\r\x1b[K");
@@ -129,7 +140,7 @@ impl<S: Scene> Run<'_, S> {
             timer.inspect(|_| unsafe { gl.end_query(glow::TIME_ELAPSED) });
             self.frames.present()?;
             *drawn += 1;
-            turn.push(Sample { submit, frame: milliseconds(start), gpu: None });
+            turn.push(Sample { round: self.round, submit, frame: milliseconds(start), gpu: None });
         }
         // SAFETY: the context is current, and each timer that is read was used in this turn.
         unsafe {

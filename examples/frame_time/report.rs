@@ -1,9 +1,11 @@
 //! The results as a table, as JSON and as a plot.
 
 use crate::contenders::Baseline;
+use crate::estimate::{Estimate, median};
 use crate::measure::{Measured, Sample};
 use glow_stream::Driver;
 use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use support::{Result, plot};
@@ -33,6 +35,22 @@ impl Measured {
     fn speedup(&self, other: &Self, metric: Metric) -> Option<f64> {
         Some(other.percentile(metric, 50)? / self.percentile(metric, 50)?)
     }
+
+    /// The median of each turn, by its round.
+    fn turns(&self, metric: Metric) -> BTreeMap<u32, f64> {
+        let turns = self.samples.chunk_by(|one, next| one.round == next.round);
+        let summary = |turn: &[Sample]| {
+            Some((turn[0].round, median(&mut turn.iter().filter_map(metric).collect::<Vec<_>>())?))
+        };
+        turns.filter_map(summary).collect()
+    }
+
+    /// How many times faster than `other` this is within a round, where both met the same machine.
+    fn paired_speedup(&self, other: &Self, metric: Metric) -> Option<Estimate> {
+        let (ours, theirs) = (self.turns(metric), other.turns(metric));
+        let ratios = ours.iter().filter_map(|(round, time)| Some(theirs.get(round)? / time));
+        Estimate::of(ratios.collect())
+    }
 }
 
 impl Report<'_> {
@@ -51,6 +69,14 @@ impl Report<'_> {
                     [SUBMIT, FRAME].map(|metric| result.speedup(baseline, metric));
                 (baseline.name.to_owned(), json!({ "submit": submit, "frame": frame }))
             });
+            let paired = self.baselines().map(|baseline| {
+                let [submit, frame] = [SUBMIT, FRAME].map(|metric| {
+                    let Estimate { median, interval, count } =
+                        result.paired_speedup(baseline, metric)?;
+                    Some(json!({ "median": median, "interval_95": interval, "rounds": count }))
+                });
+                (baseline.name.to_owned(), json!({ "submit": submit, "frame": frame }))
+            });
             json!({
                 "name": result.name,
                 "baseline": result.is_baseline,
@@ -60,6 +86,7 @@ impl Report<'_> {
                 "gpu_ms": times(GPU),
                 "waits": result.waits,
                 "speedup": speedups.collect::<Map<_, _>>(),
+                "paired_speedup": paired.collect::<Map<_, _>>(),
             })
         });
         json!({
@@ -113,16 +140,21 @@ impl fmt::Display for Report<'_> {
         if self.baselines().next().is_none() {
             return Ok(());
         }
-        writeln!(f, "\nTimes faster than each baseline, as submit / frame:")?;
+        writeln!(
+            f,
+            "\nTimes faster than each baseline: the median of the rounds, and its 95% interval."
+        )?;
+        writeln!(f, "An interval takes six rounds; more --seconds make it narrower.")?;
         let width = Baseline::ClassicHinted.name().len() + 1;
-        write!(f, "{:18}", "")?;
+        write!(f, "{:24}", "")?;
         self.baselines().try_for_each(|baseline| write!(f, "{:>width$}", baseline.name))?;
         for result in self.results.iter().filter(|result| !result.is_baseline) {
-            write!(f, "\n{:18}", result.name)?;
-            for baseline in self.baselines() {
-                let [submit, frame] =
-                    [SUBMIT, FRAME].map(|metric| number(result.speedup(baseline, metric)));
-                write!(f, "{:>width$}", format!("{submit} / {frame}"))?;
+            for (name, label, metric) in [(result.name, "submit", SUBMIT), ("", "frame", FRAME)] {
+                write!(f, "\n{name:18}{label:6}")?;
+                for baseline in self.baselines() {
+                    let ratio = result.paired_speedup(baseline, metric);
+                    write!(f, "{:>width$}", ratio.map_or("-".into(), |ratio| ratio.to_string()))?;
+                }
             }
         }
         writeln!(f)
