@@ -14,6 +14,7 @@ mod mid_run;
 mod particles;
 mod pixels;
 mod selection;
+mod shaders;
 mod sizing;
 mod soak;
 mod sprite;

@@ -7,6 +7,6 @@ mod collision;
 mod compaction;
 mod drawing;
 mod motion;
-mod rig;
+pub mod rig;
 mod scenery;
 mod sorting;

@@ -1,0 +1,78 @@
+//! Every variant of every shader of the library builds. Nothing here looks at a pixel, so it also
+//! runs on drivers that draw nothing. `scripts/check-shaders` validates the texts that it submits.
+
+use crate::particles::rig::{self, Rig};
+use crate::support::*;
+use glow_stream::glow::{self, HasContext};
+use glow_stream::particles::{Collision, Curl, Effect, Facing, Mode};
+use glow_stream::sprite::SpriteBatch;
+use glow_stream::{Blend, Strategy, Verdict};
+
+#[test]
+fn of_the_self_test() {
+    let context = context();
+    let gl = context.gl();
+    if !can_self_test(gl) {
+        return;
+    }
+    let mut driver = untested(gl);
+    for target in targets(gl) {
+        // SAFETY: the context is current.
+        let check = unsafe { driver.test(gl, target, Strategy::BufferData) };
+        assert!(matches!(check.verdict, Verdict::Passed | Verdict::Failed), "{check:?}");
+    }
+}
+
+#[test]
+fn of_sprites() {
+    let context = context();
+    let gl = context.gl();
+    // SAFETY: the context is current, and outlives the batch.
+    unsafe { SpriteBatch::builder().driver(&untested(gl)).build(gl) }.unwrap().destroy(gl);
+    assert_no_gl_error(gl);
+}
+
+#[test]
+fn of_particles() {
+    rig::in_each_mode(|rig| {
+        add_every_look(rig);
+        if rig.mode() == Mode::Gpu {
+            add_every_motion(rig);
+        }
+    });
+}
+
+#[test]
+fn of_particles_where_vertex_shaders_have_no_storage_blocks() {
+    let context = context();
+    if rig::has_compute(context.gl()) {
+        let fault = rig::with_limit(glow::MAX_VERTEX_SHADER_STORAGE_BLOCKS, 0);
+        add_every_look(&mut Rig::new(&shim::wrap_with(&context, fault, &[]), Mode::Gpu));
+    }
+}
+
+fn add_every_look(rig: &mut Rig<'_>) {
+    // SAFETY: the context is current.
+    let texture = unsafe { rig.gl.create_texture() }.unwrap();
+    for blend in [Blend::Alpha, Blend::Premultiplied, Blend::Opaque] {
+        for bits in 0..8 {
+            let mut effect = Effect::new(1);
+            effect.blend = blend;
+            effect.sorted = bits & 1 != 0;
+            effect.texture = (bits & 2 != 0).then_some(texture);
+            effect.facing = if bits & 4 != 0 { Facing::Velocity(1.0) } else { Facing::Camera };
+            rig.add(&effect);
+        }
+    }
+}
+
+fn add_every_motion(rig: &mut Rig<'_>) {
+    for octaves in 0..=4 {
+        for collision in [None, Some(Collision::kill())] {
+            let (mut effect, mut curl) = (Effect::new(1), Curl::new(1.0, 1.0));
+            curl.octaves = octaves;
+            (effect.curl, effect.collision) = ((octaves > 0).then_some(curl), collision);
+            rig.add(&effect);
+        }
+    }
+}
