@@ -1,5 +1,6 @@
 //! Every test that needs a GL driver. `docs/testing.md` says how to choose one.
 #![cfg(egl)]
+#![allow(clippy::incompatible_msrv, reason = "only the library keeps to the oldest Rust")]
 
 mod adoption;
 mod bad_input;
