@@ -3,6 +3,8 @@
 
 pub mod canvas;
 pub mod glsl;
+#[cfg(windows)]
+pub mod headless;
 pub mod plot;
 mod strict;
 pub mod texture;
@@ -12,6 +14,8 @@ mod window;
 
 use canvas::Canvas;
 use glow_stream::glow::{self, HasContext};
+#[cfg(not(any(windows, target_vendor = "apple")))]
+pub use glow_stream::headless;
 use std::ffi::{CStr, c_void};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -60,6 +64,11 @@ pub fn main(example: impl FnOnce() -> Result) -> ExitCode {
     )
 }
 
+/// An error of winit's, without the source location that it puts first.
+pub fn reason(error: &impl ToString) -> String {
+    error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()
+}
+
 /// What to draw next.
 pub struct Frame {
     pub index: u32,
@@ -76,7 +85,7 @@ pub struct Frame {
 enum Surface {
     Window(Box<Window>),
     #[cfg(not(target_vendor = "apple"))]
-    Headless(Box<glow_stream::headless::Context>),
+    Headless(Box<headless::Context>),
 }
 
 /// A current context, and a canvas that is shown in a window if there is one.
@@ -236,7 +245,7 @@ impl Frames<'_> {
 
 #[cfg(not(target_vendor = "apple"))]
 fn headless(gles: bool) -> Result<Surface> {
-    use glow_stream::headless::{Api, Context};
+    use headless::{Api, Context};
     Ok(Surface::Headless(Box::new(Context::new(if gles { Api::Gles(2, 0) } else { Api::Any })?)))
 }
 

@@ -34,10 +34,7 @@ pub struct Window {
 impl Window {
     /// Opens a window with the newest GL or ES, at least 3.0, current, and with vsync off.
     pub fn open(title: &str, [width, height]: [i32; 2], gles: bool) -> Result<Self> {
-        let event_loop = EventLoop::new().map_err(|error| {
-            // winit puts its own source location before the reason.
-            error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()
-        })?;
+        let event_loop = EventLoop::new().map_err(|error| super::reason(&error))?;
         let attributes = winit::window::Window::default_attributes()
             .with_title(title)
             .with_inner_size(PhysicalSize::new(width, height));

@@ -8,11 +8,11 @@ pub mod logs;
 pub mod painter;
 pub mod shim;
 
-pub use support::{canvas, glsl};
+pub use support::{canvas, glsl, headless};
 
 use glow_stream::glow::{self, HasContext};
-use glow_stream::headless::{Api, Context};
 use glow_stream::{Builder, Driver, Strategy, StreamBuffer, Target, Verdict};
+use headless::{Api, Context};
 use std::process::Command;
 
 /// One of the `GLOW_STREAM_TEST_*` variables, which `scripts/on-driver` sets.
@@ -143,6 +143,8 @@ pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
     match setting("CHILD") {
         Some(wanted) if wanted == case => body(),
         Some(_) => {}
+        // Under Wine, Mesa does not see what a Windows program sets.
+        None if cfg!(windows) && case.contains("MESA_") => not_run("needs Mesa's variables"),
         None => {
             let test = std::thread::current().name().unwrap().to_owned();
             let output = Command::new(std::env::current_exe().unwrap())
@@ -153,6 +155,11 @@ pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
                 .unwrap();
             let text = String::from_utf8_lossy(&output.stdout);
             assert!(output.status.success() && text.contains("1 passed"), "with {case}:\n{text}");
+            for line in String::from_utf8_lossy(&output.stderr).lines() {
+                if let Some(rest) = line.strip_prefix("not run: ") {
+                    not_run(rest.trim_start_matches(&test).trim_start());
+                }
+            }
         }
     }
 }
