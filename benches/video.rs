@@ -5,7 +5,7 @@
 
 use common::{Contender, contender, finish, race, timed};
 use glow_stream::glow::{self, HasContext, PIXEL_UNPACK_BUFFER, PixelUnpackData};
-use glow_stream::texture::TextureStream;
+use glow_stream::texture::{Route, TextureStream};
 use std::time::Duration;
 use support::video::{Clip, Player};
 use support::{SIZE, Screen};
@@ -19,9 +19,9 @@ enum Way {
     /// The same, through a pixel buffer that `buffer_data` fills for each plane.
     PixelBuffer,
     /// The same, through `TextureStream::upload`.
-    Upload,
+    Upload(Route),
     /// Decodes into `TextureStream::reserve`.
-    InPlace,
+    InPlace(Route),
 }
 
 fn main() {
@@ -29,8 +29,11 @@ fn main() {
         let clip = Clip::new([1920, 1080]);
         for measure in ["submit", "frame"] {
             race(criterion, &format!("video/{measure}"), (FRAMES, "frame"), || {
-                let ways = [Way::Direct, Way::PixelBuffer, Way::Upload, Way::InPlace];
-                ways.into_iter()
+                let ways =
+                    [Route::Auto, Route::PixelBuffer].map(|by| [Way::Upload(by), Way::InPlace(by)]);
+                [Way::Direct, Way::PixelBuffer]
+                    .into_iter()
+                    .chain(ways.concat())
                     .filter_map(|way| play(screen, &clip, way, measure == "frame"))
                     .collect()
             });
@@ -41,23 +44,28 @@ fn main() {
 /// `None` if the context lacks this way.
 fn play<'a>(screen: &'a Screen, clip: &'a Clip, way: Way, whole: bool) -> Option<Contender<'a>> {
     let gl = screen.gl();
+    let route =
+        if let Way::Upload(route) | Way::InPlace(route) = way { route } else { Route::Auto };
     // SAFETY: the screen's context is current throughout.
     let (mut player, mut pixels, buffer) = unsafe {
         let player = Player::new(gl, clip.sizes).unwrap();
-        (player, TextureStream::new(gl).unwrap(), gl.create_buffer().unwrap())
+        (
+            player,
+            TextureStream::builder().route(route).build(gl).unwrap(),
+            gl.create_buffer().unwrap(),
+        )
     };
-    let strategy = pixels.stream().map(|stream| stream.strategy().name());
     let name = match way {
         Way::Direct => "tex_sub_image_2d".to_owned(),
-        Way::PixelBuffer => strategy.map(|_| "buffer_data pixel buffer".to_owned())?,
-        Way::Upload => format!("upload, {}", strategy.unwrap_or("client")),
-        Way::InPlace => format!("in place, {}", strategy.unwrap_or("client")),
+        Way::PixelBuffer => pixels.stream().map(|_| "buffer_data pixel buffer".to_owned())?,
+        Way::Upload(_) => format!("upload, {route:?}"),
+        Way::InPlace(_) => format!("in place, {route:?}"),
     };
     let mut decoded = Vec::new();
     let mut upload = move |player: &Player, time: f32| {
         for plane in 0..3 {
             let (rows, region) = (clip.decode(plane, time), player.plane(plane));
-            if way == Way::InPlace {
+            if let Way::InPlace(_) = way {
                 // SAFETY: the player's textures are this context's, and outlive the writer.
                 let mut writer = unsafe { pixels.reserve(gl, region) }.unwrap();
                 rows.for_each(|row| writer.extend_from_slice(row));

@@ -3,7 +3,7 @@
 use crate::driver::{self, Driver};
 use crate::gl::{Caps, Current};
 use crate::ring::Limits;
-use crate::stream::Plan;
+use crate::stream::{Fallbacks, Plan};
 use crate::{Error, Strategy, StreamBuffer, Target, WhenFull, glow};
 use std::time::Duration;
 
@@ -110,7 +110,8 @@ impl Builder {
     ///
     /// A slice used after `end_frame` usually works by luck. In this mode
     /// [`Slice::buffer`](crate::Slice::buffer) panics on it, and a draw through a buffer name and
-    /// offset kept from it reads zeros. It is slow: every `end_frame` waits for the GPU and
+    /// offset kept from it reads zeros. It also catches a [`Part`](crate::Part) of another writer,
+    /// and a [`first`](crate::Slice::first) that would be wrong. It is slow: every `end_frame` waits for the GPU and
     /// allocates.
     pub fn checked(self, checked: bool) -> Self {
         Self { checked, ..self }
@@ -150,7 +151,7 @@ impl Builder {
         let plan = Plan {
             target,
             strategy: choice.strategy,
-            fallbacks: choice.fallbacks,
+            fallbacks: self.strategy.is_none().then(|| Fallbacks::new(choice.usable, driver::vet)),
             limits,
             timeout: self.timeout,
             label: self.label.as_deref(),
@@ -160,6 +161,10 @@ impl Builder {
         };
         log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);
         StreamBuffer::from_plan(gl, &caps, plan)
+    }
+
+    pub(crate) fn forces_a_strategy(&self) -> bool {
+        self.strategy.is_some()
     }
 
     /// Checks that these settings are for the stream that a layer needs.

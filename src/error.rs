@@ -86,6 +86,15 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
     list.try_reserve(more).map_err(|_| Error::OutOfMemory { requested })
 }
 
+/// The same for `collect`.
+#[cfg(feature = "sprite")]
+pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Error> {
+    let mut list = Vec::new();
+    reserve(&mut list, items.len())?;
+    list.extend(items);
+    Ok(list)
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

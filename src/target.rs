@@ -36,7 +36,8 @@ pub enum Target {
     Vertex,
     /// Indices: `ELEMENT_ARRAY_BUFFER`.
     ///
-    /// That binding belongs to the bound vertex array, so bind yours before you use the stream.
+    /// That binding belongs to the bound vertex array. The stream leaves it alone, and needs no array
+    /// bound, but for a push before GL 3.1 and ES 3.0 and on the web: there, bind yours first.
     ///
     /// ```no_run
     /// # use glow_stream::{glow, Error, StreamBuffer, VertexArray};

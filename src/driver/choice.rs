@@ -11,7 +11,8 @@ const VARIABLE: &str = "GLOW_STREAM_STRATEGY";
 /// A strategy, why it was picked, and what to do if it fails.
 pub(crate) struct Choice {
     pub(crate) strategy: Strategy,
-    pub(crate) fallbacks: Vec<Strategy>,
+    /// Best first.
+    pub(crate) usable: Vec<Strategy>,
     pub(crate) reason: String,
     /// How loudly to log the reason.
     pub(crate) level: Level,
@@ -49,8 +50,7 @@ pub(crate) fn choose(
             (Strategy::BufferData, reason, Level::Warn)
         }
     };
-    let fallbacks = if forced.is_none() { usable } else { Vec::new() };
-    Choice { strategy, fallbacks, reason, level }
+    Choice { strategy, usable, reason, level }
 }
 
 /// The verdicts down to `chosen`, and those of the strategies that a rule moved out of its way.

@@ -19,6 +19,12 @@ pub(crate) fn quirks(gl: Current<'_>) -> crate::gl::Quirks {
     rules::quirks(&Identity::of(gl))
 }
 
+/// Whether a stream may fall back to `strategy`: it passes the self-test, or that cannot run.
+pub(crate) fn vet(gl: Current<'_>, target: Target, strategy: Strategy) -> bool {
+    // SAFETY: the context is current.
+    unsafe { Driver::untested(&gl).test(&gl, target, strategy).is_usable() }
+}
+
 /// The first strategy for `target` in `checks` that is not known to be missing or broken.
 pub fn best(checks: &[Check], target: Target) -> Option<&Check> {
     checks.iter().find(|check| check.target == target && check.is_usable())

@@ -74,6 +74,11 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),
+        // docs/textures.md lists the reports. Most browsers hide that they run on ANGLE.
+        faulty_pixel_buffers: zink
+            || driver.is_angle()
+            || driver.platform != Platform::Other
+            || matches!(driver.maker(), Some(Maker::Imagination | Maker::Qualcomm)),
         // Mesa 22.3.6 has only the first of these, and 26.2.3 only the second. The versions between
         // have not been tried, so they get both remedies.
         hasty_fences: zink && driver.mesa().is_none_or(|major| major < 26),

@@ -21,6 +21,9 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    /// From this size on, it is worth some calls to see that a deleted buffer's memory is freed.
+    pub(crate) const LARGE: u64 = 1 << 20;
+
     /// Makes a buffer, and leaves it on `binding`. Any `data` is `size` bytes long.
     pub(crate) fn new(
         gl: Current<'_>,
@@ -35,7 +38,7 @@ impl Buffer {
         // SAFETY: the context is current and has the binding, and GL copies `size` bytes of any
         // data before it returns.
         unsafe {
-            let buffer = Self { name: gl.create_buffer().map_err(|_| refused())?, size };
+            let buffer = Self { size, ..Self::unbound(gl, size)? };
             buffer.bind(gl, binding);
             match (kind, data) {
                 (Kind::Mutable(usage), None) => gl.buffer_data_size(binding, len, usage),
@@ -48,12 +51,20 @@ impl Buffer {
                 }
             }
             // The error queue is the caller's, so this is how to learn of a failed allocation.
-            if gl.get_buffer_parameter_i32(binding, glow::BUFFER_SIZE) != len {
+            // A driver may round the size up.
+            if gl.get_buffer_parameter_i32(binding, glow::BUFFER_SIZE) < len {
                 buffer.delete(gl);
                 return Err(refused());
             }
             Ok(buffer)
         }
+    }
+
+    /// A name with no storage yet, for the sake of `requested` bytes. It binds and asks nothing.
+    pub(crate) fn unbound(gl: Current<'_>, requested: u64) -> Result<Self, Error> {
+        // SAFETY: the context is current.
+        let name = unsafe { gl.create_buffer() }.map_err(|_| Error::OutOfMemory { requested })?;
+        Ok(Self { name, size: 0 })
     }
 
     #[inline(always)]
@@ -67,4 +78,23 @@ impl Buffer {
         // SAFETY: the context is current, and made the buffer.
         unsafe { gl.delete_buffer(self.name) }
     }
+
+    /// Deletes a mutable buffer. A vertex array that is not bound would keep its storage alive, so
+    /// a large one is first emptied, through `binding`.
+    pub(crate) fn free(self, gl: Current<'_>, binding: u32) {
+        if self.size >= Self::LARGE {
+            self.bind(gl, binding);
+            // SAFETY: the context is current, and draws already issued keep the old storage.
+            unsafe { gl.buffer_data_size(binding, 4, glow::STREAM_DRAW) };
+        }
+        self.delete(gl);
+    }
+}
+
+/// Some of glow's queries give only the number, which on the web means nothing.
+pub(crate) fn buffer_named(_name: i32) -> Option<glow::Buffer> {
+    #[cfg(not(web))]
+    return std::num::NonZeroU32::new(_name as u32).map(glow::NativeBuffer);
+    #[cfg(web)]
+    None
 }

@@ -6,12 +6,12 @@ pub(crate) mod glsl;
 mod guard;
 mod quirks;
 
-pub(crate) use buffer::{Buffer, Kind};
+pub(crate) use buffer::{Buffer, Kind, buffer_named};
 pub(crate) use caps::Caps;
 pub(crate) use guard::{guarded, needing_functions};
 pub(crate) use quirks::Quirks;
 
-use crate::glow;
+use crate::glow::{self, HasContext};
 use std::ops::Deref;
 
 /// Proof that a context is current on this thread and owns the objects that it is used with.
@@ -26,6 +26,16 @@ impl<'a> Current<'a> {
     #[inline(always)]
     pub(crate) unsafe fn new(gl: &'a glow::Context) -> Self {
         Self(gl)
+    }
+
+    /// A parameter of an attribute of the bound vertex array, or 0 if the driver cannot say.
+    pub(crate) fn attribute(self, location: u32, parameter: u32) -> i32 {
+        let mut value = [0.0; 4];
+        // SAFETY: the context is current, and no such query writes more than four numbers.
+        let query = || unsafe {
+            self.get_vertex_attrib_parameter_f32_slice(location, parameter, &mut value)
+        };
+        guarded(query).map_or(0, |()| value[0] as i32)
     }
 }
 

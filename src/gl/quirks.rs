@@ -7,6 +7,8 @@ pub(crate) struct Quirks {
     pub(crate) over_reads: bool,
     /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
     pub(crate) loses_indirect_binding: bool,
+    /// Texture uploads from a pixel buffer can be wrong, crash, leak or stall.
+    pub(crate) faulty_pixel_buffers: bool,
     /// A fence signals at once if no command has been issued since the last flush.
     pub(crate) hasty_fences: bool,
     /// A fence reads as signalled for a moment while another thread submits its commands.

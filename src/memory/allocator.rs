@@ -1,6 +1,6 @@
 //! Making, naming and binding one stream's GL buffers.
 
-use crate::gl::{Buffer, Caps, Current, Kind, Quirks};
+use crate::gl::{Buffer, Caps, Current, Kind, Quirks, guarded, with_slice};
 use crate::glow::{self, HasContext};
 use crate::{Error, Target};
 use std::ops::Range;
@@ -25,13 +25,16 @@ pub(crate) struct Storage {
 
 /// What every strategy needs to know to handle a stream's buffers.
 pub(crate) struct Allocator {
-    target: Target,
-    /// The binding through which storage is specified: the stream's own target, because WebGL fixes
-    /// a buffer's type by its first binding, and llvmpipe fails to protect a storage buffer that
-    /// was allocated through any other.
+    pub(crate) target: Target,
+    /// The binding through which storage is specified. As a rule it is the stream's own target,
+    /// because WebGL fixes a buffer's type by its first binding, and llvmpipe fails to protect a
+    /// storage buffer that was allocated through any other. That of indices is a vertex array's.
     home: u32,
     /// The binding through which existing storage is written: the one that disturbs the caller least.
     upload: u32,
+    /// The binding through which it is specified anew. For indices that spares the vertex array.
+    again: u32,
+    has_vertex_arrays: bool,
     /// The debug label, if there is one and the context takes it.
     label: Option<String>,
     ids: Range<u64>,
@@ -57,10 +60,14 @@ impl Allocator {
             label[..end.unwrap_or(0)].to_owned()
         };
         let upload = if caps.copy_buffer { glow::COPY_WRITE_BUFFER } else { target.binding() };
-        let displaced = target == Target::Indirect && quirks.loses_indirect_binding;
+        let displaced = (target == Target::Index && !cfg!(web))
+            || (target == Target::Indirect && quirks.loses_indirect_binding);
+        let home = if displaced { upload } else { target.binding() };
         Self {
             target,
-            home: if displaced { upload } else { target.binding() },
+            home,
+            again: if target == Target::Index { upload } else { home },
+            has_vertex_arrays: caps.vertex_arrays,
             upload,
             label: label.filter(|_| caps.labels).map(clip),
             zeroed,
@@ -79,12 +86,61 @@ impl Allocator {
         kind: Kind,
     ) -> Result<Buffer, Error> {
         let zeros = (self.zeroed && data.is_none()).then(|| vec![0; size as usize]);
-        let buffer = Buffer::new(gl, self.home, size, data.or(zeros.as_deref()), kind);
+        let buffer =
+            self.aside(gl, || Buffer::new(gl, self.home, size, data.or(zeros.as_deref()), kind));
         release(gl, self.home);
         if let (Ok(buffer), Some(label)) = (&buffer, &self.label) {
             label_buffer(gl, buffer.name, label);
         }
         buffer
+    }
+
+    /// A buffer with no storage yet. Its first binding fixes its type in WebGL.
+    pub(super) fn unconfirmed(&self, gl: Current<'_>, size: u64) -> Result<Buffer, Error> {
+        Buffer::unbound(gl, size).inspect(|buffer| buffer.bind(gl, self.home))
+    }
+
+    /// Whether a new buffer has to be bound to the caller's vertex array. WebGL insists on that
+    /// binding for indices, and glow cannot ask it what to put back.
+    pub(super) fn must_intrude(&self) -> bool {
+        cfg!(web) && self.target == Target::Index
+    }
+
+    /// Runs `calls`, which may bind an index buffer, where no vertex array of the caller's sees it.
+    pub(super) fn aside<T>(&self, gl: Current<'_>, calls: impl FnOnce() -> T) -> T {
+        if self.home != glow::ELEMENT_ARRAY_BUFFER || self.must_intrude() {
+            return calls();
+        }
+        // SAFETY: the context is current, and has vertex array objects if one is made. What is
+        // bound afterwards was bound before.
+        unsafe {
+            let create = || guarded(|| gl.create_vertex_array()).ok()?.ok();
+            let Some(spare) = self.has_vertex_arrays.then(create).flatten() else {
+                let indices = gl.get_parameter_buffer(glow::ELEMENT_ARRAY_BUFFER_BINDING);
+                let result = calls();
+                gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices);
+                return result;
+            };
+            let array = gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
+            gl.bind_vertex_array(Some(spare));
+            let result = calls();
+            gl.bind_vertex_array(array);
+            gl.delete_vertex_array(spare);
+            result
+        }
+    }
+
+    /// Whether writing to a buffer outside a push can leave the vertex arrays alone.
+    pub(super) fn can_write_aside(&self) -> bool {
+        !self.must_intrude() || self.upload != self.home
+    }
+
+    /// As [`Buffer::free`], where that disturbs no vertex array.
+    pub(super) fn free(&self, gl: Current<'_>, buffer: Buffer) {
+        if buffer.size >= Buffer::LARGE && self.can_write_aside() {
+            self.aside(gl, || self.respecify(gl, &mut { buffer }, &[0; 4]));
+        }
+        buffer.delete(gl);
     }
 
     /// A storage id that was never used before.
@@ -107,12 +163,12 @@ impl Allocator {
     /// Gives `buffer` new storage that holds `bytes`, with no check that it worked.
     #[inline(always)]
     pub(super) fn respecify(&self, gl: Current<'_>, buffer: &mut Buffer, bytes: &[u8]) {
-        buffer.bind(gl, self.home);
+        buffer.bind(gl, self.again);
         // SAFETY: the context is current, and GL copies the bytes before it returns.
-        crate::gl::with_slice(|| unsafe {
-            gl.buffer_data_u8_slice(self.home, bytes, glow::STREAM_DRAW);
+        with_slice(|| unsafe {
+            gl.buffer_data_u8_slice(self.again, bytes, glow::STREAM_DRAW);
         });
-        release(gl, self.home);
+        release(gl, self.again);
         buffer.size = bytes.len() as u64;
     }
 
@@ -144,7 +200,7 @@ fn release(gl: Current<'_>, binding: u32) {
 fn label_buffer(gl: Current<'_>, buffer: glow::Buffer, label: &str) {
     let name = buffer.0.get();
     // SAFETY: the context is current and has debug labels, and the buffer exists.
-    let _ = crate::gl::guarded(|| unsafe { gl.object_label(glow::BUFFER, name, Some(label)) });
+    let _ = guarded(|| unsafe { gl.object_label(glow::BUFFER, name, Some(label)) });
 }
 
 #[cfg(web)]

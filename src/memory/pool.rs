@@ -8,6 +8,12 @@ use crate::{Error, glow};
 /// The most buffers in a pool. Drivers round each up to a page or more.
 const MOST_BUFFERS: usize = 4096;
 
+/// From this many slices in a frame, switching buffers can take milliseconds.
+const MANY_BUFFERS: usize = 1000;
+/// From this size on an upload is always confirmed. It is the likeliest to be refused, and next to
+/// its copy the query costs little.
+const ALWAYS_CONFIRMED: u64 = 128 << 10;
+
 /// The buffers of one stream, given out in the same order each frame.
 #[derive(Default)]
 pub(super) struct Pool {
@@ -23,13 +29,21 @@ pub(super) struct Pool {
     /// Frames since the last trim, and the most buffers that any of them took.
     age: u32,
     most_used: usize,
+    /// Frames for which every upload is confirmed, after the driver refused one.
+    wary_frames: u32,
     padded: Vec<u8>,
+    /// Whether the log has been told about [`MANY_BUFFERS`].
+    advised: bool,
 }
 
 impl Pool {
     #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
         self.used < MOST_BUFFERS
+    }
+
+    pub(super) fn held(&self) -> u64 {
+        self.held + self.padded.capacity() as u64
     }
 
     /// Puts `bytes` at the start of a buffer of at least `size` bytes.
@@ -47,6 +61,7 @@ impl Pool {
         } else {
             let mut padded = std::mem::take(&mut self.padded);
             padded.clear();
+            padded.shrink_to(if padded.capacity() < size as usize { 0 } else { usize::MAX });
             crate::error::reserve(&mut padded, size as usize)?;
             padded.extend_from_slice(bytes);
             padded.resize(size as usize, 0);
@@ -61,10 +76,14 @@ impl Pool {
     #[inline(always)]
     fn fill(&mut self, gl: Current<'_>, allocator: &Allocator, bytes: &[u8]) -> Result<(), Error> {
         let size = bytes.len() as u64;
+        if self.used == self.buffers.len() {
+            self.extend(gl, allocator, size)?;
+        }
         if let Some(buffer) = self.buffers.get_mut(self.used) {
             let held = self.held + size - buffer.size;
+            let is_usual = size < ALWAYS_CONFIRMED && held <= self.confirmed_total;
             // A browser answers each query with a blocking round trip to its GPU process.
-            if size <= self.confirmed && (cfg!(web) || held <= self.confirmed_total) {
+            if size <= self.confirmed && (is_usual || cfg!(web)) && self.wary_frames == 0 {
                 allocator.respecify(gl, buffer, bytes);
                 self.held = held;
                 return Ok(());
@@ -73,7 +92,23 @@ impl Pool {
         self.fill_new(gl, allocator, bytes)
     }
 
-    /// The same with a new buffer, whose size then tells whether the driver found the memory.
+    /// The frame needs one more buffer than the pool has. Only on the web can it go unconfirmed.
+    #[cold]
+    fn extend(&mut self, gl: Current<'_>, allocator: &Allocator, size: u64) -> Result<(), Error> {
+        if self.used + 1 == MANY_BUFFERS && !std::mem::replace(&mut self.advised, true) {
+            log::warn!(
+                "one {} stream made {MANY_BUFFERS} uploads in a frame, and buffer-data gives each \
+                 a buffer of its own, which is slow: gather them into one with Writer::block",
+                allocator.target
+            );
+        }
+        if cfg!(web) && size <= self.confirmed {
+            self.buffers.push(allocator.unconfirmed(gl, size)?);
+        }
+        Ok(())
+    }
+
+    /// As [`fill`](Self::fill), with a new buffer, whose size then tells whether the driver found the memory.
     #[cold]
     fn fill_new(
         &mut self,
@@ -84,14 +119,15 @@ impl Pool {
         let (size, kind) = (bytes.len() as u64, Kind::Mutable(glow::STREAM_DRAW));
         let allocate = || allocator.allocate(gl, size, Some(bytes), kind);
         let buffer = allocate().or_else(|_| {
-            self.truncate(gl, self.used);
+            self.wary_frames = CALM_FRAMES;
+            self.truncate(gl, allocator, self.used);
             allocate()
         })?;
         self.buffers.push(buffer);
         if self.buffers.len() > self.used + 1 {
             let old = self.buffers.swap_remove(self.used);
             self.held -= old.size;
-            old.delete(gl);
+            allocator.free(gl, old);
         }
         self.held += size;
         self.confirmed = self.confirmed.max(size);
@@ -101,35 +137,46 @@ impl Pool {
 
     /// Makes every buffer available again. Idle ones go if they take the pool past `budget` bytes,
     /// or have long been idle.
-    pub(super) fn end_frame(&mut self, gl: Current<'_>, budget: u64) {
+    pub(super) fn end_frame(&mut self, gl: Current<'_>, allocator: &Allocator, budget: u64) {
         let used = std::mem::take(&mut self.used);
         self.most_used = self.most_used.max(used);
-        self.age += 1;
+        (self.age, self.wary_frames) = (self.age + 1, self.wary_frames.saturating_sub(1));
         if self.held > budget {
-            self.truncate(gl, used);
+            self.truncate(gl, allocator, used);
         }
         if self.age >= CALM_FRAMES {
-            self.truncate(gl, self.most_used);
+            self.truncate(gl, allocator, self.most_used);
             self.padded.clear();
             self.padded.shrink_to(budget as usize);
             (self.age, self.most_used) = (0, 0);
         }
     }
 
-    /// Zeroes this frame's buffers and hands them over, leaving this pool empty.
-    pub(super) fn wipe(&mut self, gl: Current<'_>, allocator: &Allocator) -> Self {
-        self.truncate(gl, self.used);
+    /// Keeps only what this frame has taken.
+    pub(super) fn trim(&mut self, gl: Current<'_>, allocator: &Allocator) {
+        self.truncate(gl, allocator, self.used);
+        self.padded = Vec::new();
+    }
+
+    /// Hands over this frame's buffers, leaving this pool empty.
+    pub(super) fn take_frame(&mut self, gl: Current<'_>, allocator: &Allocator) -> Self {
+        self.trim(gl, allocator);
+        std::mem::replace(self, Self { advised: self.advised, ..Self::default() })
+    }
+
+    pub(super) fn wipe(&mut self, gl: Current<'_>, allocator: &Allocator) {
         for buffer in &mut self.buffers {
             allocator.respecify(gl, buffer, &vec![0; buffer.size as usize]);
         }
-        std::mem::take(self)
     }
 
     /// Deletes all but the first `keep` buffers.
-    pub(super) fn truncate(&mut self, gl: Current<'_>, keep: usize) {
+    pub(super) fn truncate(&mut self, gl: Current<'_>, allocator: &Allocator, keep: usize) {
         for buffer in self.buffers.drain(keep.min(self.buffers.len())..) {
             self.held -= buffer.size;
-            buffer.delete(gl);
+            // Others may take what is given back.
+            self.confirmed_total = self.held;
+            allocator.free(gl, buffer);
         }
     }
 }

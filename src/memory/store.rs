@@ -1,5 +1,6 @@
 //! The GL buffer behind a ring, and each strategy's calls on it.
 
+use super::holders::{HELD_ID, Holders};
 use super::{Allocator, Mapping, Storage, Strategy, WriteOnly};
 use crate::Error;
 use crate::gl::{Buffer, Current, Kind, guarded, with_slice};
@@ -15,14 +16,15 @@ const UNSYNCHRONIZED: u32 =
 
 /// One ring's buffer. For `buffer-data` it is the spill buffer.
 pub(crate) struct Store {
-    buffer: Buffer,
+    pub(super) buffer: Buffer,
     pub(super) id: u64,
     /// Good for `capacity` bytes until the store is deleted.
     pub(crate) mapping: Option<Mapping>,
     pub(crate) strategy: Strategy,
     pub(super) capacity: u64,
     /// Whether the buffer is still only a placeholder.
-    deferred: bool,
+    pub(super) deferred: bool,
+    holders: Option<Holders>,
 }
 
 impl Store {
@@ -32,8 +34,26 @@ impl Store {
         strategy: Strategy,
         capacity: u64,
     ) -> Result<Self, Error> {
-        let deferred = strategy == Strategy::BufferData;
-        let size = if deferred { PLACEHOLDER } else { allocator.with_spare_tail(capacity) };
+        let buffer = if allocator.must_intrude() {
+            // That waits for a push, which is allowed to.
+            Buffer::unbound(gl, capacity)?
+        } else if strategy == Strategy::BufferData {
+            allocator.allocate(gl, PLACEHOLDER, None, Kind::Mutable(glow::STREAM_DRAW))?
+        } else {
+            return Self::allocated(gl, allocator, strategy, capacity);
+        };
+        let id = allocator.next_id();
+        Ok(Self { buffer, id, mapping: None, strategy, capacity, deferred: true, holders: None })
+    }
+
+    /// Like [`new`](Self::new), but never a placeholder.
+    pub(super) fn allocated(
+        gl: Current<'_>,
+        allocator: &mut Allocator,
+        strategy: Strategy,
+        capacity: u64,
+    ) -> Result<Self, Error> {
+        let size = allocator.with_spare_tail(capacity);
         // The coherent bit must be in both calls. With explicit flushes as well it breaks tracers.
         let (kind, access) = match strategy {
             Strategy::Persistent => {
@@ -55,10 +75,14 @@ impl Store {
             }
             Ok(Mapping::new(start, capacity))
         };
-        let mapping =
-            access.map(|access| allocator.update(gl, buffer, |to| map_for_life(to, access)));
+        let mapping = access.map(|access| {
+            allocator.aside(gl, || allocator.update(gl, buffer, |to| map_for_life(to, access)))
+        });
         let mapping = mapping.transpose().inspect_err(|_: &Error| buffer.delete(gl))?;
-        Ok(Self { buffer, id: allocator.next_id(), mapping, strategy, capacity, deferred })
+        let is_held = mapping.is_some() && size >= Buffer::LARGE;
+        let id = allocator.next_id() | if is_held { HELD_ID } else { 0 };
+        let holders = is_held.then(|| Holders::new(id));
+        Ok(Self { buffer, id, mapping, strategy, capacity, deferred: false, holders })
     }
 
     #[inline(always)]
@@ -69,9 +93,9 @@ impl Store {
     /// Makes `bytes`, which are not empty, drawable at `offset`.
     #[inline(always)]
     pub(super) fn write(
-        &mut self,
+        &self,
         gl: Current<'_>,
-        allocator: &mut Allocator,
+        allocator: &Allocator,
         offset: u64,
         bytes: &[u8],
     ) -> Result<(), Error> {
@@ -82,9 +106,6 @@ impl Store {
             unsafe { mapping.copy_in(offset, bytes) };
             self.flush(gl, allocator, offset, len);
             return Ok(());
-        }
-        if self.deferred {
-            self.allocate_spill(gl, allocator)?;
         }
         allocator.update(
             gl,
@@ -115,18 +136,8 @@ impl Store {
         }
     }
 
-    #[cold]
-    fn allocate_spill(&mut self, gl: Current<'_>, allocator: &mut Allocator) -> Result<(), Error> {
-        let size = allocator.with_spare_tail(self.capacity);
-        let allocate = || allocator.allocate(gl, size, None, Kind::Mutable(glow::STREAM_DRAW));
-        // There is no strategy below this one, so a passing shortage gets a second try.
-        std::mem::replace(&mut self.buffer, allocate().or_else(|_| allocate())?).delete(gl);
-        (self.id, self.deferred) = (allocator.next_id(), false);
-        Ok(())
-    }
-
     /// Zeroes the first `len` bytes. Under a fenced strategy the GPU must have finished with them.
-    pub(super) fn wipe(&mut self, gl: Current<'_>, allocator: &mut Allocator, len: u64) {
+    pub(super) fn wipe(&self, gl: Current<'_>, allocator: &Allocator, len: u64) {
         let len = len.min(self.capacity) as usize;
         if !self.deferred && len > 0 {
             // A wipe is only an aid to debugging: the frame has not failed if this does.
@@ -134,8 +145,13 @@ impl Store {
         }
     }
 
-    pub(crate) fn delete(self, gl: Current<'_>) {
-        self.buffer.delete(gl);
+    pub(crate) fn delete(self, gl: Current<'_>, allocator: &Allocator) {
+        self.holders.into_iter().for_each(|holders| holders.release(gl, self.buffer.name));
+        if self.mapping.is_some() {
+            self.buffer.delete(gl)
+        } else {
+            allocator.free(gl, self.buffer)
+        }
     }
 }
 

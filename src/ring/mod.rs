@@ -5,12 +5,14 @@ mod align;
 mod offsets;
 mod room;
 mod sizing;
+mod spike;
 mod stats;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use align::{Alignment, rarely, suits_elements};
 pub(crate) use room::{Host, Room};
+pub(crate) use sizing::Limits;
 pub use sizing::WhenFull;
-pub(crate) use sizing::{CALM_FRAMES, Limits};
+pub(crate) use spike::{CALM_FRAMES, Spike};
 pub use stats::{Counts, Stats};

@@ -24,8 +24,9 @@ pub(crate) trait Host<F> {
     fn flush(&mut self);
     /// Moves to fresh memory. The old lives until the frame ends.
     fn replace(&mut self, capacity: u64) -> Result<(), Error>;
-    /// The same under a simpler strategy, one that needs no fences if `unfenced`; or returns `error`.
-    fn fall_back(&mut self, error: Error, capacity: u64, unfenced: bool) -> Result<(), Error>;
+    /// The same under a simpler strategy, one that needs no fences if `unfenced`. It may instead
+    /// give `false`, to have what failed tried again, or return `error`.
+    fn fall_back(&mut self, error: Error, capacity: u64, unfenced: bool) -> Result<bool, Error>;
 }
 
 /// A ring, its sizing and its counts. Whatever takes a [`Host`] may move it to other memory.
@@ -120,9 +121,11 @@ impl<F> Room<F> {
             return Ok(());
         }
         let fenced = host.is_fenced();
-        match fenced.then(|| host.fence()).transpose() {
-            Ok(fence) => self.ring.close(fence),
-            Err(error) => return self.fall_back(host, error, self.ring.capacity(), 0, true),
+        while let Err(error) = fenced.then(|| host.fence()).transpose().map(|f| self.ring.close(f))
+        {
+            if self.fall_back(host, error, self.ring.capacity(), 0, true)? {
+                return Ok(());
+            }
         }
         if fenced && self.ring.pending().is_multiple_of(FLUSH_EVERY) {
             host.flush();
@@ -147,25 +150,49 @@ impl<F> Room<F> {
             self.wait_for_oldest(host, *since.get_or_insert_with(Instant::now))?;
         }
         let finished = host.is_fenced() && !self.ring.is_open();
-        let moved = self.move_to(host, capacity);
-        moved.or_else(|error| self.fall_back(host, error, capacity, 0, false)).map(|()| finished)
+        while let Err(error) = self.move_to(host, capacity)
+            && !self.fall_back(host, error, capacity, 0, false)?
+        {}
+        Ok(finished)
+    }
+
+    /// Goes back to the size that it started with, if it can.
+    pub(crate) fn trim(&mut self, host: &mut impl Host<F>) {
+        let limits = self.sizing.limits;
+        if self.ring.capacity() > limits.start {
+            self.shrink(host, limits.start);
+        }
+        self.sizing.forget();
+    }
+
+    /// The host found no memory for the ring when it came to need it. Moves to the least that holds
+    /// `size` bytes, or if this is that returns `error`.
+    pub(crate) fn make_do(
+        &mut self,
+        host: &mut impl Host<F>,
+        size: u64,
+        error: Error,
+    ) -> Result<(), Error> {
+        let least = self.sizing.limits.start.max(size);
+        if self.ring.capacity() <= least {
+            return Err(error);
+        }
+        self.sizing.starved();
+        self.move_to(host, least)
     }
 
     /// Shrinks if that is due, and starts counting a new frame.
     pub(crate) fn next_frame(&mut self, host: &mut impl Host<F>) {
-        let before = self.ring.capacity();
-        // If the smaller buffer cannot be had, the large one still works.
-        if let Some(capacity) = self.sizing.end_frame(self.ring.frame_bytes(), before)
-            && self.move_to(host, capacity).is_ok()
+        if let Some(capacity) = self.sizing.end_frame(self.ring.frame_bytes(), self.ring.capacity())
         {
-            log::debug!("{} shrank from {before} to {capacity} bytes", host.name());
-            self.tally.frame.shrinks += 1;
+            self.shrink(host, capacity);
         }
         self.tally.end_frame(&self.ring);
         self.ring.next_frame();
     }
 
-    /// Carries on under a simpler strategy, from offset `head` of new memory, or returns `error`.
+    /// Carries on under a simpler strategy, from offset `head` of new memory, or does as
+    /// [`Host::fall_back`] may.
     #[cold]
     pub(crate) fn fall_back(
         &mut self,
@@ -174,11 +201,13 @@ impl<F> Room<F> {
         capacity: u64,
         head: u64,
         unfenced: bool,
-    ) -> Result<(), Error> {
-        host.fall_back(error, capacity, unfenced)?;
-        self.ring.restart(capacity, head).flatten().for_each(|fence| host.discard(fence));
-        self.tally.frame.fallbacks += 1;
-        Ok(())
+    ) -> Result<bool, Error> {
+        let has_moved = host.fall_back(error, capacity, unfenced)?;
+        if has_moved {
+            self.ring.restart(capacity, head).flatten().for_each(|fence| host.discard(fence));
+            self.tally.frame.fallbacks += 1;
+        }
+        Ok(has_moved)
     }
 
     /// Leaves no room, and hands over the fences.
@@ -218,19 +247,28 @@ impl<F> Room<F> {
     #[cold]
     fn distrust_oldest(&mut self, host: &mut impl Host<F>, error: Error) -> Result<(), Error> {
         self.ring.distrust_oldest().flatten().into_iter().for_each(|fence| host.discard(fence));
-        self.fall_back(host, error, self.ring.capacity(), 0, true)
+        self.fall_back(host, error, self.ring.capacity(), 0, true).map(drop)
+    }
+
+    fn shrink(&mut self, host: &mut impl Host<F>, capacity: u64) {
+        let before = self.ring.capacity();
+        // If the smaller buffer cannot be had, the large one still works.
+        if self.move_to(host, capacity).is_ok() {
+            log::debug!("{} shrank from {before} to {capacity} bytes", host.name());
+            self.tally.frame.shrinks += 1;
+        }
     }
 
     /// Moves to `capacity` new bytes, for the sake of a request for `size`.
     fn grow(&mut self, host: &mut impl Host<F>, capacity: u64, size: u64) -> Result<(), Error> {
         let before = self.ring.capacity();
         match self.move_to(host, capacity) {
-            Ok(()) => {}
+            Ok(()) => self.sizing.left(before),
             Err(Error::OutOfMemory { .. }) if capacity > before.max(size) => {
                 log::warn!("{} could not grow to {capacity} bytes, and makes do", host.name());
                 self.sizing.starved();
             }
-            Err(error) => self.fall_back(host, error, capacity, 0, false)?,
+            Err(error) => _ = self.fall_back(host, error, capacity, 0, false)?,
         }
         if self.ring.capacity() > before {
             self.tally.frame.growths += 1;

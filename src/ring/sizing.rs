@@ -1,6 +1,7 @@
 //! When a ring grows, waits or shrinks.
 
 use super::offsets::Ring;
+use super::{CALM_FRAMES, Spike};
 
 /// What a stream does when its ring has no room until the GPU finishes a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,11 +17,11 @@ pub enum WhenFull {
     Fail,
 }
 
-/// After this many frames a spike, or a refused allocation, is taken to be over.
-pub(crate) const CALM_FRAMES: u32 = 300;
 /// This many waits, each within [`STALL_MEMORY`] frames of the last, let the ring grow further.
 const STALLS_TO_GROW: u32 = 3;
 const STALL_MEMORY: u32 = 60;
+/// From this size on, a request that dwarfs all before it is not taken to recur.
+const LARGE_REQUEST: u64 = 256 << 10;
 
 /// The way out of a full ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +59,12 @@ impl Limits {
 #[derive(Default)]
 pub(crate) struct Sizing {
     pub(crate) limits: Limits,
-    /// The most that this frame has needed at once, counting reservations not filled.
-    demand: u64,
+    /// The most that frames have needed at once, counting reservations not filled.
+    demand: Spike,
+    /// The request that the ring was last enlarged for, if that has not recurred; or 0.
+    outlier: u64,
+    /// The bytes of the buffers that this frame has left behind.
+    left_behind: u64,
     stalls: u32,
     frames_since_stall: u32,
     /// Frames in a row for which the ring was more than twice as large as needed, and their peak.
@@ -77,18 +82,31 @@ impl Sizing {
     }
 
     /// What to do about `size` bytes that the frame admits and `ring` has no room for.
-    pub(crate) fn remedy<F>(&self, ring: &Ring<F>, size: u64, align: u64) -> Remedy {
+    pub(crate) fn remedy<F>(&mut self, ring: &Ring<F>, size: u64, align: u64) -> Remedy {
         if let Some(capacity) = self.growth(ring, size, align) {
-            Remedy::Replace(capacity)
+            self.bounded(ring, capacity)
         } else if ring.pending() == 0 || size > ring.capacity() {
             // No wait would help: the frame is in its own way. A second buffer, until the frame
             // ends, makes whether a frame fits independent of where in the ring it began.
-            Remedy::Replace(ring.capacity().max(size + self.spare(ring, size)))
+            self.bounded(ring, ring.capacity().max(size + self.spare(ring, size)))
         } else if self.limits.when_full == WhenFull::Fail {
             Remedy::Busy
         } else {
             Remedy::Wait
         }
+    }
+
+    /// Keeps a frame's buffers within three times its limit. One of that size is the last that it
+    /// needs, so that is what follows once they come to twice.
+    fn bounded<F>(&self, ring: &Ring<F>, capacity: u64) -> Remedy {
+        let (held, limit) = (self.left_behind + ring.capacity(), self.limits.frame());
+        let is_last = held + capacity > 2 * limit && self.starved_frames == 0;
+        Remedy::Replace(if is_last { limit } else { capacity })
+    }
+
+    /// The frame has moved on from a buffer of `capacity` bytes.
+    pub(crate) fn left(&mut self, capacity: u64) {
+        self.left_behind += capacity;
     }
 
     /// Without some, a starved stream would take a new buffer for every large reservation, however
@@ -98,13 +116,25 @@ impl Sizing {
         if wanted { (2 * ring.frame_bytes()).min(self.limits.max - size) } else { 0 }
     }
 
-    fn growth<F>(&self, ring: &Ring<F>, size: u64, align: u64) -> Option<u64> {
+    fn growth<F>(&mut self, ring: &Ring<F>, size: u64, align: u64) -> Option<u64> {
         if self.limits.when_full != WhenFull::Grow || self.starved_frames > 0 {
             return None;
         }
         let capacity = ring.capacity();
         let padding = ring.head().next_multiple_of(align) - ring.head();
-        let frame = (ring.frame_bytes() + padding + size).max(ring.largest_pending());
+        let (used, pending) = (ring.frame_bytes(), ring.largest_pending());
+        if size >= LARGE_REQUEST && size > 2 * used.max(self.demand.height() as u64) {
+            self.outlier = size;
+            return Some((size + size / 4).min(self.limits.max)).filter(|&grown| grown > capacity);
+        }
+        let outlier = std::mem::take(&mut self.outlier);
+        if size <= outlier / 2 && used.max(pending) >= outlier {
+            // The rest has filled what the outlier left. It gets a ring for its own needs.
+            let usual = |frame: u64| frame.checked_sub(outlier).unwrap_or(frame);
+            let flight = self.limits.flight((usual(used) + size).max(usual(pending)));
+            return Some((flight + size).clamp(self.limits.start, self.limits.max));
+        }
+        let frame = (used + padding + size).max(pending);
         let flight = self.limits.flight(frame);
         let too_small = capacity < flight || (ring.pending() as u64) < self.limits.frames_in_flight;
         // One request's worth on top pays for the gap that a wrap leaves.
@@ -116,7 +146,12 @@ impl Sizing {
     /// The frame needs `bytes` at once.
     #[inline(always)]
     pub(crate) fn need(&mut self, bytes: u64) {
-        self.demand = self.demand.max(bytes);
+        self.demand.note(bytes as usize);
+    }
+
+    /// Takes no account of what earlier frames needed.
+    pub(crate) fn forget(&mut self) {
+        self.demand = Spike::default();
     }
 
     /// A request had to wait.
@@ -133,7 +168,10 @@ impl Sizing {
 
     /// Ends a frame of `bytes`. Returns the size to shrink to, when that is due.
     pub(crate) fn end_frame(&mut self, bytes: u64, capacity: u64) -> Option<u64> {
-        let demand = std::mem::take(&mut self.demand).max(bytes);
+        self.need(bytes);
+        let demand = self.demand.used() as u64;
+        self.demand.end_frame();
+        self.left_behind = 0;
         self.starved_frames = self.starved_frames.saturating_sub(1);
         self.frames_since_stall = self.frames_since_stall.saturating_add(1);
         if self.frames_since_stall > STALL_MEMORY {

@@ -52,6 +52,9 @@ pub struct Stats {
     pub frames: u64,
     /// The ring's size in bytes. Under `buffer-data` it is the pool's budget.
     pub capacity: usize,
+    /// The bytes that the stream holds now: all its GL buffers, and any CPU memory that uploads
+    /// pass through. See [memory](crate::manual::streams#memory) for its bounds.
+    pub held: usize,
     /// The largest frame that has ended, in bytes with padding.
     pub peak_frame: usize,
 }

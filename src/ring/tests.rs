@@ -19,6 +19,8 @@ struct Gpu {
     null_fence: bool,
     failed_wait: bool,
     replacements: u64,
+    /// The bytes of every buffer that this frame has had.
+    held: u64,
 }
 
 impl Gpu {
@@ -57,13 +59,14 @@ impl Host<u64> for Gpu {
 
     fn flush(&mut self) {}
 
-    fn replace(&mut self, _: u64) -> Result<(), Error> {
+    fn replace(&mut self, capacity: u64) -> Result<(), Error> {
+        self.held += capacity;
         self.live.clear();
         self.replacements += 1;
         Ok(())
     }
 
-    fn fall_back(&mut self, error: Error, _: u64, _: bool) -> Result<(), Error> {
+    fn fall_back(&mut self, error: Error, _: u64, _: bool) -> Result<bool, Error> {
         Err(error)
     }
 }
@@ -76,7 +79,7 @@ struct Model {
 
 impl Model {
     fn new(limits: Limits, align: Alignment) -> Self {
-        Self { room: Room::new(limits), gpu: Gpu::default(), align }
+        Self { room: Room::new(limits), gpu: Gpu { held: limits.start, ..Gpu::default() }, align }
     }
 
     /// Reserves `size` bytes and keeps the first `kept`.
@@ -107,7 +110,7 @@ impl Model {
         // Only an injected failure is returned.
         let _ = self.room.fence_frame(&mut self.gpu);
         self.room.next_frame(&mut self.gpu);
-        self.gpu.frame += 1;
+        (self.gpu.frame, self.gpu.held) = (self.gpu.frame + 1, self.room.ring().capacity());
     }
 }
 
@@ -197,6 +200,7 @@ proptest! {
                 Step::FailedWait => model.gpu.failed_wait = true,
                 Step::GpuCatchesUp => model.gpu.finish(model.gpu.frame),
             }
+            prop_assert!(model.gpu.held <= 3 * limits.frame() || padded + 768 > limits.frame());
             prop_assert!(limits.when_full == WhenFull::Grow || model.room.ring().capacity() == limits.start);
         }
     }

@@ -5,11 +5,12 @@
 
 use super::backing::{Backing, GlHost};
 use super::checking::Checker;
+use super::fallback::Fallbacks;
 use super::slice::Place;
 use crate::gl::Current;
 use crate::memory::{CHECKED_ID, Mapping, Storage, WriteOnly};
 use crate::ring::{Alignment, Limits, Room, rarely, suits_elements};
-use crate::timeline::Fence;
+use crate::timeline::{self, Fence};
 use crate::{Error, Strategy};
 
 pub(super) struct Arena {
@@ -101,6 +102,15 @@ impl Arena {
         self.quick.strategy
     }
 
+    pub(super) fn held(&self) -> u64 {
+        self.backing.as_ref().map_or(0, |backing| backing.memory.held())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_checked(&self) -> bool {
+        self.checker.is_some()
+    }
+
     pub(super) fn is_alive(&self) -> bool {
         self.backing.is_some()
     }
@@ -156,7 +166,21 @@ impl Arena {
             }
             room.next_frame(host);
             host.backing.memory.end_frame(gl);
+            host.backing.fallbacks.iter_mut().for_each(Fallbacks::end_frame);
             result
+        })
+    }
+
+    pub(super) fn trim(&mut self, gl: Current<'_>) -> Result<(), Error> {
+        self.change(gl, |room, host| {
+            host.backing.memory.trim(gl);
+            room.trim(host);
+            if room.ring().frame_bytes() == 0 {
+                host.backing.memory.delete_retired(gl);
+                // A driver frees a deleted buffer only once the commands before that have run.
+                timeline::flush(gl);
+            }
+            Ok(())
         })
     }
 
@@ -276,8 +300,7 @@ impl Arena {
         if let Some(mapping) = memory.store().mapping {
             return Ok(Reservation::mapped(spot.offset, mapping));
         }
-        crate::error::reserve(&mut memory.scratch, size as usize)?;
-        Ok(Reservation { spot, memory: WriteOnly::spare(&mut memory.scratch), in_scratch: true })
+        Ok(Reservation { spot, memory: memory.scratch_for(size)?, in_scratch: true })
     }
 
     /// # Safety
@@ -315,7 +338,8 @@ impl Arena {
     /// Finds `size` free bytes: at `next`, the aligned head, if they fit there.
     #[inline(always)]
     fn find(&mut self, gl: Current<'_>, next: u64, size: u64, stride: u64) -> Result<Spot, Error> {
-        let fits = size != 0 && next + size <= self.quick.room;
+        let fits =
+            size != 0 && next + size <= self.quick.room && !self.backing()?.memory.lacks_store();
         let offset = if fits { next } else { self.make_room(gl, size, stride)? };
         Ok(Spot { offset, pooled: self.backing()?.memory.pools() })
     }
@@ -324,7 +348,15 @@ impl Arena {
     #[inline(never)]
     fn make_room(&mut self, gl: Current<'_>, size: u64, stride: u64) -> Result<u64, Error> {
         let align = self.align.of(stride);
-        self.change(gl, |room, host| room.find(host, size, align))
+        self.change(gl, |room, host| {
+            loop {
+                let (offset, memory) = (room.find(host, size, align)?, &mut host.backing.memory);
+                match (size != 0 && memory.lacks_store()).then(|| memory.provide_store(gl)) {
+                    Some(Err(error)) => room.make_do(host, size, error)?,
+                    _ => break Ok(offset),
+                }
+            }
+        })
     }
 
     /// Uploads `bytes` to a spot found for at least that many, and gives it out.
@@ -343,7 +375,8 @@ impl Arena {
                 Ok(storage) => break (storage, spot.offset),
                 // The new store carries on at the same offset, which a writer's blocks rely on.
                 Err(error) => self.change(gl, |room, host| {
-                    room.fall_back(host, error, room.ring().capacity(), room.ring().head(), false)
+                    let (capacity, head) = (room.ring().capacity(), room.ring().head());
+                    room.fall_back(host, error, capacity, head, false).map(drop)
                 })?,
             }
         };

@@ -3,10 +3,12 @@
 mod arena;
 mod backing;
 mod checking;
+mod fallback;
 mod push;
 mod slice;
 mod writer;
 
+pub(crate) use fallback::Fallbacks;
 pub use slice::{Part, Slice};
 pub use writer::Writer;
 
@@ -17,7 +19,8 @@ use crate::ring::{Alignment, Limits};
 use crate::timeline::Timeline;
 use crate::{Error, Stats, Strategy, Target};
 use arena::Arena;
-use backing::{Backing, Fallbacks};
+use backing::Backing;
+use fallback::Failure;
 use std::fmt;
 use std::time::Duration;
 
@@ -29,9 +32,9 @@ use std::time::Duration;
 /// # GL state
 ///
 /// Any call that takes the context may change two bindings, and nothing else: the stream's own
-/// target (for [`Target::Index`] that is state of the bound vertex array) and `COPY_WRITE_BUFFER`.
-/// So bind after you push. `PIXEL_UNPACK_BUFFER` is left at 0. A stream never calls `glGetError`,
-/// and makes no query unless it is allocating.
+/// target and `COPY_WRITE_BUFFER`. So bind after you push. `PIXEL_UNPACK_BUFFER` is left at 0, and
+/// an [index](Target::Index) stream leaves vertex arrays alone where it can. A stream makes no query
+/// unless it is allocating or freeing, and calls `glGetError` only in a self-test.
 ///
 /// `end_frame` may delete a buffer that the stream has left, and GL then clears every binding to it.
 /// So point attributes and bind ranges anew each frame, or when [`Slice::storage_id`] changes.
@@ -43,6 +46,8 @@ use std::time::Duration;
 /// so call [`destroy`](Self::destroy) first, or [`abandon`](Self::abandon) if the context is gone.
 pub struct StreamBuffer {
     arena: Arena,
+    /// This frame's [stamp](slice::next_stamp).
+    stamp: u32,
     target: Target,
     /// How the log refers to this stream.
     name: String,
@@ -52,8 +57,8 @@ pub struct StreamBuffer {
 pub(crate) struct Plan<'a> {
     pub(crate) target: Target,
     pub(crate) strategy: Strategy,
-    /// Where to go if the driver fails, best first.
-    pub(crate) fallbacks: Vec<Strategy>,
+    /// Where to go if the driver fails, unless the strategy is forced.
+    pub(crate) fallbacks: Option<Fallbacks>,
     pub(crate) limits: Limits,
     pub(crate) timeout: Duration,
     pub(crate) label: Option<&'a str>,
@@ -89,14 +94,28 @@ impl StreamBuffer {
         let name = plan.name();
         let mut allocator =
             Allocator::new(target, caps, plan.quirks, plan.label, plan.checked, plan.zeroed);
-        let mut fallbacks = Fallbacks { name: name.clone(), strategies: plan.fallbacks };
-        let store =
-            Store::new(gl, &mut allocator, plan.strategy, limits.start).or_else(|error| {
-                fallbacks.descend(gl, &mut allocator, limits.start, plan.strategy, error)
-            })?;
+        let (strategy, mut fallbacks) = (plan.strategy, plan.fallbacks);
+        let store = loop {
+            let made = Store::new(gl, &mut allocator, strategy, limits.start).map(Some);
+            let made = made.or_else(|error| {
+                let Some(fallbacks) = &mut fallbacks else { return Err(error) };
+                let failure = Failure { strategy, error, unfenced: false };
+                fallbacks.recover(gl, &name, &mut allocator, limits.start, failure)
+            });
+            if let Some(store) = made? {
+                break store;
+            }
+        };
         let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, plan.quirks));
-        let backing = Backing { memory, timeline, timeout: plan.timeout, fallbacks };
-        Ok(Self { arena: Arena::new(align, limits, backing, plan.checked), target, name })
+        let backing =
+            Backing { name: name.clone(), memory, timeline, timeout: plan.timeout, fallbacks };
+        let arena = Arena::new(align, limits, backing, plan.checked);
+        Ok(Self { arena, stamp: slice::next_stamp(), target, name })
+    }
+
+    /// What the offset of a slice of `stride`-byte elements is a multiple of.
+    pub(crate) fn alignment(&self, stride: usize) -> usize {
+        self.arena.align().of(stride as u64) as usize
     }
 
     /// What the stream's data is used as.
@@ -117,7 +136,7 @@ impl StreamBuffer {
 
     /// What the stream has done, in the last frame and in all.
     pub fn stats(&self) -> Stats {
-        self.arena.room().stats()
+        Stats { held: self.arena.held() as usize, ..self.arena.room().stats() }
     }
 
     /// Ends the frame, and with it every slice. Call it after the last draw that reads them.
@@ -132,7 +151,18 @@ impl StreamBuffer {
     /// the same, and its memory is not reused too early. [`Error::Destroyed`]. In checking mode,
     /// which waits for the GPU here, also [`Error::Timeout`] and [`Error::OutOfMemory`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        self.stamp = slice::next_stamp();
         self.arena.end_frame(current(gl))
+    }
+
+    /// Gives spare memory back now, where `end_frame` would after 300 quiet frames. Call it when the
+    /// program goes idle, or after loading.
+    ///
+    /// The stream returns to its first `capacity`, and grows again as needed. If the frame holds
+    /// data, its slices stay good and their memory goes at `end_frame`. If it holds none, this may
+    /// delete buffers as `end_frame` does, and flushes. After `destroy` it does nothing.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        let _ = self.arena.trim(current(gl));
     }
 
     /// Makes `request`, and if the frame is full ends that and makes it again. This frees a caller

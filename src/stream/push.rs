@@ -44,7 +44,7 @@ impl StreamBuffer {
     #[inline(always)]
     fn put(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Slice, Error> {
         let (place, size) = self.arena.push(current(gl), bytes, stride)?;
-        Ok(Slice::new(place, bytes.len() as u64, size, stride))
+        Ok(Slice::new(place, bytes.len() as u64, size, stride, self.stamp))
     }
 }
 

@@ -53,6 +53,8 @@ pub struct Writer<'a, T> {
     /// Elements written, and the most that may be. `room` holds `capacity` of them.
     len: usize,
     capacity: usize,
+    /// What tells its parts from any other writer's in checking mode, and otherwise 0.
+    stamp: u32,
     not_send: PhantomData<*mut T>,
 }
 
@@ -104,7 +106,8 @@ impl<'a, T: NoUninit> Writer<'a, T> {
     #[inline(always)]
     pub(crate) fn idle(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
         let (room, align) = (Reservation::EMPTY, stream.arena.align());
-        Self { stream, gl, room, align, len: 0, capacity: 0, not_send: PhantomData }
+        let stamp = if stream.arena.is_checked() { super::slice::next_stamp() } else { 0 };
+        Self { stream, gl, room, align, len: 0, capacity: 0, stamp, not_send: PhantomData }
     }
 
     /// Discards what is not committed, and makes room for `count` elements, aligned as if they had
@@ -193,7 +196,8 @@ impl<'a, T: NoUninit> Writer<'a, T> {
         // since the reservation.
         let place = unsafe { self.stream.arena.commit(current(self.gl), self.room, len) };
         let place = place.inspect_err(|_| (self.len, self.capacity) = held)?;
-        Ok(Slice::new(place, len, self.align.size(len), stride))
+        let stamp = if self.stamp == 0 { self.stream.stamp } else { self.stamp };
+        Ok(Slice::new(place, len, self.align.size(len), stride, stamp))
     }
 }
 
@@ -223,9 +227,9 @@ impl Writer<'_, u8> {
     #[track_caller]
     pub fn block<T: NoUninit>(&mut self, data: &[T]) -> Part {
         assert!(size_of::<T>() != 0, "{}", zero_sized::<T>());
-        let stride = size_of::<T>() as u64;
+        let (stride, writer) = (size_of::<T>() as u64, self.stamp);
         if data.is_empty() {
-            return Part { start: 0, size: 0, count: 0, stride: stride as u32 };
+            return Part { start: 0, size: 0, count: 0, stride: stride as u32, writer };
         }
         let align = self.align;
         let end = self.room.start() + self.len as u64;
@@ -246,7 +250,7 @@ impl Writer<'_, u8> {
             destination.at(gap).copy(bytes);
         }
         let size = align.size(bytes.len() as u64) as u32;
-        Part { start: start as u32, size, count: data.len() as u32, stride: stride as u32 }
+        Part { start: start as u32, size, count: data.len() as u32, stride: stride as u32, writer }
     }
 }
 

@@ -156,10 +156,13 @@ fn a_stream_binds_only_its_own_target_and_the_copy_target() {
     let context = context();
     let gl = &shim::wrap(&context);
     for (target, strategy) in pairs(gl) {
+        let steps_aside = target == Target::Index && !since(gl, (3, 1), (3, 0));
         shim::inject(move |real, call| {
             match call {
                 shim::Call::BindBuffer { target: binding, .. }
                     if binding == target.binding() || binding == glow::COPY_WRITE_BUFFER => {}
+                // With no copy target, it allocates indices under a vertex array of its own.
+                shim::Call::BindVertexArray { .. } if steps_aside => {}
                 _ if call.name().starts_with("Bind") || call.name() == "GetError" => {
                     real.violations.push(format!("{call:?}"));
                 }

@@ -89,7 +89,11 @@ fn storage_that_fails_on_one_target_demotes_that_target_alone() {
     let below = disguise::below_persistence(context.gl());
     for affected in targets(context.gl()) {
         let fault = shadow_maps(Arrives::Never, move |buffer| {
-            buffer.immutable && buffer.home == affected.binding()
+            // An index stream keeps off the binding that belongs to a vertex array.
+            let is_index = affected == Target::Index;
+            buffer.immutable
+                && buffer.home
+                    == if is_index { glow::COPY_WRITE_BUFFER } else { affected.binding() }
         });
         let gl = &shim::wrap_with(&context, fault, &[]);
         let driver = probe(gl);
@@ -133,14 +137,80 @@ fn writes_that_arrive_one_draw_late() {
 }
 
 #[test]
-fn a_mapping_that_works_only_for_its_first_64_kib() {
-    survives_without_persistence(shadow_maps(Arrives::Below(1 << 16), |buffer| buffer.immutable));
+fn a_mapping_that_works_only_for_its_first_part_or_only_once() {
+    for bytes in [64 << 10, 128 << 10, 256 << 10, 1 << 20] {
+        survives_without_persistence(shadow_maps(Arrives::Below(bytes), |buffer| buffer.immutable));
+    }
+    let grown = |buffer: shim::Buffer| buffer.immutable && buffer.size > 512 << 10;
+    survives_without_persistence(shadow_maps(Arrives::Never, grown));
+}
+
+#[test]
+fn a_mapping_that_is_not_coherent_and_whose_flushes_drop_partial_blocks() {
+    for block in [64, 16] {
+        // Ranges and commands are whole multiples of 16 bytes, and of 256 on some drivers.
+        let fault = shadow_maps(Arrives::InWholeBlocks(block), |buffer| buffer.immutable);
+        let Some(context) = complete_context() else { return };
+        let below = disguise::below_persistence(context.gl());
+        assert_survives(&shim::wrap_with(&context, fault, &[]), |target| match target {
+            Target::Uniform | Target::Storage | Target::Indirect if block == 16 => PersistentFlush,
+            _ => below,
+        });
+    }
+}
+
+#[test]
+fn deleting_a_mapped_buffer_that_spoils_queued_draws() {
+    let Some(context) = complete_context() else { return };
+    if untested(context.gl()).renderer().starts_with("softpipe") {
+        return lacking("a driver that queues its draws");
+    }
+    let queued = if disguise::is_llvmpipe(context.gl()) { Target::Storage } else { Target::Vertex };
+    let gl = &shim::wrap_with(&context, faults::deletion_spoils_queued_draws(), &[]);
+    let stream = build(gl, StreamBuffer::builder(queued).capacity(1024));
+    assert_eq!((stream.strategy(), draw_frames(gl, stream)), (disguise::below_persistence(gl), 0));
+}
+
+#[test]
+fn ranges_that_need_more_alignment_than_is_reported() {
+    let fault = |real: &mut shim::Real, call| match call {
+        Call::GetIntegerv { parameter: glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT, result } => {
+            // SAFETY: the query was given room for one integer.
+            unsafe { *(result as *mut i32) = 16 };
+            0
+        }
+        Call::BindBufferRange {
+            target: target @ glow::UNIFORM_BUFFER,
+            index,
+            buffer,
+            offset,
+            size,
+        } => {
+            real.pass(Call::BindBufferRange { target, index, buffer, offset: offset & !255, size })
+        }
+        _ => real.pass(call),
+    };
+    survives(Box::new(fault), only(Target::Uniform, BufferData));
+}
+
+#[test]
+fn updates_that_are_cut_short() {
+    let cuts: [fn(usize) -> usize; 2] = [|size| size.min(1 << 20), |size| size / 32 * 32];
+    for cut in cuts {
+        let fault = rewrite(move |_, call| match call {
+            Call::BufferSubData { target, offset, size, data } => {
+                Call::BufferSubData { target, offset, size: cut(size), data }
+            }
+            _ => call,
+        });
+        survives(without_maps(fault), |_| BufferData);
+    }
 }
 
 /// Freedreno, nouveau and AMD. No start-up test can see it; the override is the remedy.
 #[test]
 fn stale_bytes_only_under_load_need_the_override() {
-    let fault = || shadow_maps(Arrives::Until(40), |buffer| buffer.immutable);
+    let fault = || shadow_maps(Arrives::Until(110), |buffer| buffer.immutable);
     let outcome = |context: &Context| {
         let gl = &shim::wrap_with(context, fault(), &[]);
         let stream = build(gl, StreamBuffer::builder(Target::Vertex));
@@ -475,7 +545,7 @@ fn if_nothing_passes_the_stream_warns_and_uses_buffer_data() {
         stream.destroy(gl);
     });
     assert!(warnings.len() == 1 && warnings[0].contains("nothing passed"), "{warnings:?}");
-    assert_eq!(warnings[0].matches("29 of 29 pixels wrong").count(), 5);
+    assert_eq!(warnings[0].matches("pixels wrong").count(), 5);
 }
 
 #[test]

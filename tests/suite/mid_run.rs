@@ -63,7 +63,7 @@ fn run(gl: &glow::Context, builder: Builder, fault: Fault) -> (Strategy, Vec<Err
 }
 
 #[test]
-fn a_null_map_moves_down_one_strategy() {
+fn three_null_maps_move_down_one_strategy() {
     let context = context();
     let gl = &shim::wrap(&context);
     if !has(gl, MapRange) {
@@ -78,9 +78,62 @@ fn a_null_map_moves_down_one_strategy() {
         cases.into_iter().flat_map(|case| [(case, None), (case, Some(glow::OUT_OF_MEMORY))])
     {
         let (strategy, errors, warnings) =
-            run(gl, unforced(gl), refuse(0, error, nth("MapBufferRange", call..=call)));
-        assert_eq!((strategy, errors, warnings.len()), (below, vec![], 1), "{warnings:?}");
+            run(gl, unforced(gl), refuse(0, error, nth("MapBufferRange", call..call + 3)));
+        // The self-test of the next strategy also tells of the GL error that it takes.
+        let lines = 1 + usize::from(error.is_some());
+        assert_eq!((strategy, errors, warnings.len()), (below, vec![], lines), "{warnings:?}");
     }
+}
+
+#[test]
+fn a_failure_or_two_demote_nothing_and_go_unnoticed() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let failures = [
+        (0, "MapBufferRange"),
+        (0, "FenceSync"),
+        (WAIT_FAILED, "ClientWaitSync"),
+        (0, "BufferStorage"),
+    ];
+    for (reply, function) in failures {
+        for when_full in [WhenFull::Grow, WhenFull::Wait] {
+            for calls in [1..=1, 3..=3, 2..=3] {
+                let builder = unforced(gl).capacity(1400).when_full(when_full);
+                let (strategy, errors, _) =
+                    run(gl, builder, refuse(reply, None, nth(function, calls)));
+                assert_eq!((strategy, errors), (unforced_strategy(gl), vec![]), "{function}");
+            }
+        }
+    }
+}
+
+fn unforced_strategy(gl: &glow::Context) -> Strategy {
+    untested(gl).strategy(Target::Index).unwrap()
+}
+
+#[test]
+fn a_fallback_passes_over_strategies_that_fail_the_self_test() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !has(gl, MapRange) {
+        return;
+    }
+    let loses_updates = |call: Call| matches!(call.name(), "FenceSync" | "BufferSubData");
+    let (strategy, errors, warnings) = run(gl, unforced(gl), refuse(0, None, loses_updates));
+    assert_eq!((strategy, errors), (BufferData, vec![]));
+    assert!(warnings[0].contains("cannot move to sub-data"), "{warnings:?}");
+
+    // With nowhere to go it stays, says so in each frame, and reuses no memory.
+    let mut no_fences = refuse(0, None, loses_updates);
+    let fault = move |real: &mut shim::Real, call| match call {
+        Call::BufferData { target, size, usage: usage @ glow::STREAM_DRAW, .. } => {
+            let zeros = vec![0u8; size];
+            real.pass(Call::BufferData { target, size, data: zeros.as_ptr() as Word, usage })
+        }
+        _ => no_fences(real, call),
+    };
+    let (strategy, errors, warnings) = run(gl, unforced(gl), Box::new(fault));
+    assert_eq!((strategy, errors.len(), warnings.len()), (unforced_strategy(gl), 12, 2));
 }
 
 #[test]
@@ -115,7 +168,7 @@ fn a_writers_blocks_stay_aligned_when_its_commit_falls_back() {
 }
 
 #[test]
-fn a_null_fence_or_a_failed_wait_gives_up_fences() {
+fn null_fences_or_failed_waits_that_go_on_give_up_fences() {
     let context = context();
     let gl = &shim::wrap(&context);
     if !has(gl, MapRange) {
@@ -126,7 +179,7 @@ fn a_null_fence_or_a_failed_wait_gives_up_fences() {
     {
         for call in [1, 3] {
             let (strategy, errors, warnings) =
-                run(gl, unforced(gl), refuse(reply, None, nth(function, call..=call)));
+                run(gl, unforced(gl), refuse(reply, None, nth(function, call..)));
             assert_eq!((strategy, errors, warnings.len()), (SubData, vec![], 1), "{warnings:?}");
             assert!(warnings[0].contains(function), "{warnings:?}");
         }
@@ -361,7 +414,7 @@ fn a_second_fallback_never_climbs_back_to_what_a_rule_put_last() {
     let gl =
         &shim::wrap_with(&context, Box::new(disguise::as_maker(context.gl(), c"Qualcomm")), &[]);
     let mut stream = build(gl, unforced(gl));
-    shim::inject(refuse(0, None, nth("MapBufferRange", 1..=1)));
+    shim::inject(refuse(0, None, nth("MapBufferRange", 1..=3)));
     stream.push(gl, &[0u8; 60_000]).unwrap();
     assert_eq!(stream.strategy(), BufferData);
     // The spill buffer cannot be had.

@@ -292,10 +292,10 @@ fn the_vertex_helper_points_again_only_for_new_storage() {
 
 /// llvmpipe does not protect a storage buffer that was allocated through any other binding.
 #[test]
-fn storage_is_specified_through_the_streams_own_target() {
+fn storage_but_for_indices_is_specified_through_the_streams_own_target() {
     let context = context();
     let gl = &shim::wrap(&context);
-    for (target, strategy) in pairs(gl) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 != Target::Index) {
         let mut stream = build(gl, forced(target, strategy).capacity(16));
         stream.push(gl, &[0u8; 64]).unwrap();
         let homes: Vec<_> =

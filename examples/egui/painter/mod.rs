@@ -77,7 +77,7 @@ impl Painter {
             // The painter promises nothing about the unpack settings, so it need not ask for them.
             let pixels = TextureStream::builder().stream(pixels).restore_unpack(false);
             // An index stream binds its buffers to whichever vertex array is bound.
-            let mut layout = VertexArray::new(gl, &ATTRIBUTES)?;
+            let mut layout = VertexArray::new(gl, &ATTRIBUTES)?.own_attributes(false);
             layout.bind(gl);
             let indices = builder(Target::Index).label("egui indices").build(gl)?;
             layout.unbind(gl);

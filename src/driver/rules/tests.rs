@@ -69,7 +69,9 @@ fn other_drivers_for_the_same_hardware_get_none() {
         ["", "", ""],
     ] {
         assert_eq!(avoided(strings, Platform::Other, Target::Vertex), [], "{strings:?}");
-        let own = Quirks { racy_fences: strings[1].starts_with("zink"), ..Quirks::default() };
+        let racy_fences = strings[1].starts_with("zink");
+        let faulty_pixel_buffers = racy_fences || strings[1].starts_with("ANGLE");
+        let own = Quirks { racy_fences, faulty_pixel_buffers, ..Quirks::default() };
         assert_eq!(quirks(&identity(strings, Platform::Other)), own, "{strings:?}");
     }
 }
@@ -97,7 +99,10 @@ fn crashes_are_worked_around() {
         ("4.6", true, true),
     ] {
         let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
-        assert_eq!(quirks(zink), Quirks { hasty_fences, racy_fences, ..Quirks::default() });
+        assert_eq!(
+            quirks(zink),
+            Quirks { hasty_fences, racy_fences, faulty_pixel_buffers: true, ..Quirks::default() }
+        );
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
     assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });

@@ -7,23 +7,25 @@ use crate::glow::{self, HasContext};
 use crate::{Slice, Target};
 
 /// Pixels in the row. Each draw has its own, and its own colour.
-pub(super) const CELLS: usize = 32;
+pub(super) const CELLS: usize = 128;
 const CELL_WIDTH: f32 = 2.0 / CELLS as f32;
-/// The size of the ring under test. It reaches past 64 KiB, where 16-bit offsets go wrong.
-pub(super) const RING_BYTES: usize = 80 << 10;
-/// The size of a streamed vertex, of which only the colour is read.
-const VERTEX_BYTES: usize = 32;
+/// The most that a ring under test may hold.
+pub(super) const LARGEST_RING: usize = 1408 << 10;
+
+/// A vertex is a colour. Its size is no power of two, and one size means one shader variant.
+type Vertex = [f32; 3];
 
 /// A triangle that covers the centre of its pixel and of no other.
 const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]];
 
-/// Distinct for each cell, far from zero, and far enough apart to survive rounding.
+/// Distinct for each cell, far enough apart to survive rounding, and so far from zero that one lost
+/// channel of one vertex shows.
 pub(super) fn color(cell: usize) -> [u8; 4] {
-    [32 + (cell % 4) * 64, 32 + (cell / 4 % 4) * 64, 64 + (cell / 16) * 128, 255].map(|c| c as u8)
+    [cell % 6, cell / 6 % 6, cell / 36, 5].map(|level| 80 + 35 * level as u8)
 }
 
-fn float_color(cell: usize) -> [f32; 4] {
-    color(cell).map(|channel| f32::from(channel) / 255.0)
+fn float_color<const N: usize>(cell: usize) -> [f32; N] {
+    std::array::from_fn(|channel| f32::from(color(cell)[channel]) / 255.0)
 }
 
 /// The bytes that paint `cell` when used as `target`, and their element size.
@@ -33,9 +35,9 @@ pub(super) fn payload(target: Target, cell: usize) -> (Vec<u8>, usize) {
     }
     let first = cell as u16 * 3;
     match target {
-        Target::Vertex => bytes(&[[float_color(cell); VERTEX_BYTES / 16]; 3]),
+        Target::Vertex => bytes::<Vertex>(&[float_color(cell); 3]),
         Target::Index => bytes(&[first, first + 1, first + 2]),
-        Target::Uniform | Target::Storage => bytes(&[float_color(cell)]),
+        Target::Uniform | Target::Storage => bytes(&[float_color::<4>(cell)]),
         Target::Indirect => bytes(&[[3, 1, u32::from(first), 0]]),
         Target::PixelUnpack => bytes(&[color(cell)]),
     }
@@ -122,10 +124,7 @@ impl Stage {
     /// Corners always come from the palette, so streamed colours are a vertex array's second
     /// buffer, which zink 26.2 fails to protect.
     fn bind_vertices(&mut self, gl: Current<'_>) -> Result<(), String> {
-        let colors = (0..CELLS * 3).flat_map(|vertex| float_color(vertex / 3));
-        let corners_at = CELLS as i32 * 3 * 16;
-        // Any three corners in a row make the same triangle.
-        let corners = CORNERS.into_iter().cycle().take(RING_BYTES / VERTEX_BYTES).flatten();
+        let corners_at = (CELLS * 3 * size_of::<Vertex>()) as i32;
         // SAFETY: the context is current and has vertex array objects. The palette holds an
         // attribute for every vertex that is drawn.
         unsafe {
@@ -135,9 +134,12 @@ impl Stage {
             gl.bind_vertex_array(self.vertex_array);
             if self.palette.is_none() {
                 self.palette = Some(gl.create_buffer()?);
-                // Long enough for any 16-bit index, in case a driver supplies garbage.
-                let mut floats = vec![0.0; 4 << 16];
-                floats.iter_mut().zip(colors.chain(corners)).for_each(|(to, from)| *to = from);
+                let colors = (0..CELLS * 3).flat_map(|vertex| float_color::<3>(vertex / 3));
+                // Any three corners in a row make the same triangle. As colours they also cover any
+                // 16-bit index, in case a driver supplies garbage.
+                let corners =
+                    CORNERS.as_flattened().repeat(LARGEST_RING / size_of::<Vertex>() / 3 + 1);
+                let floats = [colors.collect(), corners].concat();
                 gl.bind_buffer(glow::ARRAY_BUFFER, self.palette);
                 let bytes = bytemuck::cast_slice(&floats);
                 gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytes, glow::STATIC_DRAW);
@@ -150,16 +152,24 @@ impl Stage {
             gl.enable_vertex_attrib_array(0);
             gl.vertex_attrib_pointer_f32(0, 2, glow::FLOAT, false, 0, corners_at);
             gl.enable_vertex_attrib_array(1);
-            gl.vertex_attrib_pointer_f32(1, 4, glow::FLOAT, false, 0, 0);
+            gl.vertex_attrib_pointer_f32(1, 3, glow::FLOAT, false, 0, 0);
         }
         Ok(())
     }
 
-    /// Uses the [`payload`] at the start of `slice` to paint `cell`.
-    pub(super) fn paint(&mut self, gl: Current<'_>, target: Target, cell: usize, slice: Slice) {
-        let (binding, buffer, offset) = (target.binding(), Some(slice.buffer()), slice.offset());
+    /// Uses the [`payload`] that is `at` bytes into `slice` to paint `cell`.
+    pub(super) fn paint(
+        &mut self,
+        gl: Current<'_>,
+        target: Target,
+        cell: usize,
+        slice: Slice,
+        at: i32,
+    ) {
+        let (binding, buffer, offset) =
+            (target.binding(), Some(slice.buffer()), slice.offset() + at);
         // SAFETY: the context is current and `prepare` bound the rest. The slice is of this frame,
-        // and starts with what each command reads. Past the payload it holds zeros, which as
+        // and holds what each command reads. Between payloads it holds zeros, which as
         // stale indices or commands stay within the palette.
         unsafe {
             if target != Target::PixelUnpack {
@@ -169,7 +179,7 @@ impl Stage {
             match target {
                 Target::Vertex => {
                     self.point_at(gl, slice);
-                    gl.draw_arrays(glow::TRIANGLES, slice.first(), 3);
+                    gl.draw_arrays(glow::TRIANGLES, offset / slice.stride(), 3);
                 }
                 Target::Index => {
                     gl.bind_buffer(binding, buffer);
@@ -202,7 +212,7 @@ impl Stage {
         unsafe {
             // The last cell is no draw's own.
             gl.uniform_2_f32(self.cell_uniform.as_ref(), 1.0 - CELL_WIDTH, CELL_WIDTH);
-            for _ in 0..12 {
+            for _ in 0..5 {
                 gl.draw_arrays(glow::TRIANGLES, slice.first(), slice.count());
             }
         }
@@ -214,7 +224,7 @@ impl Stage {
             // SAFETY: the context is current, and the stage's vertex array is bound.
             unsafe {
                 gl.bind_buffer(glow::ARRAY_BUFFER, self.pointed_at);
-                gl.vertex_attrib_pointer_f32(1, 4, glow::FLOAT, false, slice.stride(), 0);
+                gl.vertex_attrib_pointer_f32(1, 3, glow::FLOAT, false, slice.stride(), 0);
             }
         }
     }

@@ -5,7 +5,7 @@
 //! only index 0 is changed, since the plain setter would overwrite the others.
 
 use crate::Target;
-use crate::gl::{Caps, Current, guarded, needing_functions};
+use crate::gl::{Caps, Current, buffer_named, guarded, needing_functions};
 use crate::glow::{self, HasContext};
 
 /// Compatibility-profile switches that glow has no names for.
@@ -216,16 +216,4 @@ impl SavedState {
             }
         }
     }
-}
-
-/// glow's indexed query gives only the number.
-#[cfg(not(web))]
-fn buffer_named(name: i32) -> Option<glow::Buffer> {
-    std::num::NonZeroU32::new(name as u32).map(glow::NativeBuffer)
-}
-
-/// The self-test does not run on the web.
-#[cfg(web)]
-fn buffer_named(_: i32) -> Option<glow::Buffer> {
-    None
 }

@@ -1,9 +1,23 @@
 //! A texture stream's settings.
 
+use super::TextureStream;
 use super::unpack::Unpack;
-use super::{Route, TextureStream};
-use crate::gl::Caps;
+use crate::gl::{Caps, Current};
 use crate::{Driver, Error, StreamBuffer, Target, glow};
+
+/// The way that pixels take to a texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Route {
+    /// The way with the fewest copies: `upload` hands GL your own memory, and `reserve` fills a pixel
+    /// buffer, except on drivers whose pixel buffers are known to be faulty.
+    #[default]
+    Auto,
+    /// Always from client memory. No stream is made.
+    Client,
+    /// Always through a pixel buffer, if the context has them and the region fits the stream.
+    PixelBuffer,
+}
 
 impl TextureStream {
     /// A stream that needs no tuning, like [`StreamBuffer::new`].
@@ -23,7 +37,7 @@ impl TextureStream {
     /// Starts describing a texture stream. Every setting is optional.
     pub fn builder() -> Builder {
         let stream = StreamBuffer::builder(Target::PixelUnpack).label("textures");
-        Builder { stream, driver: None, restore_unpack: true }
+        Builder { stream, driver: None, route: None, restore_unpack: true }
     }
 }
 
@@ -33,11 +47,19 @@ impl TextureStream {
 pub struct Builder {
     stream: crate::Builder,
     driver: Option<Driver>,
+    route: Option<Route>,
     restore_unpack: bool,
 }
 
 impl Builder {
-    /// Describes the stream that the pixels pass through, where the context has pixel buffers.
+    /// Chooses the way that pixels take. The default is [`Route::Auto`], or
+    /// [`Route::PixelBuffer`] if the [`stream`](Self::stream) has a strategy forced.
+    pub fn route(self, route: Route) -> Self {
+        Self { route: Some(route), ..self }
+    }
+
+    /// Describes the stream of pixel buffers, where the context has them. A frame that outgrows it
+    /// reuses it, so its limit bounds its memory and not what can be uploaded.
     pub fn stream(self, stream: crate::Builder) -> Self {
         Self { stream, ..self }
     }
@@ -67,15 +89,31 @@ impl Builder {
     /// As for [`crate::Builder::build`], with a [`PixelWriter`](super::PixelWriter) for the writer.
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<TextureStream, Error> {
         let (caps, target) = (Caps::of(gl), Target::PixelUnpack);
-        let route = if let Some(reason) = caps.lacks(target) {
-            self.stream.check_target(target)?;
-            log::info!("texture stream uses client memory: {reason}");
-            Route::Client(Some(Vec::new()))
-        } else {
-            // SAFETY: the contracts are the same.
-            let stream = unsafe { self.stream.build_for(gl, target, self.driver.as_ref())? };
-            Route::Stream(Box::new(stream))
+        let forced = self.stream.forces_a_strategy().then_some(Route::PixelBuffer);
+        let route = self.route.or(forced).unwrap_or_default();
+        self.stream.check_target(target)?;
+        // SAFETY: the contracts are the same.
+        let (is_faulty, stream) = unsafe {
+            let is_wanted = route != Route::Client && caps.lacks(target).is_none();
+            let stream = is_wanted.then(|| self.stream.build_for(gl, target, self.driver.as_ref()));
+            (crate::driver::quirks(Current::new(gl)).faulty_pixel_buffers, stream.transpose()?)
         };
-        Ok(TextureStream { route, unpack: Unpack::new(&caps, self.restore_unpack) })
+        let (route, reason) = match (route, caps.lacks(target)) {
+            (_, Some(reason)) => (Route::Client, reason),
+            (Route::Auto, _) if is_faulty => {
+                (Route::Client, "this driver's pixel buffers are faulty".to_owned())
+            }
+            (route, _) => (route, "as it was built".to_owned()),
+        };
+        log::info!("texture stream takes the route {route:?}: {reason}");
+        let unpack = Unpack::new(&caps, self.restore_unpack);
+        Ok(TextureStream {
+            route,
+            stream,
+            is_faulty,
+            words: Some(Vec::new()),
+            spike: Default::default(),
+            unpack,
+        })
     }
 }

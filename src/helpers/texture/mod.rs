@@ -20,18 +20,19 @@ mod region;
 mod unpack;
 mod writer;
 
-pub use builder::Builder;
+pub use builder::{Builder, Route};
 pub use region::Region;
 pub use writer::PixelWriter;
 
+use crate::ring::Spike;
 use crate::{Error, StreamBuffer, Writer, glow};
 use bytemuck::NoUninit;
 use std::fmt;
 use unpack::{Source, Unpack};
 use writer::Sink;
 
-/// Uploads pixels to textures through a [`PixelUnpack`](crate::Target::PixelUnpack) stream, or from
-/// client memory where the context has no pixel buffers (ES 2 and WebGL 1).
+/// Uploads pixels to textures, from client memory or through a
+/// [`PixelUnpack`](crate::Target::PixelUnpack) stream, as its [`Route`] says.
 ///
 /// Commands issued after an upload see the new pixels, and those issued before it the old. Call
 /// [`end_frame`](Self::end_frame) once a frame.
@@ -48,13 +49,13 @@ use writer::Sink;
 /// dropping it.
 pub struct TextureStream {
     route: Route,
-    unpack: Unpack,
-}
-
-enum Route {
-    Stream(Box<StreamBuffer>),
+    stream: Option<StreamBuffer>,
+    /// Whether the driver mishandles pixel buffers, above all those with padding between rows.
+    is_faulty: bool,
     /// Room for repacked rows, in words because WebGL wants values aligned. `None` once ended.
-    Client(Option<Vec<u32>>),
+    words: Option<Vec<u32>>,
+    spike: Spike,
+    unpack: Unpack,
 }
 
 impl TextureStream {
@@ -93,21 +94,27 @@ impl TextureStream {
     ) -> Result<(), Error> {
         let layout = region.layout()?;
         region.check_len(&layout, bytes.len())?;
+        self.words.as_ref().ok_or(Error::Destroyed)?;
+        let is_packed = layout.stride == layout.row;
+        let is_readable = layout.packed != 0 && (is_packed || self.unpack.takes_padding(&layout));
         // A little padding is cheaper to carry than to strip. The last row keeps its own, since a
         // driver may count it when it checks the range.
-        let carried = layout.stride == layout.row
-            || (self.unpack.takes_padding(&layout) && layout.stride / 2 < layout.row);
-        let whole_rows = bytes.get(..layout.padded).filter(|_| carried && layout.packed != 0);
-        let source = match (&mut self.route, whole_rows) {
-            (Route::Stream(stream), Some(rows)) => Source::Stream(stream.push(gl, rows)?),
-            (Route::Client(Some(_)), Some(rows))
-                if rows.as_ptr().addr().is_multiple_of(layout.value) =>
-            {
-                Source::Client(rows)
+        let carried =
+            is_readable && (is_packed || (layout.stride / 2 < layout.row && !self.is_faulty));
+        let fits =
+            |len: usize| self.stream.as_ref().is_some_and(|stream| len <= stream.frame_limit());
+        let is_buffered = self.route == Route::PixelBuffer && fits(layout.packed);
+        let rows = bytes.get(..layout.padded).filter(|rows| carried && fits(rows.len()));
+        let source = match (self.stream.as_mut().filter(|_| is_buffered), rows) {
+            (Some(stream), Some(rows)) => {
+                Source::Stream(stream.recycling(gl, |to| to.push_bytes(gl, rows, layout.pixel))?)
+            }
+            (None, _) if is_readable && bytes.as_ptr().addr().is_multiple_of(layout.value) => {
+                Source::Client(&bytes[..layout.padded.min(bytes.len())])
             }
             _ => {
                 // SAFETY: the contracts are the same.
-                let mut writer = unsafe { self.reserve(gl, region) }?;
+                let mut writer = unsafe { self.writer(gl, region, is_buffered) }?;
                 writer.extend_from_slice(&bytes[..layout.needed]);
                 return writer.commit();
             }
@@ -133,19 +140,33 @@ impl TextureStream {
         gl: &'a glow::Context,
         region: Region,
     ) -> Result<PixelWriter<'a>, Error> {
-        let layout = region.layout()?;
-        let sink = match &mut self.route {
-            Route::Stream(stream) => {
+        // SAFETY: the contracts are the same.
+        unsafe { self.writer(gl, region, self.route != Route::Client) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `reserve`.
+    unsafe fn writer<'a>(
+        &'a mut self,
+        gl: &'a glow::Context,
+        region: Region,
+        is_buffered: bool,
+    ) -> Result<PixelWriter<'a>, Error> {
+        let (layout, words) = (region.layout()?, self.words.as_mut().ok_or(Error::Destroyed)?);
+        let sink = match &mut self.stream {
+            Some(stream) if is_buffered && layout.packed <= stream.frame_limit() => {
+                // GL has taken every earlier slice, so the stream's frame can end early. ANGLE on
+                // D3D11 needs the offset to be a multiple of the pixel's size.
                 let mut writer = Writer::idle(gl, stream);
                 writer.renew(layout.packed, layout.pixel)?;
                 Sink::Stream(writer)
             }
-            Route::Client(None) => return Err(Error::Destroyed),
-            Route::Client(Some(words)) => {
+            _ => {
                 let more = layout.packed.div_ceil(4).saturating_sub(words.len());
-                let requested = layout.packed as u64;
-                words.try_reserve(more).map_err(|_| Error::OutOfMemory { requested })?;
+                crate::error::reserve(words, more)?;
                 words.resize(words.len() + more, 0);
+                self.spike.note(layout.packed);
                 Sink::Client { memory: bytemuck::cast_slice_mut(words), len: 0 }
             }
         };
@@ -160,41 +181,47 @@ impl TextureStream {
     ///
     /// As for [`StreamBuffer::end_frame`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        match &mut self.route {
-            Route::Stream(stream) => stream.end_frame(gl),
-            Route::Client(Some(_)) => Ok(()),
-            Route::Client(None) => Err(Error::Destroyed),
+        let words = self.words.as_mut().ok_or(Error::Destroyed)?;
+        if self.spike.end_frame() {
+            *words = Vec::new();
         }
+        self.stream.as_mut().map_or(Ok(()), |stream| stream.end_frame(gl))
     }
 
-    /// The stream that the pixels pass through, for its strategy and statistics, or `None` if they
-    /// come from client memory.
+    /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        self.words.iter_mut().for_each(|words| *words = Vec::new());
+        self.stream.iter_mut().for_each(|stream| stream.trim(gl));
+    }
+
+    /// The route in use. It is [`Route::Client`] where pixel buffers are missing, or are faulty and
+    /// were not asked for.
+    pub fn route(&self) -> Route {
+        self.route
+    }
+
+    /// The stream of pixel buffers, for its strategy and statistics. It is `None` if the context has
+    /// none or [`Route::Client`] was asked for, and counts only the pixels that pass through it.
     pub fn stream(&self) -> Option<&StreamBuffer> {
-        match &self.route {
-            Route::Stream(stream) => Some(stream),
-            Route::Client(_) => None,
-        }
+        self.stream.as_ref()
     }
 
     /// As [`StreamBuffer::destroy`]. The textures keep their pixels.
     pub fn destroy(&mut self, gl: &glow::Context) {
-        if let Route::Stream(stream) = &mut self.route {
-            stream.destroy(gl);
-        }
+        self.stream.iter_mut().for_each(|stream| stream.destroy(gl));
         self.abandon();
     }
 
     /// As [`StreamBuffer::abandon`].
     pub fn abandon(&mut self) {
-        match &mut self.route {
-            Route::Stream(stream) => stream.abandon(),
-            Route::Client(words) => *words = None,
-        }
+        self.stream.iter_mut().for_each(StreamBuffer::abandon);
+        self.words = None;
     }
 }
 
 impl fmt::Debug for TextureStream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TextureStream").field("stream", &self.stream()).finish_non_exhaustive()
+        let mut texture = f.debug_struct("TextureStream");
+        texture.field("route", &self.route).field("stream", &self.stream).finish_non_exhaustive()
     }
 }

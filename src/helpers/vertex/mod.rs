@@ -1,12 +1,15 @@
 //! Drawing vertex, index and instance slices on any GL.
 
 mod attribute;
+mod extras;
 
 pub use attribute::Attribute;
 
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
-use crate::{Error, Slice};
+use crate::{Error, Slice, memory};
+use extras::Extras;
+use std::sync::Arc;
 
 /// What a group of attributes points at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +22,13 @@ struct Pointer {
 
 /// A vertex layout that follows slices from buffer to buffer.
 ///
-/// It re-points attributes only when it must: when the storage changes, or, for indexed draws
-/// without base vertex, when the offset does. It owns a vertex array object where the context has
-/// them, and does without elsewhere. Attributes of your own, from static buffers, can be added to
-/// it while it is bound.
+/// It re-points attributes only when it must: when the storage changes, or when a draw cannot simply
+/// start further on. It owns a vertex array object where the context has them, and does without
+/// elsewhere. Attributes of your own, from static buffers, can be added to it while it is bound:
+/// their vertex 0 goes with the first of each slice. See [`own_attributes`](Self::own_attributes).
 ///
 /// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex
-/// array. They change `ARRAY_BUFFER`. `gl_VertexID` includes a slice's offset, which differs
+/// array. They change `ARRAY_BUFFER`. `gl_VertexID` may include a slice's offset, which differs
 /// between strategies, so a shader should not rely on it.
 ///
 /// # Safety
@@ -38,13 +41,16 @@ struct Pointer {
 /// comes first, after `bind` and in the same frame, with a slice that covers the instances drawn.
 #[derive(Debug)]
 pub struct VertexArray {
-    object: Option<glow::VertexArray>,
+    object: Option<Arc<glow::VertexArray>>,
+    extras: Extras,
     attributes: Vec<Attribute>,
     base_vertex: bool,
     /// Whether `object` has its attributes enabled.
     enabled: bool,
     /// For the per-vertex attributes, then for the per-instance ones.
     pointers: [Option<Pointer>; 2],
+    /// The storage id of the last indices.
+    indices: u64,
 }
 
 impl VertexArray {
@@ -66,12 +72,28 @@ impl VertexArray {
         // SAFETY: the context is current, and has vertex array objects.
         let object = caps.vertex_arrays.then(|| unsafe { gl.create_vertex_array() });
         Ok(Self {
-            object: object.transpose().map_err(Error::driver)?,
+            object: object.transpose().map_err(Error::driver)?.map(Arc::new),
+            extras: match cfg!(web) && !caps.vertex_arrays {
+                true => Extras::Present,
+                false => Extras::new(attributes, locations, caps.instancing),
+            },
+            indices: 0,
             attributes: attributes.to_vec(),
             base_vertex: caps.base_vertex,
             enabled: false,
             pointers: [None; 2],
         })
+    }
+
+    /// Says whether you add per-vertex attributes of your own, so that the layout need not ask GL.
+    ///
+    /// A layout with none is drawn fastest, by starting each draw further on. Unless it is told, it
+    /// asks before each of its first few draws and then before the first of each frame, and once it
+    /// has seen one it always re-points. So pass `true` if you add one only late and only in the
+    /// middle of a frame, and `false` to spare a driver with a thread of its own the queries.
+    #[must_use]
+    pub fn own_attributes(self, has_any: bool) -> Self {
+        Self { extras: if has_any { Extras::Present } else { Extras::Absent }, ..self }
     }
 
     /// Makes this the layout that draws use.
@@ -82,11 +104,12 @@ impl VertexArray {
     pub unsafe fn bind(&mut self, gl: &glow::Context) {
         // SAFETY: the context is current, and `new` checked the attributes against it.
         unsafe {
-            if self.object.is_some() {
-                gl.bind_vertex_array(self.object);
+            if let Some(object) = &self.object {
+                gl.bind_vertex_array(Some(**object));
                 if std::mem::replace(&mut self.enabled, true) {
                     return;
                 }
+                self.extras.mark(Current::new(gl));
             }
             self.pointers = [None; 2];
             for attribute in &self.attributes {
@@ -130,8 +153,8 @@ impl VertexArray {
         if !vertices.is_empty() {
             // SAFETY: the caller keeps the type's contract.
             unsafe {
-                self.point(Current::new(gl), false, vertices, 0);
-                gl.draw_arrays(mode, vertices.first(), vertices.count());
+                let first = self.aim(Current::new(gl), vertices, true);
+                gl.draw_arrays(mode, first, vertices.count());
             }
         }
     }
@@ -167,16 +190,14 @@ impl VertexArray {
         let (count, offset) = (indices.count(), indices.offset());
         // SAFETY: the caller keeps the type's contract, and base vertex is used only if advertised.
         unsafe {
-            self.point(
-                Current::new(gl),
-                false,
-                vertices,
-                if self.base_vertex { 0 } else { vertices.offset() },
-            );
+            let first = self.aim(Current::new(gl), vertices, self.base_vertex);
+            if std::mem::replace(&mut self.indices, indices.storage_id()) != self.indices {
+                self.object.iter().for_each(|object| memory::hold(self.indices, object));
+            }
             // Not cached, since an index stream may rebind it in any call.
             gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.buffer()));
             if self.base_vertex {
-                gl.draw_elements_base_vertex(mode, count, index_type, offset, vertices.first());
+                gl.draw_elements_base_vertex(mode, count, index_type, offset, first);
             } else {
                 gl.draw_elements(mode, count, index_type, offset);
             }
@@ -213,21 +234,35 @@ impl VertexArray {
         self.attributes.clear();
         if let Some(object) = self.object.take() {
             // SAFETY: the constructor's contract has the context current, and it made the object.
-            unsafe { gl.delete_vertex_array(object) };
+            unsafe { gl.delete_vertex_array(*object) };
         }
     }
 
-    /// Points the per-vertex attributes at a buffer of a layer's own. The layout is bound.
+    /// Points the per-vertex attributes `base` bytes into `storage`, whose id is 0 if it is no
+    /// stream's. The layout is bound.
     #[cfg(feature = "sprite")]
     pub(crate) fn point_at(
         &mut self,
         gl: Current<'_>,
-        buffer: glow::Buffer,
+        storage: memory::Storage,
         stride: i32,
         base: i32,
     ) {
-        self.pointers[0] = None;
-        self.repoint(gl, false, Pointer { storage_id: 0, buffer, stride, base });
+        self.repoint(
+            gl,
+            false,
+            Pointer { storage_id: storage.id, buffer: storage.buffer, stride, base },
+        );
+    }
+
+    /// Readies the attributes for a draw of `vertices`, and gives the vertex to start it at.
+    #[inline]
+    #[track_caller]
+    fn aim(&mut self, gl: Current<'_>, vertices: Slice, can_shift: bool) -> i32 {
+        let shifts = |first: &i32| can_shift && *first != 0 && self.extras.are_absent(gl, vertices);
+        let first = vertices.exact_first().filter(shifts);
+        self.point(gl, false, vertices, if first.is_some() { 0 } else { vertices.offset() });
+        first.unwrap_or(0)
     }
 
     #[inline]
@@ -242,14 +277,17 @@ impl VertexArray {
 
     fn repoint(&mut self, gl: Current<'_>, per_instance: bool, to: Pointer) {
         let from = self.pointers[usize::from(per_instance)].replace(to);
-        let orphaned =
-            from.is_some_and(|from| from.buffer == to.buffer && from.storage_id != to.storage_id);
         // SAFETY: the context is current, and made the vertex array and the buffer.
         unsafe {
-            if orphaned && self.object.is_some() {
-                // Adreno 3xx keeps drawing from the old store until the vertex array is rebound.
-                gl.bind_vertex_array(None);
-                gl.bind_vertex_array(self.object);
+            if let Some(object) = &self.object
+                && from.is_none_or(|from| from.storage_id != to.storage_id)
+            {
+                memory::hold(to.storage_id, object);
+                if from.is_some_and(|from| from.buffer == to.buffer) {
+                    // Adreno 3xx keeps drawing from the old store until the array is rebound.
+                    gl.bind_vertex_array(None);
+                    gl.bind_vertex_array(Some(**object));
+                }
             }
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
         }

@@ -14,7 +14,7 @@ pub(super) struct Scratch {
     /// Room for the indices of one draw.
     indices: Vec<u16>,
     pub(super) quads: Vec<u16>,
-    gathered: Gathered,
+    pub(super) gathered: Gathered,
 }
 
 impl Scratch {
@@ -26,10 +26,11 @@ impl Scratch {
 
 /// Which vertices of a mesh are in the open draw already.
 #[derive(Default)]
-struct Gathered {
+pub(super) struct Gathered {
     /// For each vertex, a generation above 16 bits that are its index if that is the current one.
     entries: Vec<u64>,
     generation: u64,
+    pub(super) spike: crate::ring::Spike,
 }
 
 /// What indices a piece or a draw needs. A draw lists none until a piece of another form joins it.
@@ -319,7 +320,9 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         progress: &mut usize,
     ) -> Result<(), Error> {
         let (shape, corners) = (Shape::of(&piece).listed(), piece.topology.corners());
-        if self.gathered.entries.len() < piece.vertices.len() {
+        self.gathered.spike.note(piece.vertices.len());
+        if let Some(more) = piece.vertices.len().checked_sub(self.gathered.entries.len()) {
+            crate::error::reserve(&mut self.gathered.entries, more)?;
             self.gathered.entries.resize(piece.vertices.len(), 0);
         }
         self.gathered.generation += 1;

@@ -52,6 +52,17 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
     /// Ends the frame that [`stats`](Self::stats) counts.
     pub fn end_frame(&mut self) {
         self.ledger.end_frame();
+        if self.queue.spike.end_frame() {
+            self.queue = Queue::new();
+        }
+        if self.scratch.gathered.spike.end_frame() {
+            self.scratch.gathered = Default::default();
+        }
+    }
+
+    /// Gives spare memory back now, where `end_frame` would after 300 quiet frames.
+    pub fn trim(&mut self) {
+        (self.queue, self.scratch.gathered) = (Queue::new(), Default::default());
     }
 
     /// What has been drawn, in the last frame and in all.
@@ -88,6 +99,7 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     ///
     /// - [`Error::Invalid`] if the last primitive is incomplete.
     /// - An error of the stream, such as [`Error::Timeout`].
+    /// - [`Error::OutOfMemory`] if the heap cannot hold what has to wait.
     ///
     /// The pass then still works and holds all that it held. None of this call is drawn, unless it
     /// had to be split and the stream failed partway. To be able to retry such a call, use
@@ -133,10 +145,7 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
         match self.order {
             Order::Immediate => self.joiner.draw_alone(state, piece),
             Order::Submission => self.joiner.add(state, piece),
-            Order::Grouped => {
-                self.queue.push(state, piece);
-                Ok(())
-            }
+            Order::Grouped => self.queue.push(state, piece),
         }
     }
 

@@ -82,8 +82,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     ) -> Result<Self, Error> {
         // SAFETY: the context is current, and the caller's contract covers that of the streams.
         unsafe {
-            let mut layout = VertexArray::new(gl, attributes)?;
-            // Making an index buffer binds it, which must not land in the caller's vertex array.
+            let mut layout = VertexArray::new(gl, attributes)?.own_attributes(false);
+            // The quads' indices must not land in the caller's vertex array.
             layout.bind(gl);
             let streams =
                 vertices.build_for(gl, Target::Vertex, driver).and_then(|mut vertices| {
@@ -168,14 +168,20 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
         self.quads.ok_or(Error::Destroyed)?;
         self.batcher.end_frame();
-        // SAFETY: the constructor's contract has the context current. The layout is bound because
-        // the index stream may bind a new buffer.
+        // SAFETY: the constructor's contract has the context current.
         unsafe {
             self.layout.bind(gl);
             let ended = self.vertices.end_frame(gl).and(self.indices.end_frame(gl));
             self.layout.unbind(gl);
             ended
         }
+    }
+
+    /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        self.batcher.trim();
+        self.vertices.trim(gl);
+        self.indices.trim(gl);
     }
 
     /// What has been drawn, in the last frame and in all.

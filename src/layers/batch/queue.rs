@@ -4,6 +4,8 @@
 use super::Topology;
 use super::piece::{Index, Piece};
 use crate::Error;
+use crate::error::reserve;
+use crate::ring::Spike;
 
 /// The end of a group's chain.
 const END: usize = usize::MAX;
@@ -34,15 +36,17 @@ pub(super) struct Queue<V, S> {
     groups: Vec<Group<S>>,
     /// The group of the last piece. A search starts there, so runs and cycles of states are cheap.
     recent: usize,
+    pub(super) spike: Spike,
 }
 
 impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     pub(super) fn new() -> Self {
-        let (vertices, indices) = (Vec::new(), Vec::new());
-        Self { vertices, indices, entries: Vec::new(), groups: Vec::new(), recent: 0 }
+        let (vertices, indices, entries, groups, spike) = Default::default();
+        Self { vertices, indices, entries, groups, recent: 0, spike }
     }
 
     pub(super) fn clear(&mut self) {
+        self.spike.note(self.vertices.len() + self.indices.len());
         self.vertices.clear();
         self.indices.clear();
         self.entries.clear();
@@ -64,12 +68,17 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     }
 
     /// Keeps a piece that was checked and is not empty.
-    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) {
+    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+        reserve(&mut self.vertices, piece.vertices.len())?;
+        reserve(&mut self.indices, piece.indices.map_or(0, <[I]>::len))?;
+        reserve(&mut self.entries, 1)?;
         if !self.select(state) {
+            reserve(&mut self.groups, 1)?;
             self.groups.push(Group { state: state.clone(), first: END, last: END, progress: 0 });
             self.recent = self.groups.len() - 1;
         }
         self.append(piece);
+        Ok(())
     }
 
     /// Makes the group of `state` the recent one, if there is such a group.

@@ -17,6 +17,6 @@ impl Rules {
     /// The indices of a full draw of quads.
     pub(super) fn quads(self) -> Vec<u16> {
         let pattern = if self.first_provokes { [0, 1, 2, 1, 3, 2] } else { QUAD };
-        quad_indices(self.max_vertices / 4, pattern, |index| index as u16)
+        quad_indices(self.max_vertices / 4, pattern, |index| index as u16).flatten().collect()
     }
 }

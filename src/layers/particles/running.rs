@@ -80,6 +80,8 @@ pub(super) struct Running {
     sorted_along: Option<Vector>,
     /// Births that were dropped before they reached the pool.
     overflow: u64,
+    /// Of the records, and of the particles in main memory.
+    spike: crate::ring::Spike,
     stats: Stats,
 }
 
@@ -117,6 +119,7 @@ impl Running {
             churned: 0.0,
             sorted_along: None,
             overflow: 0,
+            spike: Default::default(),
             stats: Stats { mode, steps: 0, births: 0, bytes: 0, memory: 0 },
         };
         if let Err(error) = running.configure(gl, shared, effect) {
@@ -146,6 +149,24 @@ impl Running {
 
     pub(super) fn stats(&self) -> Stats {
         self.stats
+    }
+
+    pub(super) fn end_frame(&mut self) {
+        // A paused effect takes no step, and still uses its memory.
+        if let Population::Cpu(pool) = &self.pool {
+            self.spike.note(pool.alive() as usize);
+        }
+        if self.spike.end_frame() {
+            self.trim();
+        }
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.births.records = Vec::new();
+        self.bursts.shrink_to_fit();
+        if let Population::Cpu(pool) = &mut self.pool {
+            pool.trim();
+        }
     }
 
     fn clock(&mut self, emitter: Emitter) -> Clock {
@@ -191,7 +212,9 @@ impl Running {
         if let Population::Cpu(pool) = &mut self.pool {
             let motion = Motion::new(effect, self.churned);
             pool.step(effect, &motion, births, seconds, self.legacy > 0.0);
+            self.spike.note(pool.alive() as usize);
         }
+        self.spike.note(births.records.len());
         self.overflow = self.overflow.saturating_add(births.overflow);
         self.stats.births = self.stats.births.saturating_add(births.total);
         self.stats.steps += 1;

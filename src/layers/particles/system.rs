@@ -242,11 +242,15 @@ impl Particles {
     /// As for [`StreamBuffer::end_frame`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
         let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
-        let mut result = Ok(());
-        for stream in shared.streams() {
-            result = result.and(stream.end_frame(gl));
-        }
-        result
+        self.effects.iter_mut().for_each(Running::end_frame);
+        shared.streams().map(|stream| stream.end_frame(gl)).fold(Ok(()), Result::and)
+    }
+
+    /// Gives spare memory back now, as [`StreamBuffer::trim`] does. An effect in GPU mode keeps the
+    /// buffers for its whole capacity.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        self.effects.iter_mut().for_each(Running::trim);
+        self.shared.iter_mut().flat_map(Shared::streams).for_each(|stream| stream.trim(gl));
     }
 
     /// What is known of an effect without asking the GPU.

@@ -7,9 +7,12 @@ use crate::{Error, glow};
 pub(crate) const QUAD: [u32; 6] = [0, 1, 2, 2, 1, 3];
 
 /// The indices of `quads`, each of four vertices that are joined as in `pattern`.
-pub(crate) fn quad_indices<I>(quads: usize, pattern: [u32; 6], cast: impl Fn(u32) -> I) -> Vec<I> {
-    let quad = |quad: u32| pattern.map(|corner| cast(4 * quad + corner));
-    (0..quads as u32).map(quad).collect::<Vec<_>>().into_flattened()
+pub(crate) fn quad_indices<I>(
+    quads: usize,
+    pattern: [u32; 6],
+    cast: impl Fn(u32) -> I,
+) -> impl ExactSizeIterator<Item = [I; 6]> {
+    (0..quads as u32).map(move |quad| pattern.map(|corner| cast(4 * quad + corner)))
 }
 
 /// Makes a buffer that holds `bytes`, and leaves it bound to `target`.

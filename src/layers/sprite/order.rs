@@ -2,7 +2,8 @@
 #![forbid(unsafe_code)]
 
 use super::Sprite;
-use crate::glow;
+use crate::error::reserve;
+use crate::{Error, glow};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -42,8 +43,9 @@ impl Sorter {
         &mut self,
         order: Order,
         sprites: &[Sprite],
-    ) -> impl ExactSizeIterator<Item = usize> + use<'_> {
+    ) -> Result<impl ExactSizeIterator<Item = usize> + use<'_>, Error> {
         self.items.clear();
+        reserve(&mut self.items, sprites.len())?;
         let depths = sprites.iter().map(|sprite| depth_key(sprite.depth));
         match order {
             Order::Submission => self.items.extend(0..sprites.len() as u64),
@@ -54,9 +56,11 @@ impl Sorter {
         if self.items.len() < FEW {
             self.items.sort_unstable();
         } else if !self.items.is_sorted() {
+            let more = sprites.len().saturating_sub(self.spare.len());
+            reserve(&mut self.spare, more)?;
             self.radix_sort();
         }
-        self.items.iter().map(|&item| item as u32 as usize)
+        Ok(self.items.iter().map(|&item| item as u32 as usize))
     }
 
     fn key_by_texture(&mut self, sprites: &[Sprite]) {
@@ -142,7 +146,7 @@ mod tests {
             let mut check = |order, compare: &dyn Fn(&Sprite, &Sprite) -> Ordering| {
                 let mut expected: Vec<_> = (0..count).collect();
                 expected.sort_by(|&a, &b| compare(&sprites[a], &sprites[b]));
-                assert!(sorter.sort(order, &sprites).eq(expected), "{count} by {order:?}");
+                assert!(sorter.sort(order, &sprites).unwrap().eq(expected), "{count} by {order:?}");
             };
             let by_depth = |a: &Sprite, b: &Sprite| {
                 a.depth.partial_cmp(&b.depth).unwrap_or(a.depth.is_nan().cmp(&b.depth.is_nan()))

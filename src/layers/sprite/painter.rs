@@ -4,10 +4,13 @@ use super::filter::Samplers;
 use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::{self, Corners, Vertex};
 use super::{Shader, State};
+use crate::error::collect;
 use crate::gl::glsl::shader;
 use crate::gl::{Buffer, Caps, Current};
 use crate::glow::{self, HasContext};
 use crate::layers::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
+use crate::memory::Storage;
+use crate::ring::Spike;
 use crate::{Error, VertexArray};
 
 /// The most sprites that 16-bit indices reach.
@@ -19,7 +22,7 @@ const WIDE_SPRITES: usize = 1 << 20;
 /// Some sprites in a buffer.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
-    pub(super) buffer: glow::Buffer,
+    pub(super) storage: Storage,
     /// In bytes.
     pub(super) offset: i32,
     pub(super) sprites: usize,
@@ -42,6 +45,8 @@ pub(super) struct Painter {
     narrow: Option<Buffer>,
     /// The 32-bit indices of a longer draw, once there has been one, and their number of sprites.
     wide: Option<(Buffer, usize)>,
+    /// Of the sprites in a draw.
+    pub(super) spike: Spike,
     has_wide_indices: bool,
     textures: usize,
 }
@@ -51,11 +56,12 @@ impl Painter {
     pub(super) fn new(gl: Current<'_>, textures: usize) -> Result<Self, Error> {
         let mut painter = Self {
             // SAFETY: the context is current.
-            layout: unsafe { VertexArray::new(&gl, &vertex::ATTRIBUTES)? },
+            layout: unsafe { VertexArray::new(&gl, &vertex::ATTRIBUTES)? }.own_attributes(false),
             shaders: Vec::new(),
             samplers: Samplers::default(),
             narrow: None,
             wide: None,
+            spike: Spike::default(),
             has_wide_indices: Caps::of(&gl).wide_indices,
             textures,
         };
@@ -69,7 +75,7 @@ impl Painter {
             // SAFETY: the context is current, and `destroy` alone deletes the shader.
             self.shaders.push(unsafe { Shader::new(&gl, shader!("sprite/tinted.frag"), count)? });
         }
-        let indices = quad_indices(NARROW_SPRITES, QUAD, |index| index as u16);
+        let indices = collect(quad_indices(NARROW_SPRITES, QUAD, |index| index as u16))?;
         self.narrow = Some(self.index_buffer(gl, bytemuck::cast_slice(&indices))?);
         self.samplers.create(gl)
     }
@@ -98,13 +104,24 @@ impl Painter {
     /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
     /// allows.
     pub(super) fn allow(&mut self, gl: Current<'_>, sprites: usize) -> Result<(), Error> {
+        self.spike.note(sprites);
         if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
             return Ok(());
         }
-        let indices = quad_indices(sprites, QUAD, |index| index);
+        let indices = collect(quad_indices(sprites, QUAD, |index| index))?;
         let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;
         self.wide.replace((buffer, sprites)).inspect(|old| old.0.delete(gl));
         Ok(())
+    }
+
+    /// Deletes the 32-bit indices, which are made again if a draw needs them.
+    pub(super) fn trim(&mut self, gl: Current<'_>) {
+        // SAFETY: the context is current. Bound, the vertex array lets go of a deleted buffer.
+        self.wide.take().inspect(|wide| unsafe {
+            self.layout.bind(&gl);
+            wide.0.delete(gl);
+            self.layout.unbind(&gl);
+        });
     }
 
     /// Sets all the state that a draw needs, so that nothing done between draws can matter.
@@ -138,7 +155,7 @@ impl Painter {
             shader.apply(gl, &state.camera);
             state.blend.apply(gl);
             self.layout.bind(&gl);
-            self.layout.point_at(gl, span.buffer, size_of::<Vertex>() as i32, span.offset);
+            self.layout.point_at(gl, span.storage, size_of::<Vertex>() as i32, span.offset);
             gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices.map(|buffer| buffer.name));
             self.samplers.with(gl, state.filter, &textures[..shader.textures()], || {
                 gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);

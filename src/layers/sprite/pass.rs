@@ -29,10 +29,12 @@ pub(super) struct Backlog {
     /// What a failed flush left, in order. Sorting it again would rank textures by what remains.
     sorted: VecDeque<Sprite>,
     sorter: Sorter,
+    pub(super) spike: crate::ring::Spike,
 }
 
 impl<'a> Pass<'a> {
     pub(super) fn new(open: OpenDraw<'a>, backlog: &'a mut Backlog, order: Order) -> Self {
+        backlog.spike.note(backlog.sprites.len());
         backlog.sprites.clear();
         backlog.sorted.clear();
         Self { open, backlog, order, ended: false }
@@ -42,12 +44,15 @@ impl<'a> Pass<'a> {
     ///
     /// # Errors
     ///
-    /// An error of the stream, such as [`Error::Timeout`]. This sprite was not added, the earlier
-    /// ones are unharmed, and the call can be retried.
+    /// An error of the stream, such as [`Error::Timeout`], or [`Error::OutOfMemory`]. This sprite was
+    /// not added, the earlier ones are unharmed, and the call can be retried.
     #[inline(always)]
     pub fn draw(&mut self, sprite: &Sprite) -> Result<(), Error> {
         if self.order == Order::Submission {
             return self.open.add(sprite);
+        }
+        if self.backlog.sprites.len() == self.backlog.sprites.capacity() {
+            crate::error::reserve(&mut self.backlog.sprites, 1)?;
         }
         self.backlog.sprites.push(*sprite);
         Ok(())
@@ -61,12 +66,13 @@ impl<'a> Pass<'a> {
     /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
     /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let Backlog { sprites, sorted, sorter } = self.backlog;
+        let Backlog { sprites, sorted, sorter, spike } = self.backlog;
+        spike.note(sprites.len());
         while let Some(sprite) = sorted.front() {
             self.open.add(sprite)?;
             sorted.pop_front();
         }
-        let mut order = sorter.sort(self.order, sprites);
+        let mut order = sorter.sort(self.order, sprites)?;
         while let Some(index) = order.next() {
             if let Err(error) = self.open.add(&sprites[index]) {
                 sorted.extend([index].into_iter().chain(order).map(|index| sprites[index]));
@@ -171,8 +177,8 @@ impl<'a> OpenDraw<'a> {
         let slice = self.writer.publish()?;
         let slots = std::mem::take(&mut self.slots);
         if !slice.is_empty() {
-            let (buffer, offset) = (slice.buffer(), slice.offset());
-            let span = Span { buffer, offset, sprites: slice.count() as usize };
+            let storage = crate::memory::Storage { buffer: slice.buffer(), id: slice.storage_id() };
+            let span = Span { storage, offset: slice.offset(), sprites: slice.count() as usize };
             // SAFETY: the batch's contract covers the context, the textures and the shader. The
             // slice is of this frame, and short enough for the 16-bit indices.
             unsafe { self.painter.paint(self.gl, &self.state, &slots, span) };

@@ -76,17 +76,25 @@ pub(super) struct Runs {
 
 impl Runs {
     pub(super) fn new(
-        sprites: impl Iterator<Item = Sprite>,
+        sprites: impl ExactSizeIterator<Item = Sprite>,
         max_sprites: usize,
         max_textures: usize,
-    ) -> Self {
+    ) -> Result<Self, crate::Error> {
         // Marked as changed, they stay out of the list while they get their first slots.
         let entry = |sprite| Entry { sprite, slot: 0, visible: true, changed: true };
-        let entries = sprites.map(entry).collect();
+        let entries = crate::error::collect(sprites.map(entry))?;
         let mut runs = Self { entries, max_sprites, max_textures, ..Self::default() };
+        // With one texture to a draw there can be a run for each sprite.
+        let changes = runs
+            .entries
+            .windows(2)
+            .filter(|two| two[0].sprite.texture.raw() != two[1].sprite.texture.raw());
+        let most = changes.count() / max_textures + runs.entries.len() / max_sprites + 1;
+        crate::error::reserve(&mut runs.runs, most)?;
         runs.plan();
+        runs.runs.shrink_to_fit();
         runs.entries.iter_mut().for_each(|entry| entry.changed = false);
-        runs
+        Ok(runs)
     }
 
     /// Makes the fewest runs that keep the order.
@@ -177,7 +185,7 @@ impl Runs {
     }
 
     /// The vertices of some places. A hidden sprite has all four in one spot.
-    pub(super) fn vertices(&self, places: Range<usize>) -> impl Iterator<Item = Corners> {
+    pub(super) fn vertices(&self, places: Range<usize>) -> impl ExactSizeIterator<Item = Corners> {
         self.entries[places].iter().map(|entry| match entry.visible {
             true => corners(&entry.sprite, entry.slot),
             false => Corners::default(),

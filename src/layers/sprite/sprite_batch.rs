@@ -117,8 +117,22 @@ impl SpriteBatch {
     ///
     /// As for [`StreamBuffer::end_frame`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        self.lend()?.1.end_frame();
+        let (painter, ledger) = self.lend()?;
+        ledger.end_frame();
+        if painter.spike.end_frame() {
+            painter.trim(current(gl));
+        }
+        if self.backlog.spike.end_frame() {
+            self.backlog = Backlog::default();
+        }
         self.stream.end_frame(gl)
+    }
+
+    /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        self.backlog = Backlog::default();
+        self.painter.iter_mut().for_each(|painter| painter.trim(current(gl)));
+        self.stream.trim(gl);
     }
 
     /// What has been drawn, in the last frame and in all, static batches included.

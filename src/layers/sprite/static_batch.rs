@@ -7,9 +7,11 @@ use super::sprite_batch::current;
 use super::vertex::Corners;
 use super::{Counts, Order, Sprite, SpriteBatch, State};
 use crate::Error;
+use crate::error::collect;
 use crate::gl::{Buffer, Current, with_slice};
 use crate::glow::{self, HasContext};
 use crate::layers::shared::static_buffer;
+use crate::memory::Storage;
 use std::fmt;
 
 const SPRITE_BYTES: usize = size_of::<Corners>();
@@ -54,7 +56,7 @@ impl StaticBatch {
     /// # Errors
     ///
     /// - [`Error::Invalid`] for more than 19,173,961 sprites, which is 2 GiB.
-    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if a buffer cannot be made.
+    /// - [`Error::OutOfMemory`] if the heap or the driver has no room for them.
     /// - [`Error::Destroyed`] if `batch` is.
     pub fn new(
         gl: &glow::Context,
@@ -68,16 +70,14 @@ impl StaticBatch {
                 "{count} sprites are more than the {MOST_SPRITES} that one static batch holds"
             )));
         }
-        let (mut sorter, mut places) = (Sorter::default(), vec![0; count]);
-        let sorted = sorter.sort(order, sprites).zip(0..).map(|(index, place)| {
-            places[index] = place;
+        let (mut sorter, mut places) = (Sorter::default(), collect(std::iter::repeat_n(0, count))?);
+        let sorted = sorter.sort(order, sprites)?.enumerate().map(|(place, index)| {
+            places[index] = place as u32;
             sprites[index]
         });
-        let runs = Runs::new(sorted, painter.sprites_per_draw(), painter.textures_per_draw(None)?);
+        let runs = Runs::new(sorted, painter.sprites_per_draw(), painter.textures_per_draw(None)?)?;
 
-        let mut vertices = Vec::new();
-        crate::error::reserve(&mut vertices, count)?;
-        vertices.extend(runs.vertices(0..count));
+        let vertices = collect(runs.vertices(0..count))?;
         allow(current(gl), painter, &runs)?;
         let buffer =
             static_buffer(current(gl), glow::ARRAY_BUFFER, bytemuck::cast_slice(&vertices))?;
@@ -110,7 +110,11 @@ impl StaticBatch {
         let mut uploaded = self.upload_changes(gl, buffer);
         for run in self.runs.runs() {
             let offset = (run.places.start * SPRITE_BYTES) as i32;
-            let span = Span { buffer: buffer.name, offset, sprites: run.places.len() };
+            let span = Span {
+                storage: Storage { buffer: buffer.name, id: 0 },
+                offset,
+                sprites: run.places.len(),
+            };
             // SAFETY: the sprite batch's contract covers the objects, and the buffer holds the run.
             unsafe { painter.paint(gl, state, &run.slots, span) };
             ledger.count_draw(span.sprites, std::mem::take(&mut uploaded), run.ends_by);
@@ -187,7 +191,7 @@ impl StaticBatch {
     /// Deletes the buffer and forgets the sprites. Later use is [`Error::Destroyed`], and a second
     /// `destroy` does nothing.
     pub fn destroy(&mut self, gl: &glow::Context) {
-        self.buffer.inspect(|buffer| buffer.delete(current(gl)));
+        self.buffer.inspect(|buffer| buffer.free(current(gl), glow::ARRAY_BUFFER));
         self.abandon();
     }
 

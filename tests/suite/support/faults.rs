@@ -59,6 +59,20 @@ pub fn refuse(
     })
 }
 
+/// Refuses any allocation that would take all buffers together past `bytes`.
+pub fn limited_memory(bytes: usize) -> Fault {
+    Box::new(move |real, call| match call {
+        Call::BufferStorage { target, size, .. } | Call::BufferData { target, size, .. }
+            if real.buffers.values().map(|buffer| buffer.size).sum::<usize>() + size
+                > bytes + real.buffer_on(target).size =>
+        {
+            real.error = Some(glow::OUT_OF_MEMORY);
+            0
+        }
+        _ => real.pass(call),
+    })
+}
+
 /// True for the calls of function `name` whose numbers, counting from 1, are in `which`.
 pub fn nth(name: &'static str, which: impl std::ops::RangeBounds<u32>) -> impl FnMut(Call) -> bool {
     let mut count = 0;
@@ -76,6 +90,8 @@ pub enum Arrives {
     WhenFlushed,
     /// The same, but the flush's offset is taken to count from the start of the buffer.
     WhenFlushedFromZero,
+    /// On a flush, but only in the blocks of so many bytes that it covers whole.
+    InWholeBlocks(usize),
     /// Just after each command that reads buffers.
     OneDrawLate,
     /// Just before each such command, as under a tracer.
@@ -148,6 +164,12 @@ pub fn shadow_maps(arrives: Arrives, affected: impl Fn(Buffer) -> bool + 'static
             Call::FlushMappedBufferRange { target, offset, size } => {
                 match (shadows.get_mut(&real.bound(target)), arrives) {
                     (Some(shadow), Arrives::WhenFlushed) => shadow.deliver(offset, offset + size),
+                    (Some(shadow), Arrives::InWholeBlocks(block)) => {
+                        shadow.deliver(
+                            offset.next_multiple_of(block),
+                            (offset + size) / block * block,
+                        );
+                    }
                     (Some(shadow), Arrives::WhenFlushedFromZero) => {
                         let offset = offset.saturating_sub(shadow.start);
                         shadow.deliver(offset, offset + size);
@@ -199,6 +221,27 @@ pub fn updates_overtake_draws() -> Fault {
         // SAFETY: both ranges hold `size` bytes: one by the map, and one by the call's contract.
         unsafe { address.copy_from_nonoverlapping(data as *const u8, size) };
         real.pass(Call::UnmapBuffer { target })
+    })
+}
+
+/// A persistent buffer's memory is given away as it is deleted, whatever commands are queued. They
+/// cannot be held back here, so this shows on a driver that defers them.
+pub fn deletion_spoils_queued_draws() -> Fault {
+    let mut mappings = BTreeMap::new();
+    Box::new(move |real, call| {
+        if let Call::DeleteBuffers { count, names } = call {
+            for (start, size) in names_at(names, count).iter().filter_map(|n| mappings.remove(n)) {
+                // SAFETY: the buffer is mapped at that address until the call below.
+                unsafe { std::ptr::write_bytes(start as *mut u8, 0, size) };
+            }
+        }
+        let result = real.pass(call);
+        if let Call::MapBufferRange { target, size, access, .. } = call
+            && access & glow::MAP_PERSISTENT_BIT != 0
+        {
+            mappings.insert(real.bound(target), (result, size));
+        }
+        result
     })
 }
 

@@ -86,6 +86,7 @@ calls! {
     DrawElementsBaseVertex(mode: u32, count: i32, kind: u32, offset: Word, base: i32);
     TexSubImage2D(target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);
     ReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);
+    GetVertexAttribfv(index: u32, parameter: u32, result: Word);
     GetError() -> u32;
     GetString(name: u32) -> Word;
     GetStringi(name: u32, index: u32) -> Word;

@@ -38,6 +38,20 @@ impl CpuPool {
         Ok(())
     }
 
+    /// Moves to fresh memory of the same size, of which the system provides only what is used.
+    pub(super) fn trim(&mut self) {
+        fn renew<T: Copy>(list: &mut Vec<T>) {
+            if let Ok(mut fresh) = room(list.capacity() as u32) {
+                fresh.extend_from_slice(list);
+                *list = fresh;
+            }
+        }
+        renew(&mut self.particles);
+        self.order.truncate(self.particles.len());
+        renew(&mut self.order);
+        self.parents = Vec::new();
+    }
+
     pub(super) fn alive(&self) -> u32 {
         self.particles.len() as u32
     }

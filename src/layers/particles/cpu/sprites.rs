@@ -36,7 +36,7 @@ impl Sprites {
         };
         // SAFETY: the context is current, and the caller keeps the stream's contract.
         unsafe {
-            let mut layout = VertexArray::new(&gl, attributes)?;
+            let mut layout = VertexArray::new(&gl, attributes)?.own_attributes(false);
             let stream = stream.max_capacity(FRAME_BYTES).build(&gl);
             Ok(Self { stream: stream.inspect_err(|_| layout.destroy(&gl))?, feed, layout })
         }

@@ -73,7 +73,8 @@ impl Device {
             for filter in [glow::TEXTURE_MIN_FILTER, glow::TEXTURE_MAG_FILTER] {
                 gl.sampler_parameter_i32(sampler, filter, glow::NEAREST as i32);
             }
-            let rest = VertexArray::new(&gl, attributes).and_then(|mut layout| {
+            let rest = VertexArray::new(&gl, attributes).and_then(|layout| {
+                let mut layout = layout.own_attributes(false);
                 Ok((stream.build(&gl).inspect_err(|_| layout.destroy(&gl))?, layout))
             });
             let (stream, layout) = rest.inspect_err(|_| gl.delete_sampler(sampler))?;

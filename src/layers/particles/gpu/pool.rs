@@ -80,7 +80,7 @@ impl GpuPool {
         if effect.sorted && self.sorter.is_none() {
             self.sorter = Some(RadixSort::new(gl, programs, effect.capacity, feed)?);
         } else if let Some(sorter) = self.sorter.take_if(|_| !effect.sorted) {
-            sorter.buffers().for_each(|buffer| buffer.delete(gl));
+            sorter.buffers().for_each(|buffer| buffer.free(gl, glow::COPY_WRITE_BUFFER));
         }
         self.kernels = kernels;
         Ok(())
@@ -144,7 +144,7 @@ impl GpuPool {
     }
 
     pub(crate) fn destroy(mut self, gl: Current<'_>) {
-        self.buffers().for_each(|buffer| buffer.delete(gl));
+        self.buffers().for_each(|buffer| buffer.free(gl, glow::COPY_WRITE_BUFFER));
         if let Some((readback, _)) = self.counting.take() {
             readback.cancel(gl);
         }

@@ -51,7 +51,9 @@ impl Readback {
 
     fn read<T: Pod>(&self, gl: Current<'_>) -> Result<Vec<T>, Error> {
         let (target, bytes) = (glow::COPY_READ_BUFFER, self.copy.size as usize);
-        let mut values = vec![T::zeroed(); bytes / size_of::<T>()];
+        let (mut values, count) = (Vec::new(), bytes / size_of::<T>());
+        crate::error::reserve(&mut values, count)?;
+        values.resize(count, T::zeroed());
         let into: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
         self.copy.bind(gl, target);
         // SAFETY: the context is current. A mapping that is not null has `bytes` readable bytes

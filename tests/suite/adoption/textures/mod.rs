@@ -1,6 +1,7 @@
 //! A texture stream puts each pixel where it belongs, whatever the layout and the caller's state.
 
 mod bad_input;
+mod routes;
 mod sheet;
 
 use crate::support::painter::Painter;
