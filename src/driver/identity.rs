@@ -54,6 +54,11 @@ impl Identity {
         self.renderer.starts_with("ANGLE") || self.version.contains("ANGLE")
     }
 
+    /// Natively, or in Firefox. Other browsers hide the renderer.
+    pub(super) fn is_angle_on_d3d11(&self) -> bool {
+        self.is_angle() && self.renderer.contains("Direct3D11")
+    }
+
     /// Mesa's major version, if this is Mesa.
     pub(super) fn mesa(&self) -> Option<u32> {
         self.version.split_once("Mesa ")?.1.split('.').next()?.parse().ok()

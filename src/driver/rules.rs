@@ -16,10 +16,30 @@ struct Rule {
 
 const RULES: &[Rule] = &[
     Rule {
-        applies: |driver, _| driver.platform == Platform::Web,
+        // llvmpipe reads vertices inside the draw, so it never stalls on them. But it stores its
+        // fragment state anew when a draw follows both an upload and a change of vertex buffer, as
+        // each does under `buffer-data`. Indices are no exception to the rule: Firefox, the one
+        // browser that names llvmpipe, scans a whole index buffer after each update.
+        applies: |driver, target| {
+            driver.platform == Platform::Web
+                && !(driver.renderer.starts_with("llvmpipe") && target == Target::Vertex)
+        },
         avoid: &[SubData],
         report: "browsers can stall when a buffer in use is updated: \
                  maplibre/maplibre-gl-js#8472",
+    },
+    Rule {
+        applies: |driver, _| driver.is_angle_on_d3d11(),
+        avoid: &[MapRange],
+        report: "ANGLE on D3D11 copies the whole buffer after each map: its Buffer11.cpp",
+    },
+    Rule {
+        // It keeps streamed geometry in system memory, and each draw takes only its own range.
+        applies: |driver, target| {
+            driver.is_angle_on_d3d11() && !matches!(target, Target::Vertex | Target::Index)
+        },
+        avoid: &[SubData],
+        report: "ANGLE on D3D11 copies the whole buffer after each update: its Buffer11.cpp",
     },
     Rule {
         applies: |driver, _| driver.maker() == Some(Maker::Nvidia),

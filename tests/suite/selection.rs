@@ -2,7 +2,7 @@
 
 use crate::support::painter::Painter;
 use crate::support::*;
-use glow_stream::glow;
+use glow_stream::glow::{self, HasContext};
 use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
 use log::Level;
 
@@ -12,8 +12,17 @@ const VARIABLE: &str = "GLOW_STREAM_STRATEGY";
 fn the_driver_is_the_one_that_was_asked_for() {
     let context = context();
     let driver = untested(context.gl());
-    assert!(driver.renderer().starts_with(&setting("RENDERER").unwrap_or_default()), "{driver:?}");
-    assert!(driver.version().starts_with(&setting("VERSION").unwrap_or_default()), "{driver:?}");
+    for (variable, name, reported) in [
+        ("RENDERER", glow::RENDERER, driver.renderer()),
+        ("VERSION", glow::VERSION, driver.version()),
+    ] {
+        // SAFETY: the context is current.
+        assert_eq!(reported, unsafe { context.gl().get_parameter_string(name) });
+        match setting(variable) {
+            Some(wanted) => assert!(reported.starts_with(&wanted), "{reported} is not {wanted}"),
+            None => not_run(&format!("in part, as GLOW_STREAM_TEST_{variable} is not set")),
+        }
+    }
 }
 
 #[test]
@@ -99,6 +108,29 @@ fn a_rule_moves_a_strategy_to_the_end() {
     let last = driver.checks().iter().rfind(|check| check.target == Target::Vertex).unwrap();
     assert_eq!(last.strategy, Strategy::MapRange);
     assert!(last.to_string().contains("BUG_BROKEN_UNSYNC_MAPPING"), "{last}");
+}
+
+#[test]
+fn angle_on_d3d11_gets_no_ring_that_it_would_copy_whole() {
+    let context = context();
+    if !has(context.gl(), Strategy::MapRange) {
+        return;
+    }
+    let chosen = |renderer| {
+        let strings =
+            vec![(glow::RENDERER, renderer), (glow::VERSION, c"OpenGL ES 3.0.0 (ANGLE 2.1)")];
+        let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(strings.leak())), &[]);
+        let driver = untested(gl);
+        [Target::Vertex, Target::Index, Target::Uniform, Target::PixelUnpack].map(|target| {
+            let mut stream = build(gl, StreamBuffer::builder(target).driver(&driver));
+            let strategy = stream.strategy();
+            stream.destroy(gl);
+            strategy.name()
+        })
+    };
+    let d3d11 = c"ANGLE (Intel, Intel(R) UHD Graphics 620 Direct3D11 vs_5_0 ps_5_0, D3D11)";
+    assert_eq!(chosen(d3d11), ["sub-data", "sub-data", "buffer-data", "buffer-data"]);
+    assert_eq!(chosen(c"ANGLE (Intel, Intel(R) UHD Graphics 620, OpenGL 4.6.0)"), ["map-range"; 4]);
 }
 
 #[test]

@@ -29,6 +29,11 @@ const VIRGL: Strings =
     ["Mesa/X.org", "virgl (LLVMPIPE (LLVM 15.0.6, 256 bits))", "4.3 (Core Profile) Mesa 22.3.6"];
 const ANGLE: Strings = [
     "Google Inc. (NVIDIA)",
+    "ANGLE (NVIDIA, Vulkan 1.3.277 (NVIDIA GeForce GTX 1060 (0x00001C03)), NVIDIA)",
+    "OpenGL ES 3.1.0 (ANGLE 2.1.0)",
+];
+const ANGLE_D3D11: Strings = [
+    "Google Inc. (NVIDIA)",
     "ANGLE (NVIDIA, NVIDIA GeForce GTX 1060 Direct3D11 vs_5_0 ps_5_0, D3D11)",
     "OpenGL ES 3.0.0 (ANGLE 2.1.0)",
 ];
@@ -82,9 +87,32 @@ fn macos_unpacks_pixels_from_offset_zero() {
 }
 
 #[test]
-fn the_web_avoids_updates() {
-    let chromium = ["WebKit", "WebKit WebGL", "WebGL 2.0 (OpenGL ES 3.0 Chromium)"];
-    assert_eq!(avoided(chromium, Platform::Web, Target::Index), [SubData]);
+fn angle_on_d3d11_avoids_what_copies_the_whole_ring() {
+    let avoided = |target| avoided(ANGLE_D3D11, Platform::Other, target);
+    for target in [Target::Vertex, Target::Index] {
+        assert_eq!(avoided(target), [MapRange]);
+    }
+    for target in [Target::Uniform, Target::Storage, Target::Indirect, Target::PixelUnpack] {
+        assert_eq!(avoided(target), [MapRange, SubData]);
+    }
+}
+
+#[test]
+fn the_web_avoids_updates_but_for_vertices_on_llvmpipe() {
+    let avoids = |strings, target| avoided(strings, Platform::Web, target).contains(&SubData);
+    let firefox = |renderer| ["Mozilla", renderer, "WebGL 2.0"];
+    for &target in Target::ALL {
+        for strings in [
+            ["WebKit", "WebKit WebGL", "WebGL 2.0 (OpenGL ES 3.0 Chromium)"],
+            firefox("ANGLE (Intel, Intel(R) HD Graphics Direct3D11 vs_5_0 ps_5_0), or similar"),
+            firefox("Apple M1, or similar"),
+        ] {
+            assert!(avoids(strings, target), "{strings:?} {target}");
+        }
+    }
+    let on_llvmpipe = [Target::Vertex, Target::Index, Target::Uniform, Target::PixelUnpack]
+        .map(|target| avoids(firefox("llvmpipe, or similar"), target));
+    assert_eq!(on_llvmpipe, [false, true, true, true]);
 }
 
 #[test]
