@@ -1,7 +1,7 @@
 //! Generates a module's JavaScript bindings, and serves the page on the loopback interface.
 //!
-//! `serve MODULE.wasm` runs until it is interrupted. `serve MODULE.wasm BROWSER [FLAGS...]` opens
-//! the test page with that command, prints its report, and exits with its verdict.
+//! `serve MODULE.wasm` runs until it is interrupted. `serve MODULE.wasm PAGE BROWSER [FLAGS...]`
+//! opens the page with that command, prints its report, and exits with its verdict.
 
 use std::error::Error;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -19,7 +19,7 @@ type Site = Vec<(&'static str, Vec<u8>)>;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args_os().skip(1);
-    let module = arguments.next().ok_or("usage: serve MODULE.wasm [BROWSER [FLAGS...]]")?;
+    let module = arguments.next().ok_or("usage: serve MODULE.wasm [PAGE BROWSER [FLAGS...]]")?;
     let site = Arc::new(site(Path::new(&module))?);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let address = listener.local_addr()?;
@@ -32,12 +32,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     });
 
-    let Some(browser) = arguments.next() else {
+    let (Some(page), Some(browser)) = (arguments.next(), arguments.next()) else {
         println!("open http://{address}/index.html");
+        println!("or, for the benchmark, http://{address}/test/index.html?bench");
         return server.join().map_err(|_| "the server stopped".into());
     };
-    let page = format!("http://{address}/test/index.html");
-    let mut browser = Command::new(browser).args(arguments).arg(page).spawn()?;
+    let page = format!("http://{address}/{}", page.display());
+    let started = Command::new(&browser).args(arguments).arg(page).spawn();
+    let mut browser = started.map_err(|error| format!("{}: {error}", browser.display()))?;
     let start = Instant::now();
     let report = loop {
         if let Ok(report) = reports.recv_timeout(Duration::from_millis(200)) {
@@ -60,8 +62,14 @@ fn site(module: &Path) -> Result<Site, Box<dyn Error>> {
     let (bindings, sources) = (module.with_file_name("pkg"), Path::new(env!("CARGO_MANIFEST_DIR")));
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(module).web(true)?.omit_default_module_path(false).generate(&bindings)?;
-    let paths =
-        ["index.html", "test/index.html", "test/test.js", "pkg/tiles.js", "pkg/tiles_bg.wasm"];
+    let paths = [
+        "index.html",
+        "test/index.html",
+        "test/test.js",
+        "test/bench.js",
+        "pkg/tiles.js",
+        "pkg/tiles_bg.wasm",
+    ];
     let load = |path: &'static str| {
         let file = path.strip_prefix("pkg/").map_or(sources.join(path), |name| bindings.join(name));
         Ok((path, fs::read(file)?))
@@ -94,6 +102,9 @@ fn answer(
         Some("wasm") => "application/wasm",
         _ => "text/html",
     };
-    write!(connection, "HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n")?;
+    // Only an isolated page gets a clock fine enough for the benchmark.
+    let isolation =
+        "Cross-Origin-Opener-Policy: same-origin\r\nCross-Origin-Embedder-Policy: require-corp";
+    write!(connection, "HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n{isolation}\r\n\r\n")?;
     connection.write_all(body)
 }

@@ -4,6 +4,7 @@
 //! a tile its place and its red, uniforms its green, a texture its blue, and indices leave gaps.
 #![cfg(target_family = "wasm")]
 
+mod bench;
 mod checks;
 mod context;
 mod layers;

@@ -1,5 +1,5 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
-import init, { Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+import init, { Bench, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
 import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
@@ -14,6 +14,12 @@ const APIS = {
 };
 // Calls that wait for the GPU, or would swallow the page's errors. The library makes none.
 const FORBIDDEN = ["finish", "fenceSync", "clientWaitSync", "getBufferSubData", "readPixels", "getError"];
+// The vertex stream's strategy by renderer. Chromium and WebKit always give the first.
+const DEFAULTS = {
+  "WebKit WebGL": "buffer-data",
+  "ANGLE (Intel, Intel(R) HD Graphics Direct3D11 vs_5_0 ps_5_0), or similar": "buffer-data",
+  "llvmpipe, or similar": "sub-data",
+};
 
 let wasm;
 
@@ -70,7 +76,7 @@ function drawAndCheck(page, tiles, frame, side, run = side) {
 const streamTests = {
   "streams grow and draw every tile"(page, strategy) {
     const tiles = new Tiles(page.gl, strategy);
-    equal(tiles.strategy(), strategy ?? "buffer-data", "the strategy");
+    equal(tiles.strategy(), strategy, "the strategy");
     const before = [...tiles.capacities()];
     [1, 3, 7, 7, 24, 61, 5, 61, 61, 61, 61].forEach((side, i) => drawAndCheck(page, tiles, 17 * i, side));
     const grown = [...tiles.capacities()].map((bytes, i) => bytes > before[i]);
@@ -126,8 +132,17 @@ const streamTests = {
 };
 
 const contextTests = {
+  "the default strategy goes by the renderer"(page) {
+    for (const [renderer, wanted] of Object.entries(DEFAULTS)) {
+      page.gl.getParameter = (name) => (name === page.gl.RENDERER ? renderer : page.real("getParameter", name));
+      const tiles = new Tiles(page.gl);
+      equal(tiles.strategy(), wanted, `the strategy on ${renderer}`);
+      drawAndCheck(page, tiles, 3, 9);
+    }
+  },
+
   "more draws than the pool has buffers"(page) {
-    const tiles = new Tiles(page.gl);
+    const tiles = new Tiles(page.gl, "buffer-data");
     for (const frame of [0, 40]) drawAndCheck(page, tiles, frame, 67, 1);
     equal(page.calls.bufferSubData > 0, true, "whether anything spilled");
     equal(page.calls.getBufferParameter < 50, true, `whether ${page.calls.getBufferParameter} queries are few`);
@@ -242,12 +257,12 @@ async function visit(query, wanted) {
 
 export async function run() {
   wasm = await init();
-  const lines = [navigator.userAgent.match(/\w*Chrome\S+/)?.[0] ?? navigator.userAgent];
+  const lines = [];
   const attempt = async (name, test) => {
     const start = performance.now();
     await test().then(
       () => lines.push(`ok     ${name} (${Math.round(performance.now() - start)} ms)`),
-      (error) => lines.push(`FAILED ${name}: ${error.stack}`),
+      (error) => lines.push(`FAILED ${name}: ${error}\n${error.stack}`),
     );
   };
   for (const [label, api] of Object.entries(APIS)) {
@@ -263,13 +278,15 @@ export async function run() {
         }
       });
     for (const [name, test] of Object.entries(streamTests)) {
-      await onFreshContext(name, test, undefined);
-      await onFreshContext(`${name} (sub-data)`, test, "sub-data");
+      for (const strategy of ["buffer-data", "sub-data"]) await onFreshContext(`${name} (${strategy})`, test, strategy);
     }
     for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
     for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
   }
-  await attempt("the page on WebGL 2", () => visit("", "WebGL 2 · buffer-data"));
+  const { gl } = open(APIS["WebGL 2"]);
+  await attempt("the benchmark's ways draw one picture", async () => new Bench(gl, SIZE).check(2));
+  const usual = DEFAULTS[gl.getParameter(gl.RENDERER)] ?? "buffer-data";
+  await attempt(`the page on WebGL 2 (${usual})`, () => visit("", `WebGL 2 · ${usual}`));
   await attempt("the page on WebGL 1", () => visit("webgl1&strategy=sub-data", "WebGL 1 · sub-data"));
   return lines.join("\n");
 }

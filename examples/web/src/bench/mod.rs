@@ -1,0 +1,135 @@
+//! Times the streams against plain `bufferData`, on WebGL 2. The ways take turns, and a ratio is
+//! the median of those within a round.
+
+mod scene;
+mod ways;
+
+use crate::{checks, context};
+use glow_stream::glow::{self, HasContext};
+use glow_stream::{Driver, Strategy, Target};
+use scene::{Mesh, SCENES, Scene};
+use wasm_bindgen::prelude::*;
+use ways::Way;
+
+/// The frames in a sample. Only the last is waited for, so buffers are reused while in flight.
+const FRAMES: usize = 4;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance)]
+    fn now() -> f64;
+}
+
+#[wasm_bindgen]
+pub struct Bench {
+    gl: glow::Context,
+    side: i32,
+    races: Vec<Race>,
+    rounds: usize,
+}
+
+/// A scene, and every way of drawing it.
+struct Race {
+    scene: &'static Scene,
+    frames: [Vec<Mesh>; FRAMES],
+    ways: Vec<(&'static str, Way)>,
+    /// For each way, its milliseconds a frame in each round.
+    times: Vec<Vec<f64>>,
+}
+
+#[wasm_bindgen]
+impl Bench {
+    /// Sets up on a canvas of `side` by `side` pixels, a multiple of 128.
+    #[wasm_bindgen(constructor)]
+    pub fn new(context: JsValue, side: i32) -> Result<Bench, JsError> {
+        let gl = context::load(context)?;
+        // SAFETY: a new context has no pixel unpack buffer bound.
+        unsafe { context::tile_pipeline(&gl, 1) }?;
+        checks::zero_green(&gl)?;
+        let race = |scene: &'static Scene| {
+            let (frames, ways) =
+                (std::array::from_fn(|frame| scene.meshes(frame)), ways::all(&gl)?);
+            Ok(Race { scene, frames, times: vec![Vec::new(); ways.len()], ways })
+        };
+        let races = SCENES.iter().map(race).collect::<Result<_, JsError>>()?;
+        Ok(Self { gl, side, races, rounds: 0 })
+    }
+
+    /// Draws `frames` frames in every way, and fails unless each ends on the baseline's picture.
+    /// This is also the warm-up.
+    pub fn check(&mut self, frames: usize) -> Result<(), JsError> {
+        for Race { scene, frames: meshes, ways, .. } in &mut self.races {
+            let mut baseline = None;
+            for (name, way) in ways {
+                let picture = draw(&self.gl, way, meshes.iter().cycle().take(frames), self.side)?;
+                let lit = picture.iter().filter(|[red, ..]| *red != 0).count();
+                let covered = lit as f64 / picture.len() as f64 == scene.coverage();
+                if !covered || *baseline.get_or_insert_with(|| picture.clone()) != picture {
+                    return Err(JsError::new(&format!("{name} draws {} wrongly", scene.name)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes one sample of every way. Each round starts with another.
+    pub fn round(&mut self) -> Result<(), JsError> {
+        for race in &mut self.races {
+            for turn in 0..race.ways.len() {
+                let index = (turn + self.rounds) % race.ways.len();
+                let start = now();
+                draw(&self.gl, &mut race.ways[index].1, race.frames.iter(), 1)?;
+                race.times[index].push((now() - start) / FRAMES as f64);
+            }
+        }
+        self.rounds += 1;
+        Ok(())
+    }
+
+    /// The results of the rounds so far, of which there is at least one.
+    pub fn report(&self) -> String {
+        // SAFETY: a WebGL context is always current.
+        let driver = unsafe { Driver::untested(&self.gl) };
+        let [vertices, indices] = [Target::Vertex, Target::Index]
+            .map(|target| driver.strategy(target).map_or("none", Strategy::name));
+        let renderer = driver.renderer();
+        let mut lines = vec![format!("{renderer}: {vertices} for vertices, {indices} for indices")];
+        for Race { scene, ways, times, .. } in &self.races {
+            lines.push(format!("{:25} ms a frame  over plain (quartiles)", scene.name));
+            for ((name, _), own) in ways.iter().zip(times) {
+                let [_, ms, _] = quartiles(own.clone());
+                let [low, ratio, high] =
+                    quartiles(own.iter().zip(&times[0]).map(|(own, plain)| own / plain).collect());
+                lines.push(format!("  {name:23} {ms:10.2}  {ratio:10.2} ({low:.2} to {high:.2})"));
+            }
+        }
+        lines.join("\n")
+    }
+}
+
+/// Draws `frames`, and waits for them by reading `side` by `side` pixels. `finish` does not wait
+/// in every browser.
+fn draw<'a>(
+    gl: &glow::Context,
+    way: &mut Way,
+    frames: impl Iterator<Item = &'a Vec<Mesh>>,
+    side: i32,
+) -> Result<Vec<[u8; 4]>, JsError> {
+    let mut pixels = vec![[0; 4]; (side * side) as usize];
+    // SAFETY: a WebGL context is always current, and `pixels` holds the rectangle.
+    unsafe {
+        for meshes in frames {
+            gl.clear(glow::COLOR_BUFFER_BIT);
+            way(gl, meshes)?;
+            gl.flush();
+        }
+        let into = glow::PixelPackData::Slice(Some(pixels.as_flattened_mut()));
+        gl.read_pixels(0, 0, side, side, glow::RGBA, glow::UNSIGNED_BYTE, into);
+    }
+    Ok(pixels)
+}
+
+fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
+    values.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarter| values[(values.len() - 1) * quarter / 4])
+}
