@@ -8,6 +8,9 @@ use crate::{Error, glow};
 /// The most buffers in a pool. Drivers round each up to a page or more.
 const MOST_BUFFERS: usize = 4096;
 
+/// From this many slices in a frame, switching buffers can take milliseconds.
+const MANY_BUFFERS: usize = 1000;
+
 /// The buffers of one stream, given out in the same order each frame.
 #[derive(Default)]
 pub(super) struct Pool {
@@ -24,6 +27,8 @@ pub(super) struct Pool {
     age: u32,
     most_used: usize,
     padded: Vec<u8>,
+    /// Whether the log has been told about [`MANY_BUFFERS`].
+    advised: bool,
 }
 
 impl Pool {
@@ -103,6 +108,12 @@ impl Pool {
     /// or have long been idle.
     pub(super) fn end_frame(&mut self, gl: Current<'_>, budget: u64) {
         let used = std::mem::take(&mut self.used);
+        if used >= MANY_BUFFERS && !std::mem::replace(&mut self.advised, true) {
+            log::warn!(
+                "a stream made {MANY_BUFFERS} or more uploads in one frame, and buffer-data gives \
+                 each its own buffer, which is slow: gather them into one with Writer::block"
+            );
+        }
         self.most_used = self.most_used.max(used);
         self.age += 1;
         if self.held > budget {

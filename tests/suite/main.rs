@@ -3,6 +3,7 @@
 #![allow(clippy::incompatible_msrv, reason = "only the library keeps to the oldest Rust")]
 
 mod adoption;
+mod advice;
 mod bad_input;
 mod batch;
 mod checking;
