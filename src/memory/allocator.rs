@@ -137,6 +137,9 @@ impl Allocator {
 
     /// As [`Buffer::free`], where that disturbs no vertex array.
     pub(super) fn free(&self, gl: Current<'_>, buffer: Buffer) {
+        if self.again != glow::ELEMENT_ARRAY_BUFFER {
+            return buffer.free(gl, self.again);
+        }
         if buffer.size >= Buffer::LARGE && self.can_write_aside() {
             self.aside(gl, || self.respecify(gl, &mut { buffer }, &[0; 4]));
         }

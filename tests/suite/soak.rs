@@ -3,6 +3,7 @@
 use crate::support::painter::Painter;
 use crate::support::*;
 use glow_stream::Target;
+use glow_stream::glow::HasContext;
 
 /// Frames from one spike to the next: long enough for the ring to shrink in between.
 const PERIOD: usize = 1000;
@@ -19,7 +20,15 @@ fn buffers_fences_and_memory_stay_flat() {
         let mut painter = Painter::new(gl, Target::Index);
         let mut stream = build(gl, forced(Target::Index, strategy).capacity(8192));
         let mut levels = Vec::with_capacity(frames / PERIOD);
+        // The stream's list of fences grows with the GPU's worst lag, so that comes first.
+        let (stalled, fault) = lag::stalled();
+        shim::inject(fault);
         for frame in 0..frames {
+            stalled.set(frame < 130);
+            if frame % 100 == 99 {
+                // SAFETY: the context is current.
+                unsafe { gl.finish() };
+            }
             match frame % PERIOD {
                 0 => painter.frame(&mut stream, &[3000; 40]),
                 at if at % 100 == 0 => painter.frame(&mut stream, &[60, 60]),
@@ -46,8 +55,7 @@ fn buffers_fences_and_memory_stay_flat() {
             levels.iter().all(|level| (level.0, level.1) == (first.0, 8192)),
             "{strategy}: {levels:?}"
         );
-        // The records of fences follow the GPU's worst lag. A byte a frame would pass this.
-        assert!(last.2 <= first.2 + 65_536, "{strategy} grew on the heap: {levels:?}");
+        assert!(last.2 <= first.2, "{strategy} grew on the heap: {levels:?}");
         assert_eq!(stream.stats().total.shrinks as usize, frames / PERIOD);
         painter.finish(stream);
         assert!(shim::real(|real| real.buffers.is_empty() && real.fences.is_empty()), "{strategy}");

@@ -57,6 +57,8 @@ pub(super) struct Stage {
     vertex_array: Option<glow::VertexArray>,
     /// The buffer that streamed colours are read from.
     pointed_at: Option<glow::Buffer>,
+    /// Whether buffers come and go, so that a name says nothing.
+    pub(super) names_recur: bool,
 }
 
 impl Stage {
@@ -130,7 +132,8 @@ impl Stage {
         unsafe {
             // A fresh one each time, so that a check inherits nothing from one that failed.
             self.vertex_array.take().into_iter().for_each(|old| gl.delete_vertex_array(old));
-            (self.vertex_array, self.pointed_at) = (Some(gl.create_vertex_array()?), None);
+            self.vertex_array = Some(gl.create_vertex_array()?);
+            (self.pointed_at, self.names_recur) = (None, false);
             gl.bind_vertex_array(self.vertex_array);
             if self.palette.is_none() {
                 self.palette = Some(gl.create_buffer()?);
@@ -220,7 +223,7 @@ impl Stage {
 
     /// Re-points only for a new buffer name: the least that GL requires, and hardest on a driver.
     fn point_at(&mut self, gl: Current<'_>, slice: Slice) {
-        if self.pointed_at.replace(slice.buffer()) != self.pointed_at {
+        if self.pointed_at.replace(slice.buffer()) != self.pointed_at || self.names_recur {
             // SAFETY: the context is current, and the stage's vertex array is bound.
             unsafe {
                 gl.bind_buffer(glow::ARRAY_BUFFER, self.pointed_at);

@@ -127,6 +127,7 @@ impl Trial<'_> {
 
     fn stream_untidily(&mut self, stream: &mut StreamBuffer) -> Result<(), Failure> {
         let (len, step) = shape(stream);
+        self.stage.names_recur = true;
         for frame in UNTIDY_FRAMES {
             stream.end_frame(&self.gl)?;
             let sizes: Vec<_> = frame.iter().map(|gap| gap.next_multiple_of(step) + len).collect();

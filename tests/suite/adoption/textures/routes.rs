@@ -5,7 +5,7 @@ use super::{noise, scribble, upload};
 use crate::support::shim::{Call, Real};
 use crate::support::*;
 use glow_stream::texture::{Builder, Route, TextureStream};
-use glow_stream::{StreamBuffer, Target, glow};
+use glow_stream::{Strategy, StreamBuffer, Target, glow};
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::rc::Rc;
@@ -29,18 +29,11 @@ fn offsets(action: impl FnOnce()) -> Vec<Option<usize>> {
     seen.take()
 }
 
-fn has_pixel_buffers(gl: &glow::Context) -> bool {
-    let has = targets(gl).contains(&Target::PixelUnpack);
-    if !has {
-        lacking("pixel buffers");
-    }
-    has
-}
-
 #[test]
 fn the_route_follows_the_choice_and_the_driver() {
     let context = context();
-    if !has_pixel_buffers(context.gl()) {
+    // The disguise claims all that goes with it.
+    if !has(context.gl(), Strategy::Persistent) {
         return;
     }
     let drivers: [(&CStr, bool); 5] = [
@@ -99,7 +92,8 @@ fn any_rectangle_arrives_by_each_route_however_small_the_stream() {
 #[test]
 fn a_pixel_buffer_is_aligned_to_its_pixels_and_on_angle_has_no_padding() {
     let context = context();
-    if !has_pixel_buffers(context.gl()) {
+    // The disguise claims all that goes with it.
+    if !has(context.gl(), Strategy::Persistent) {
         return;
     }
     let disguise = disguise::as_maker(context.gl(), c"ANGLE (Intel, Direct3D11)");
