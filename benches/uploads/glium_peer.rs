@@ -9,12 +9,12 @@ use glium::uniforms::{EmptyUniforms, UniformBuffer};
 use glium::{Surface, VertexBuffer, implement_uniform_block, implement_vertex, uniform};
 use glow_stream::Target;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::headless::{Api, Context};
 use std::ffi::{CString, c_void};
 use std::rc::Rc;
 use std::time::Duration;
 use support::Screen;
 use support::glsl::{self, shader};
+use support::headless::{Api, Context};
 
 struct Headless(Rc<Context>);
 

@@ -4,10 +4,10 @@ use crate::work::{has, set_stage};
 use common::{contender, race, timed};
 use criterion::Criterion;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::headless::{Api, Context};
 use glow_stream::{Strategy, StreamBuffer, Target};
 use std::time::Duration;
 use support::Screen;
+use support::headless::{Api, Context};
 
 /// Times `work` on a context that has compiled nothing yet.
 fn on_a_new_context(work: impl Fn(&glow::Context)) -> Duration {
