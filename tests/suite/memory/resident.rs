@@ -13,6 +13,15 @@ use glow_stream::{StreamBuffer, Target, VertexArray};
 const ITEMS: usize = 400_000;
 
 fn resident() -> usize {
+    // Whether glibc keeps free pages in the middle of its heap is a matter of chance.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's signature, and the function may be called at any time.
+        unsafe extern "C" {
+            safe fn malloc_trim(keep: usize) -> i32;
+        }
+        malloc_trim(0);
+    }
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
     line.trim().trim_end_matches(" kB").parse::<usize>().unwrap() << 10
