@@ -99,9 +99,9 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
             || driver.is_angle()
             || driver.platform != Platform::Other
             || matches!(driver.maker(), Some(Maker::Imagination | Maker::Qualcomm)),
-        // Mesa 22.3.6 has only the first of these, and 26.2.3 only the second. The versions between
-        // have not been tried, so they get both remedies.
-        hasty_fences: zink && driver.mesa().is_none_or(|major| major < 26),
+        // Mesa 22.3.6 has only the first of these, 25.0.7 neither, and 26.2.3 only the second. Other
+        // versions have not been tried, and the race is rare, so all after 22 get its remedy.
+        hasty_fences: zink && driver.mesa().is_none_or(|major| major < 25),
         racy_fences: zink && driver.mesa().is_none_or(|major| major > 22),
     }
 }

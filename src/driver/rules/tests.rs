@@ -123,6 +123,7 @@ fn crashes_are_worked_around() {
     for (version, hasty_fences, racy_fences) in [
         ("4.6 (Core Profile) Mesa 22.3.6", true, false),
         ("OpenGL ES 3.2 Mesa 24.2.8-1ubuntu1~24.04.1", true, true),
+        ("4.6 (Core Profile) Mesa 25.0.7-2~bpo12+1", false, true),
         ("4.6 (Core Profile) Mesa 26.2.3", false, true),
         ("4.6", true, true),
     ] {
