@@ -15,8 +15,7 @@ pub enum Target {
     /// One stream can hold both, of any types:
     ///
     /// ```no_run
-    /// # use glow_stream::glow::{self, HasContext};
-    /// # use glow_stream::{Attribute, Error, StreamBuffer, Target, VertexArray};
+    /// # use glow_stream::{glow, Attribute, Error, StreamBuffer, Target, VertexArray};
     /// # unsafe fn f(gl: &glow::Context) -> Result<(), Error> { unsafe {
     /// # let (corners, places) = ([[0.0f32; 2]; 4], [[0.0f32; 3]; 100]);
     /// let mut stream = StreamBuffer::new(gl, Target::Vertex)?;
@@ -27,9 +26,7 @@ pub enum Target {
     /// // Each frame:
     /// let (quad, instances) = (stream.push(gl, &corners)?, stream.push(gl, &places)?);
     /// layout.bind(gl);
-    /// layout.set_vertices(gl, quad);
-    /// layout.set_instances(gl, instances);
-    /// gl.draw_arrays_instanced(glow::TRIANGLE_STRIP, 0, quad.count(), instances.count());
+    /// layout.draw_instanced(gl, glow::TRIANGLE_STRIP, quad, instances)?;
     /// stream.end_frame(gl)?;
     /// # Ok(()) } }
     /// ```
@@ -61,8 +58,7 @@ pub enum Target {
     /// // layout(std140) uniform Model { mat4 to_world; }, on binding 0
     /// for to_world in models {
     ///     let block = uniforms.push(gl, to_world)?;
-    ///     let buffer = Some(block.buffer());
-    ///     gl.bind_buffer_range(glow::UNIFORM_BUFFER, 0, buffer, block.offset(), block.size());
+    ///     uniforms.bind(gl, 0, block)?;
     ///     gl.draw_arrays(glow::TRIANGLES, 0, 36);
     /// }
     /// # Ok(()) } }
@@ -80,8 +76,7 @@ pub enum Target {
     /// // layout(std430, binding = 0) readonly buffer Lights { vec4 lights[]; };
     /// let lights = storage.push(gl, lights)?;
     /// if !lights.is_empty() {
-    ///     let (buffer, offset, size) = (lights.buffer(), lights.offset(), lights.size());
-    ///     gl.bind_buffer_range(glow::SHADER_STORAGE_BUFFER, 0, Some(buffer), offset, size);
+    ///     storage.bind(gl, 0, lights)?;
     ///     gl.draw_arrays(glow::TRIANGLES, 0, 3);
     /// }
     /// # Ok(()) } }
@@ -105,8 +100,8 @@ pub enum Target {
     Indirect,
     /// Pixels on their way to a texture: `PIXEL_UNPACK_BUFFER`. Needs GL 2.1, ES 3.0 or WebGL 2.
     ///
-    /// [`TextureStream`](crate::texture::TextureStream) covers flat images. For others, such as a
-    /// layer of an array texture, pass the slice's offset in place of a pointer:
+    /// [`TextureStream`](crate::texture::TextureStream) does the whole upload. With a call of your
+    /// own, pass the slice's offset in place of a pointer:
     ///
     /// ```no_run
     /// # use glow_stream::glow::{self, HasContext};

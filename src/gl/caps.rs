@@ -66,6 +66,7 @@ features! {
     /// Instances, `gl_VertexID` and sampler objects.
     gl_3_3: since((3, 3), (3, 0)),
     instancing: gl_3_3 || has("ANGLE_instanced_arrays"),
+    bgra_attributes: since((3, 2), NEVER) || arb("GL_ARB_vertex_array_bgra"),
     /// Integer attributes, and `RASTERIZER_DISCARD`.
     gl_3_0: since((3, 0), (3, 0)),
     #[cfg_attr(not(feature = "sprite"), expect(dead_code))]

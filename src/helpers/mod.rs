@@ -1,5 +1,6 @@
-//! Putting slices to use: as vertices, as pixels, and as the source of a copy.
+//! Putting slices to use: as vertices, as blocks, as pixels, and as the source of a copy.
 
+mod bind;
 mod copy;
 pub mod texture;
 pub(crate) mod vertex;

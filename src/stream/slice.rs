@@ -1,9 +1,13 @@
 //! Where pushed data lies.
 
-use super::checking;
-use crate::glow;
+use super::{StreamBuffer, checking};
 use crate::memory::{CHECKED_ID, Storage};
-use std::sync::atomic::{AtomicU32, Ordering};
+use crate::{Error, glow};
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+/// The stamp of a slice of the caller's own buffer, which belongs to no frame.
+const LASTING: u32 = 0;
 
 /// A number that counts up over the process. A slice has its frame's, or in checking mode that of
 /// the writer that made it.
@@ -32,6 +36,8 @@ impl Place {
 /// It can be drawn at once, any number of times, until its stream's next
 /// [`end_frame`](crate::StreamBuffer::end_frame). The buffer can differ from one slice to the next.
 /// Numbers are `i32`, as glow takes them.
+///
+/// [`of_buffer`](Self::of_buffer) describes a buffer of your own in the same terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slice {
     place: Place,
@@ -52,6 +58,41 @@ impl Slice {
             stride: stride as u32,
             stamp,
         }
+    }
+
+    /// `bytes` of a buffer of your own, as elements of `stride` bytes: a static mesh, its indices,
+    /// or room to [copy into](Self::copy_into). It makes no GL call.
+    ///
+    /// A [`VertexArray`](crate::VertexArray) takes it like any slice. It belongs to no frame: where
+    /// a call needs a slice of this frame, this one will do for as long as the buffer is not deleted
+    /// and holds those bytes. Each call gives a new [`storage_id`](Self::storage_id), so describe a
+    /// buffer once and take [ranges](Self::range) of that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless `bytes` is a whole number of elements, and ends below 2 GiB.
+    pub fn of_buffer(
+        buffer: glow::Buffer,
+        bytes: Range<usize>,
+        stride: usize,
+    ) -> Result<Self, Error> {
+        // Far above any id that a stream reaches, and below the flags.
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 56);
+        let is_in_reach = bytes.start <= bytes.end && bytes.end.max(stride) <= i32::MAX as usize;
+        if !is_in_reach || stride == 0 || !bytes.len().is_multiple_of(stride) {
+            return Err(Error::invalid(format!(
+                "bytes {bytes:?} are not a whole number of {stride}-byte elements below 2 GiB"
+            )));
+        }
+        let storage = Storage { buffer, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) };
+        let (place, len) = (Place::new(storage, bytes.start as u64), bytes.len() as u64);
+        Ok(Self::new(place, len, len, stride as u64, LASTING))
+    }
+
+    /// Whether it is of the caller's own buffer.
+    #[inline(always)]
+    pub(crate) fn is_lasting(self) -> bool {
+        self.stamp == LASTING
     }
 
     #[inline(always)]
@@ -99,13 +140,14 @@ impl Slice {
     }
 
     /// Bytes from the start of the buffer: a multiple of the element size and of 4, or, for uniform
-    /// and storage streams, of the driver's alignment for ranges.
+    /// and storage streams, of the driver's alignment for ranges. A [`range`](Self::range) starts
+    /// a whole number of elements further on.
     #[inline(always)]
     pub fn offset(self) -> i32 {
         self.place.offset as i32
     }
 
-    /// The length in bytes. For a uniform stream it is rounded up to 16.
+    /// The length in bytes. What a uniform stream gives out is rounded up to 16.
     #[inline(always)]
     pub fn size(self) -> i32 {
         self.size as i32
@@ -146,6 +188,46 @@ impl Slice {
         self.count == 0
     }
 
+    /// Some of the elements, so that many draws can come from one upload. It makes no GL call.
+    ///
+    /// ```no_run
+    /// # use glow_stream::{glow, Error, StreamBuffer, VertexArray};
+    /// # unsafe fn f(gl: &glow::Context, stream: &mut StreamBuffer, layout: &mut VertexArray)
+    /// # -> Result<(), Error> { unsafe {
+    /// let both = stream.push(gl, &[[0.0f32; 2]; 10])?;
+    /// layout.draw(gl, glow::TRIANGLE_FAN, both.range(..6));
+    /// layout.draw(gl, glow::TRIANGLE_STRIP, both.range(6..));
+    /// # Ok(()) } }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the range runs backwards or past [`count`](Self::count).
+    #[inline]
+    #[must_use]
+    #[track_caller]
+    pub fn range(self, elements: impl RangeBounds<usize>) -> Self {
+        let start = match elements.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match elements.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.count as usize,
+        };
+        if start > end || end > self.count as usize {
+            outside(start..end, self.count);
+        }
+        let (skipped, count) = (start as u32 * self.stride, (end - start) as u32);
+        // The last element keeps any padding that follows it.
+        let is_tail = count != 0 && end == self.count as usize;
+        let size = if is_tail { self.size - skipped } else { count * self.stride };
+        let offset = if count == 0 { 0 } else { self.place.offset + skipped };
+        Self { place: Place { offset, ..self.place }, size, count, ..self }
+    }
+
     /// The slice of one [`block`](crate::Writer::block) of the writer that made this slice.
     ///
     /// # Panics
@@ -164,6 +246,20 @@ impl Slice {
     }
 }
 
+impl StreamBuffer {
+    /// Whether `slice` has the marks of this stream's present frame, or belongs to no frame.
+    #[inline(always)]
+    pub(crate) fn can_use(&self, slice: Slice) -> Result<bool, Error> {
+        // In checking mode a writer's slice has a stamp of its own.
+        let is_a_writers =
+            || self.arena.is_checked() && slice.is_checked() && slice.is_later_than(self.stamp);
+        match self.arena.is_alive() {
+            true => Ok(slice.stamp == self.stamp || slice.is_lasting() || is_a_writers()),
+            false => Err(Error::Destroyed),
+        }
+    }
+}
+
 /// One [`block`](crate::Writer::block) of an upload. [`Slice::part`] makes a slice of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
@@ -173,6 +269,12 @@ pub struct Part {
     pub(super) stride: u32,
     /// The writer's stamp in checking mode, and otherwise 0.
     pub(super) writer: u32,
+}
+
+#[cold]
+#[track_caller]
+fn outside(elements: Range<usize>, count: u32) -> ! {
+    panic!("elements {elements:?} are not a range of a slice of {count}")
 }
 
 #[cold]

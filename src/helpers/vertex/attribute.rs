@@ -16,7 +16,10 @@ pub struct Attribute {
     data_type: u32,
     offset: usize,
     reading: Reading,
+    is_bgra: bool,
+    columns: u32,
     pub(super) per_instance: bool,
+    pub(super) source: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +42,10 @@ impl Attribute {
             data_type,
             offset,
             reading: Reading::Float,
+            is_bgra: false,
+            columns: 1,
             per_instance: false,
+            source: 0,
         }
     }
 
@@ -55,14 +61,71 @@ impl Attribute {
         Self { reading: Reading::Integer, ..self }
     }
 
-    /// Reads from the slice given to [`set_instances`](super::VertexArray::set_instances), once for
-    /// each instance. Needs GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`.
+    /// Four normalized values that lie as blue, green, red and alpha, which the shader reads as RGBA.
+    /// They are `UNSIGNED_BYTE`s or a `2_10_10_10` type. Needs GL 3.2: on ES and the web, read them
+    /// as they lie and write `.bgra` in the shader.
+    #[must_use]
+    pub const fn bgra(self) -> Self {
+        Self { is_bgra: true, ..self }
+    }
+
+    /// A matrix of 1 to 4 such columns. They follow one another with no gap, and each takes the
+    /// next location. A `mat4` is `Attribute::new(location, 4, glow::FLOAT, offset).columns(4)`.
+    #[must_use]
+    pub const fn columns(self, columns: u32) -> Self {
+        Self { columns, ..self }
+    }
+
+    /// Reads from the slice that [`set_source`](super::VertexArray::set_source) is given under this
+    /// number. The default, 0, is the draw's own vertices or instances.
+    #[must_use]
+    pub const fn source(self, source: u32) -> Self {
+        Self { source, ..self }
+    }
+
+    /// Reads from the instances of a [draw](super::VertexArray::draw_instanced), once for each.
+    /// Needs GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`.
     #[must_use]
     pub const fn per_instance(self) -> Self {
         Self { per_instance: true, ..self }
     }
 
-    pub(super) fn check(&self, caps: &Caps, locations: u32) -> Result<(), Error> {
+    /// Checks `attributes`, and gives one for each location that they take.
+    pub(super) fn checked(
+        attributes: &[Self],
+        caps: &Caps,
+        locations: u32,
+    ) -> Result<Vec<Self>, Error> {
+        let mut columns = Vec::<Self>::new();
+        for attribute in attributes {
+            let Self { location, offset, columns: count, .. } = *attribute;
+            if !(1..=4).contains(&count) {
+                return Err(attribute.invalid(format!("has {count} columns, and takes 1 to 4")));
+            }
+            // The first column is checked before any sum that could overflow.
+            for index in 0..count {
+                let offset = offset + index as usize * attribute.column_size()?;
+                let column = Self { location: location + index, offset, ..*attribute };
+                column.check(caps, locations)?;
+                columns.iter().try_for_each(|earlier| column.check_beside(earlier))?;
+                columns.push(column);
+            }
+        }
+        Ok(columns)
+    }
+
+    fn check_beside(&self, other: &Self) -> Result<(), Error> {
+        let source = self.source;
+        if self.location == other.location && self.columns.max(other.columns) > 1 {
+            Err(self.invalid("is given twice: a matrix takes a location for each column".into()))
+        } else if source != 0 && source == other.source && self.per_instance != other.per_instance {
+            Err(self.invalid(format!("makes source {source} both per vertex and per instance")))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check(&self, caps: &Caps, locations: u32) -> Result<(), Error> {
         let Self { location, components, data_type, offset, reading, .. } = *self;
         let kind = self.kind()?;
         if !kind.components.contains(&components) {
@@ -85,7 +148,16 @@ impl Attribute {
                 self.invalid(format!("is an integer, and data type {data_type:#06x} is not"))
             );
         }
-        let lack = if self.per_instance && !caps.instancing {
+        let can_swap = data_type == glow::UNSIGNED_BYTE || kind.is_packed();
+        if self.is_bgra && !(can_swap && components == 4 && reading != Reading::Integer) {
+            return Err(self.invalid(format!(
+                "is BGRA, which takes 4 normalized components of UNSIGNED_BYTE or a 2_10_10_10 \
+                 type, and has {components} of {data_type:#06x}"
+            )));
+        }
+        let lack = if self.is_bgra && !caps.bgra_attributes {
+            "is BGRA, which needs GL 3.2 (or `.bgra` in the shader instead)".to_owned()
+        } else if self.per_instance && !caps.instancing {
             "is per instance, which needs GL 3.3 or ES 3.0".to_owned()
         } else if reading == Reading::Integer && !caps.gl_3_0 {
             "is an integer, which needs GL 3.0 or ES 3.0".to_owned()
@@ -101,11 +173,12 @@ impl Attribute {
     #[cfg(feature = "batch")]
     pub(crate) fn check_vertex(&self, size: usize) -> Result<(), Error> {
         let kind = self.kind()?;
-        let values = if *kind.components.start() > 1 { 1 } else { self.components.clamp(0, 4) };
-        let end = self.offset.saturating_add(values as usize * kind.bytes);
+        let end = self.offset.saturating_add(self.columns.min(4) as usize * self.column_size()?);
         let largest = if cfg!(web) { 255 } else { LARGEST_ELEMENT };
         Err(self.invalid(if self.per_instance {
             "is per instance, and a batch has only vertices".to_owned()
+        } else if self.source != 0 {
+            format!("reads source {}, and a batch has only its vertices", self.source)
         } else if end > size {
             format!("ends at byte {end}, and a vertex has {size}")
         } else if size > largest || !size.is_multiple_of(kind.bytes) {
@@ -127,12 +200,18 @@ impl Attribute {
             if reading == Reading::Integer {
                 gl.vertex_attrib_pointer_i32(location, components, data_type, stride, offset);
             } else {
-                let scaled = reading == Reading::Normalized;
+                let scaled = reading == Reading::Normalized || self.is_bgra;
+                let components = if self.is_bgra { glow::BGRA as i32 } else { components };
                 gl.vertex_attrib_pointer_f32(
                     location, components, data_type, scaled, stride, offset,
                 );
             }
         }
+    }
+
+    fn column_size(&self) -> Result<usize, Error> {
+        let kind = self.kind()?;
+        Ok(kind.bytes * if kind.is_packed() { 1 } else { self.components.clamp(0, 4) as usize })
     }
 
     fn kind(&self) -> Result<Kind, Error> {
@@ -166,4 +245,10 @@ struct Kind {
     /// A packed type has only one number of components, and holds them in one value.
     components: std::ops::RangeInclusive<i32>,
     is_integer: bool,
+}
+
+impl Kind {
+    fn is_packed(&self) -> bool {
+        *self.components.start() > 1
+    }
 }

@@ -46,6 +46,8 @@ impl Extras {
         match self {
             Self::Present => false,
             Self::Absent => true,
+            // Such a slice says nothing of when a frame begins, so there is no cheap time to ask.
+            Self::NotSeen { .. } if slice.is_lasting() => false,
             Self::NotSeen { first_draws, frame, .. } => {
                 let is_due = *first_draws > 0 || slice.is_later_than(*frame);
                 !(is_due || slice.is_checked()) || self.ask(gl, slice)

@@ -20,12 +20,31 @@ struct Pointer {
     base: i32,
 }
 
+/// Which of a layout's pointers: those of a draw's own slices, and then one for each [`Source`].
+type Group = usize;
+const VERTICES: Group = 0;
+const INSTANCES: Group = 1;
+const SOURCES: Group = 2;
+
+/// A slice that attributes read beside those of the draw.
+#[derive(Clone, Copy, Debug)]
+struct Source {
+    number: u32,
+    per_instance: bool,
+    slice: Option<Slice>,
+    pointer: Option<Pointer>,
+}
+
 /// A vertex layout that follows slices from buffer to buffer.
 ///
 /// It re-points attributes only when it must: when the storage changes, or when a draw cannot simply
 /// start further on. It owns a vertex array object where the context has them, and does without
-/// elsewhere. Attributes of your own, from static buffers, can be added to it while it is bound:
-/// their vertex 0 goes with the first of each slice. See [`own_attributes`](Self::own_attributes).
+/// elsewhere.
+///
+/// Any slice may be [of a buffer of your own](Slice::of_buffer), such as a static mesh, and
+/// attributes that are not interleaved come from [further sources](Self::set_source). You can also
+/// point attributes of your own while it is bound: their vertex 0 goes with the first of each
+/// slice. See [`own_attributes`](Self::own_attributes).
 ///
 /// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex
 /// array. They change `ARRAY_BUFFER`. `gl_VertexID` may include a slice's offset, which differs
@@ -37,18 +56,21 @@ struct Pointer {
 /// destroyed; and slices of this frame, whose elements hold the attributes, keep them aligned, and
 /// have at most 2,048 bytes, or 255 on the web. Indices must lie within their vertices.
 ///
-/// A draw reads every attribute. So if some are per instance, [`set_instances`](Self::set_instances)
-/// comes first, after `bind` and in the same frame, with a slice that covers the instances drawn.
+/// A draw reads every attribute. So if some are per instance and the draw is given no instances,
+/// [`set_instances`](Self::set_instances) comes first, after `bind` and in the same frame, with a
+/// slice that covers the instances drawn. The slice of each further source is of this frame too.
 #[derive(Debug)]
 pub struct VertexArray {
     object: Option<Arc<glow::VertexArray>>,
     extras: Extras,
+    /// One for each location.
     attributes: Vec<Attribute>,
+    sources: Vec<Source>,
     base_vertex: bool,
+    instancing: bool,
     /// Whether `object` has its attributes enabled.
     enabled: bool,
-    /// For the per-vertex attributes, then for the per-instance ones.
-    pointers: [Option<Pointer>; 2],
+    pointers: [Option<Pointer>; SOURCES],
     /// The storage id of the last indices.
     indices: u64,
 }
@@ -68,18 +90,26 @@ impl VertexArray {
         let caps = Caps::of(gl);
         // SAFETY: the context is current.
         let locations = unsafe { gl.get_parameter_i32(glow::MAX_VERTEX_ATTRIBS) }.max(8) as u32;
-        attributes.iter().try_for_each(|attribute| attribute.check(&caps, locations))?;
+        let attributes = Attribute::checked(attributes, &caps, locations)?;
+        let mut sources = Vec::<Source>::new();
+        for &Attribute { source: number, per_instance, .. } in &attributes {
+            if number != 0 && sources.iter().all(|known| known.number != number) {
+                sources.push(Source { number, per_instance, slice: None, pointer: None });
+            }
+        }
         // SAFETY: the context is current, and has vertex array objects.
         let object = caps.vertex_arrays.then(|| unsafe { gl.create_vertex_array() });
         Ok(Self {
             object: object.transpose().map_err(Error::driver)?.map(Arc::new),
             extras: match cfg!(web) && !caps.vertex_arrays {
                 true => Extras::Present,
-                false => Extras::new(attributes, locations, caps.instancing),
+                false => Extras::new(&attributes, locations, caps.instancing),
             },
             indices: 0,
-            attributes: attributes.to_vec(),
+            attributes,
+            sources,
             base_vertex: caps.base_vertex,
+            instancing: caps.instancing,
             enabled: false,
             pointers: [None; 2],
         })
@@ -91,6 +121,7 @@ impl VertexArray {
     /// asks before each of its first few draws and then before the first of each frame, and once it
     /// has seen one it always re-points. So pass `true` if you add one only late and only in the
     /// middle of a frame, and `false` to spare a driver with a thread of its own the queries.
+    /// Slices of [your own buffers](Slice::of_buffer) are drawn the fast way only after `false`.
     #[must_use]
     pub fn own_attributes(self, has_any: bool) -> Self {
         Self { extras: if has_any { Extras::Present } else { Extras::Absent }, ..self }
@@ -112,6 +143,7 @@ impl VertexArray {
                 self.extras.mark(Current::new(gl));
             }
             self.pointers = [None; 2];
+            self.sources.iter_mut().for_each(|source| source.pointer = None);
             for attribute in &self.attributes {
                 gl.enable_vertex_attrib_array(attribute.location);
                 if attribute.per_instance {
@@ -153,7 +185,7 @@ impl VertexArray {
         if !vertices.is_empty() {
             // SAFETY: the caller keeps the type's contract.
             unsafe {
-                let first = self.aim(Current::new(gl), vertices, true);
+                let first = self.aim(Current::new(gl), vertices, 1, true);
                 gl.draw_arrays(mode, first, vertices.count());
             }
         }
@@ -178,30 +210,139 @@ impl VertexArray {
         vertices: Slice,
         indices: Slice,
     ) {
-        let index_type = match indices.stride() {
-            1 => glow::UNSIGNED_BYTE,
-            2 => glow::UNSIGNED_SHORT,
-            4 => glow::UNSIGNED_INT,
-            other => panic!("an index has 1, 2 or 4 bytes, and these have {other}"),
-        };
+        let index_type = index_type(indices);
         if vertices.is_empty() || indices.is_empty() {
             return;
         }
         let (count, offset) = (indices.count(), indices.offset());
         // SAFETY: the caller keeps the type's contract, and base vertex is used only if advertised.
         unsafe {
-            let first = self.aim(Current::new(gl), vertices, self.base_vertex);
-            if std::mem::replace(&mut self.indices, indices.storage_id()) != self.indices {
-                self.object.iter().for_each(|object| memory::hold(self.indices, object));
-            }
-            // Not cached, since an index stream may rebind it in any call.
-            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.buffer()));
+            let first = self.aim(Current::new(gl), vertices, 1, self.base_vertex);
+            self.bind_indices(Current::new(gl), indices);
             if self.base_vertex {
                 gl.draw_elements_base_vertex(mode, count, index_type, offset, first);
             } else {
                 gl.draw_elements(mode, count, index_type, offset);
             }
         }
+    }
+
+    /// Draws `vertices` once for each of `instances`.
+    ///
+    /// If no attribute reads the instances they give only their number, and can be a uniform or
+    /// storage slice that the shader indexes by `gl_InstanceID`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] before GL 3.3 and ES 3.0, and on WebGL 1 without
+    /// `ANGLE_instanced_arrays`.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    #[inline]
+    #[track_caller]
+    pub unsafe fn draw_instanced(
+        &mut self,
+        gl: &glow::Context,
+        mode: u32,
+        vertices: Slice,
+        instances: Slice,
+    ) -> Result<(), Error> {
+        self.check_instancing(gl)?;
+        if !vertices.is_empty() && !instances.is_empty() {
+            // SAFETY: the caller keeps the type's contract, and the context has instancing.
+            unsafe {
+                self.set_instances(gl, instances);
+                let first = self.aim(Current::new(gl), vertices, instances.count(), true);
+                gl.draw_arrays_instanced(mode, first, vertices.count(), instances.count());
+            }
+        }
+        Ok(())
+    }
+
+    /// Draws `indices`, which count from the start of `vertices`, once for each of `instances`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`draw_instanced`](Self::draw_instanced).
+    ///
+    /// # Panics
+    ///
+    /// As [`draw_indexed`](Self::draw_indexed) does.
+    ///
+    /// # Safety
+    ///
+    /// As for `draw_indexed`.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn draw_indexed_instanced(
+        &mut self,
+        gl: &glow::Context,
+        mode: u32,
+        vertices: Slice,
+        indices: Slice,
+        instances: Slice,
+    ) -> Result<(), Error> {
+        let kind = index_type(indices);
+        self.check_instancing(gl)?;
+        if vertices.is_empty() || indices.is_empty() || instances.is_empty() {
+            return Ok(());
+        }
+        let (count, offset, times) = (indices.count(), indices.offset(), instances.count());
+        // SAFETY: the caller keeps the type's contract, the context has instancing, and base vertex
+        // is used only if advertised.
+        unsafe {
+            self.set_instances(gl, instances);
+            let first = self.aim(Current::new(gl), vertices, times, self.base_vertex);
+            self.bind_indices(Current::new(gl), indices);
+            if self.base_vertex {
+                gl.draw_elements_instanced_base_vertex(mode, count, kind, offset, times, first);
+            } else {
+                gl.draw_elements_instanced(mode, count, kind, offset, times);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the attributes of a further [`source`](Attribute::source) their slice. Its first
+    /// element goes with the first vertex, or instance, of each later draw.
+    ///
+    /// The layout's draws remember it, so a slice of your own buffer is set once. Before a draw call
+    /// of your own, set it again after each `bind`.
+    ///
+    /// ```no_run
+    /// # use glow_stream::{glow, Attribute, Error, Slice, StreamBuffer, VertexArray};
+    /// # unsafe fn f(gl: &glow::Context, stream: &mut StreamBuffer, static_uvs: glow::Buffer)
+    /// # -> Result<(), Error> { unsafe {
+    /// # let positions = [[0.0f32; 3]; 300];
+    /// let uv = Attribute::new(1, 2, glow::FLOAT, 0).source(1);
+    /// let mut layout = VertexArray::new(gl, &[Attribute::new(0, 3, glow::FLOAT, 0), uv])?;
+    /// layout.bind(gl);
+    /// layout.set_source(gl, 1, Slice::of_buffer(static_uvs, 0..300 * 8, 8)?);
+    ///
+    /// // Each frame:
+    /// layout.bind(gl);
+    /// layout.draw(gl, glow::TRIANGLES, stream.push(gl, &positions)?);
+    /// # Ok(()) } }
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `source` is 0, or no attribute has it. A draw panics if a source has not been set, or has
+    /// fewer elements than the draw has vertices, or instances.
+    ///
+    /// # Safety
+    ///
+    /// See [the type](Self#safety).
+    #[track_caller]
+    pub unsafe fn set_source(&mut self, gl: &glow::Context, source: u32, slice: Slice) {
+        let Some(index) = self.sources.iter().position(|known| known.number == source) else {
+            panic!("no attribute of the layout has the further source {source}");
+        };
+        self.sources[index].slice = Some(slice);
+        // SAFETY: the caller keeps the type's contract.
+        unsafe { self.point(Current::new(gl), SOURCES + index, slice, slice.offset()) }
     }
 
     /// Makes the first of `vertices` vertex 0, for a draw call of your own.
@@ -213,7 +354,7 @@ impl VertexArray {
     #[track_caller]
     pub unsafe fn set_vertices(&mut self, gl: &glow::Context, vertices: Slice) {
         // SAFETY: the caller keeps the type's contract.
-        unsafe { self.point(Current::new(gl), false, vertices, vertices.offset()) }
+        unsafe { self.point(Current::new(gl), VERTICES, vertices, vertices.offset()) }
     }
 
     /// Makes the first of `instances` instance 0, for an instanced draw call of your own.
@@ -225,7 +366,7 @@ impl VertexArray {
     #[track_caller]
     pub unsafe fn set_instances(&mut self, gl: &glow::Context, instances: Slice) {
         // SAFETY: the caller keeps the type's contract.
-        unsafe { self.point(Current::new(gl), true, instances, instances.offset()) }
+        unsafe { self.point(Current::new(gl), INSTANCES, instances, instances.offset()) }
     }
 
     /// Deletes the vertex array object. A second call does nothing. If the context is gone, just
@@ -250,33 +391,80 @@ impl VertexArray {
     ) {
         self.repoint(
             gl,
-            false,
+            VERTICES,
             Pointer { storage_id: storage.id, buffer: storage.buffer, stride, base },
         );
+    }
+
+    #[inline]
+    fn check_instancing(&self, gl: &glow::Context) -> Result<(), Error> {
+        self.instancing.then_some(()).ok_or_else(|| {
+            let caps = Caps::of(gl);
+            Error::unsupported(format!("instances need GL 3.3 or ES 3.0, and this is {caps}"))
+        })
     }
 
     /// Readies the attributes for a draw of `vertices`, and gives the vertex to start it at.
     #[inline]
     #[track_caller]
-    fn aim(&mut self, gl: Current<'_>, vertices: Slice, can_shift: bool) -> i32 {
+    fn aim(&mut self, gl: Current<'_>, vertices: Slice, instances: i32, can_shift: bool) -> i32 {
+        let is_alone = self.sources.is_empty() || self.aim_sources(gl, vertices.count(), instances);
+        let can_shift = can_shift && is_alone;
         let shifts = |first: &i32| can_shift && *first != 0 && self.extras.are_absent(gl, vertices);
         let first = vertices.exact_first().filter(shifts);
-        self.point(gl, false, vertices, if first.is_some() { 0 } else { vertices.offset() });
+        self.point(gl, VERTICES, vertices, if first.is_some() { 0 } else { vertices.offset() });
         first.unwrap_or(0)
+    }
+
+    /// Readies the further sources. Gives whether a draw that starts further on leaves them alone.
+    #[inline(never)]
+    #[track_caller]
+    fn aim_sources(&mut self, gl: Current<'_>, vertices: i32, instances: i32) -> bool {
+        for index in 0..self.sources.len() {
+            let Source { number, per_instance, slice, .. } = self.sources[index];
+            let Some(slice) = slice else { panic!("source {number} needs set_source first") };
+            let (count, needed) = (slice.count(), if per_instance { instances } else { vertices });
+            assert!(count >= needed, "source {number} has {count} elements for a draw of {needed}");
+            self.point(gl, SOURCES + index, slice, slice.offset());
+        }
+        self.sources.iter().all(|source| source.per_instance)
     }
 
     #[inline]
     #[track_caller]
-    fn point(&mut self, gl: Current<'_>, per_instance: bool, slice: Slice, base: i32) {
-        let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
-        let pointer = Pointer { storage_id, buffer, stride: slice.stride(), base };
-        if self.pointers[usize::from(per_instance)] != Some(pointer) {
-            self.repoint(gl, per_instance, pointer);
+    fn bind_indices(&mut self, gl: Current<'_>, indices: Slice) {
+        if std::mem::replace(&mut self.indices, indices.storage_id()) != self.indices {
+            self.object.iter().for_each(|object| memory::hold(self.indices, object));
+        }
+        // Not cached, since an index stream may rebind it in any call.
+        // SAFETY: the context is current, and made the buffer.
+        unsafe { gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.buffer())) };
+    }
+
+    #[inline(always)]
+    fn pointer(&mut self, group: Group) -> &mut Option<Pointer> {
+        match group.checked_sub(SOURCES) {
+            Some(index) => &mut self.sources[index].pointer,
+            None => &mut self.pointers[group],
         }
     }
 
-    fn repoint(&mut self, gl: Current<'_>, per_instance: bool, to: Pointer) {
-        let from = self.pointers[usize::from(per_instance)].replace(to);
+    #[inline(always)]
+    #[track_caller]
+    fn point(&mut self, gl: Current<'_>, group: Group, slice: Slice, base: i32) {
+        let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
+        let pointer = Pointer { storage_id, buffer, stride: slice.stride(), base };
+        if *self.pointer(group) != Some(pointer) {
+            self.repoint(gl, group, pointer);
+        }
+    }
+
+    fn repoint(&mut self, gl: Current<'_>, group: Group, to: Pointer) {
+        let from = self.pointer(group).replace(to);
+        let (source, per_instance) = match group.checked_sub(SOURCES) {
+            Some(index) => (self.sources[index].number, self.sources[index].per_instance),
+            None => (0, group == INSTANCES),
+        };
         // SAFETY: the context is current, and made the vertex array and the buffer.
         unsafe {
             if let Some(object) = &self.object
@@ -291,8 +479,20 @@ impl VertexArray {
             }
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
         }
-        for attribute in self.attributes.iter().filter(|a| a.per_instance == per_instance) {
+        let reads_it = |a: &&Attribute| (a.source, a.per_instance) == (source, per_instance);
+        for attribute in self.attributes.iter().filter(reads_it) {
             attribute.point(gl, to.stride, to.base);
         }
+    }
+}
+
+#[inline]
+#[track_caller]
+fn index_type(indices: Slice) -> u32 {
+    match indices.stride() {
+        1 => glow::UNSIGNED_BYTE,
+        2 => glow::UNSIGNED_SHORT,
+        4 => glow::UNSIGNED_INT,
+        other => panic!("an index has 1, 2 or 4 bytes, and these have {other}"),
     }
 }
