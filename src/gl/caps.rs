@@ -52,6 +52,8 @@ features! {
     /// `UNPACK_ROW_LENGTH` and the two skips.
     unpack_rows: since(ALWAYS, (3, 0)) || has("GL_EXT_unpack_subimage"),
     pack_rows: since(ALWAYS, (3, 0)) || has("GL_NV_pack_subimage"),
+    /// `UNPACK_COMPRESSED_BLOCK_SIZE`, which makes the other settings bear on compressed rows.
+    unpack_blocks: since((4, 2), NEVER) || arb("GL_ARB_compressed_texture_pixel_storage"),
     sized_formats: since(ALWAYS, (3, 0)),
     uniform_buffers: since((3, 1), (3, 0)) || arb("GL_ARB_uniform_buffer_object"),
     storage_buffers: since((4, 3), (3, 1)) || arb("GL_ARB_shader_storage_buffer_object"),
@@ -95,6 +97,16 @@ features! {
     labels: !cfg!(web) && (since((4, 3), (3, 2)) || arb("GL_KHR_debug")),
 }
 
+/// A family of block-compressed texture formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Compression {
+    S3tc,
+    Rgtc,
+    Bptc,
+    Etc2,
+    Astc,
+}
+
 impl Caps {
     fn since(&self, desktop: (u32, u32), es: (u32, u32)) -> bool {
         self.version >= if self.embedded { es } else { desktop }
@@ -110,6 +122,86 @@ impl Caps {
             Target::PixelUnpack => (self.pixel_buffers, "GL 2.1 or ES 3.0"),
         };
         (!present).then(|| format!("{target} buffers need {needs}, and this is {self}"))
+    }
+
+    /// Says what is missing, if the context has no such kind of texture.
+    pub(crate) fn lacks_texture(&self, gl: &glow::Context, target: u32) -> Option<String> {
+        let has = |name: &str| gl.supported_extensions().contains(name);
+        let (present, kind, needs) = match target {
+            glow::TEXTURE_3D => (self.since(ALWAYS, (3, 0)), "3D", "ES 3.0"),
+            glow::TEXTURE_2D_ARRAY => {
+                (self.gl_3_0 || has("GL_EXT_texture_array"), "array", "GL 3.0 or ES 3.0")
+            }
+            glow::TEXTURE_CUBE_MAP_ARRAY => {
+                let present = self.since((4, 0), (3, 2))
+                    || has("GL_ARB_texture_cube_map_array")
+                    || has("GL_EXT_texture_cube_map_array")
+                    || has("GL_OES_texture_cube_map_array");
+                (present, "cube map array", "GL 4.0 or ES 3.2")
+            }
+            _ => return None,
+        };
+        (!present).then(|| format!("{kind} textures need {needs}, and this is {self}"))
+    }
+
+    /// Says what is missing, if a texture of `target` cannot have a format of `family`.
+    pub(crate) fn lacks_compression(
+        &self,
+        gl: &glow::Context,
+        family: Compression,
+        target: u32,
+    ) -> Option<String> {
+        let (is_core, extensions): (_, &[_]) = match family {
+            Compression::S3tc => (
+                false,
+                &[
+                    "GL_EXT_texture_compression_s3tc",
+                    "WEBGL_compressed_texture_s3tc",
+                    "GL_EXT_texture_compression_dxt1",
+                    "GL_ANGLE_texture_compression_dxt5",
+                ],
+            ),
+            Compression::Rgtc => (
+                self.since((3, 0), NEVER),
+                &[
+                    "GL_EXT_texture_compression_rgtc",
+                    "EXT_texture_compression_rgtc",
+                    "GL_ARB_texture_compression_rgtc",
+                ],
+            ),
+            Compression::Bptc => (
+                self.since((4, 2), NEVER),
+                &[
+                    "GL_EXT_texture_compression_bptc",
+                    "EXT_texture_compression_bptc",
+                    "GL_ARB_texture_compression_bptc",
+                ],
+            ),
+            Compression::Etc2 => (
+                !cfg!(web) && self.since((4, 3), (3, 0)),
+                &[
+                    "WEBGL_compressed_texture_etc",
+                    "GL_ARB_ES3_compatibility",
+                    "GL_ANGLE_compressed_texture_etc",
+                ],
+            ),
+            // WebGL has one extension for both of the profiles.
+            Compression::Astc if target == glow::TEXTURE_3D => (
+                false,
+                &[
+                    "GL_KHR_texture_compression_astc_sliced_3d",
+                    "GL_KHR_texture_compression_astc_hdr",
+                    "WEBGL_compressed_texture_astc",
+                ],
+            ),
+            Compression::Astc => (
+                self.since(NEVER, (3, 2)),
+                &["GL_KHR_texture_compression_astc_ldr", "WEBGL_compressed_texture_astc"],
+            ),
+        };
+        let has = |name: &&str| gl.supported_extensions().contains(*name);
+        (!is_core && !extensions.iter().any(has))
+            .then(|| format!("needs one of {}, and this {self} has none", extensions.join(", ")))
     }
 
     /// Whether an attribute can have `data_type`, which is one that some GL takes.

@@ -7,7 +7,7 @@ mod guard;
 mod quirks;
 
 pub(crate) use buffer::{Buffer, Kind, buffer_named};
-pub(crate) use caps::Caps;
+pub(crate) use caps::{Caps, Compression};
 pub(crate) use guard::{guarded, needing_functions};
 pub(crate) use quirks::Quirks;
 

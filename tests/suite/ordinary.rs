@@ -10,17 +10,6 @@ fn sound_strategies(gl: &glow::Context, target: Target) -> impl Iterator<Item = 
     sound_pairs(gl).into_iter().filter(move |pair| pair.0 == target).map(|pair| pair.1)
 }
 
-/// A buffer of `bytes`, left on `binding`.
-fn fixed(gl: &glow::Context, binding: u32, bytes: &[u8]) -> glow::Buffer {
-    // SAFETY: a test's context is current on its thread.
-    unsafe {
-        let buffer = gl.create_buffer().unwrap();
-        gl.bind_buffer(binding, Some(buffer));
-        gl.buffer_data_u8_slice(binding, bytes, glow::STATIC_DRAW);
-        buffer
-    }
-}
-
 /// Has the painter stream only corners, with a constant colour until [`add_colors`].
 fn stream_corners(gl: &glow::Context, painter: &mut Painter<'_>) {
     // SAFETY: the context is current, and the painter's program is in use.

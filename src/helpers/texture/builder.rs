@@ -15,7 +15,8 @@ pub enum Route {
     Auto,
     /// Always from client memory. No stream is made.
     Client,
-    /// Always through a pixel buffer, if the context has them and the region fits the stream.
+    /// Always through a pixel buffer, if the context has them and the region fits the stream. The
+    /// exceptions are bottom-up rows, and compressed layers where pixel buffers are faulty.
     PixelBuffer,
 }
 
@@ -71,7 +72,7 @@ impl Builder {
 
     /// Whether uploads put the `UNPACK_*` settings back, as they do by default.
     ///
-    /// That takes up to six queries an upload, and a query waits for the driver's thread where it
+    /// That takes up to eight queries an upload, and a query waits for the driver's thread where it
     /// has one. With `false` there is none, and uploads leave the settings at GL's defaults.
     pub fn restore_unpack(self, restore: bool) -> Self {
         Self { restore_unpack: restore, ..self }

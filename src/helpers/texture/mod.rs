@@ -16,6 +16,7 @@
 //! ```
 
 mod builder;
+mod format;
 mod region;
 mod unpack;
 mod writer;
@@ -66,8 +67,9 @@ impl TextureStream {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] for a rectangle, level, stride or length that does not fit, or an unknown
-    /// format or target; and those of [`StreamBuffer::push`]. The texture is unchanged then.
+    /// [`Error::Invalid`] for a rectangle, layer, level, stride or length that does not fit, or an
+    /// unknown format or target; [`Error::Unsupported`] for a kind of layers or of compression that
+    /// the context lacks; and those of [`StreamBuffer::push`]. The texture is unchanged then.
     ///
     /// # Safety
     ///
@@ -92,18 +94,21 @@ impl TextureStream {
         region: Region,
         bytes: &[u8],
     ) -> Result<(), Error> {
-        let layout = region.layout()?;
+        let layout = region.layout(gl)?;
         region.check_len(&layout, bytes.len())?;
         self.words.as_ref().ok_or(Error::Destroyed)?;
         let is_packed = layout.stride == layout.row;
-        let is_readable = layout.packed != 0 && (is_packed || self.unpack.takes_padding(&layout));
+        let is_readable = layout.packed != 0
+            && !layout.is_flipped
+            && (is_packed || self.unpack.takes_padding(&region, &layout));
         // A little padding is cheaper to carry than to strip. The last row keeps its own, since a
         // driver may count it when it checks the range.
         let carried =
             is_readable && (is_packed || (layout.stride / 2 < layout.row && !self.is_faulty));
         let fits =
             |len: usize| self.stream.as_ref().is_some_and(|stream| len <= stream.frame_limit());
-        let is_buffered = self.route == Route::PixelBuffer && fits(layout.packed);
+        let is_buffered =
+            self.route == Route::PixelBuffer && fits(layout.packed) && !self.would_crash(&region);
         let rows = bytes.get(..layout.padded).filter(|rows| carried && fits(rows.len()));
         let source = match (self.stream.as_mut().filter(|_| is_buffered), rows) {
             (Some(stream), Some(rows)) => {
@@ -141,7 +146,15 @@ impl TextureStream {
         region: Region,
     ) -> Result<PixelWriter<'a>, Error> {
         // SAFETY: the contracts are the same.
-        unsafe { self.writer(gl, region, self.route != Route::Client) }
+        unsafe {
+            self.writer(gl, region, self.route != Route::Client && !self.would_crash(&region))
+        }
+    }
+
+    /// Whether `region` has to stay out of pixel buffers even if they were asked for. zink 26.2
+    /// crashes on compressed layers.
+    fn would_crash(&self, region: &Region) -> bool {
+        self.is_faulty && region.is_compressed() && region.is_layered()
     }
 
     /// # Safety
@@ -153,7 +166,9 @@ impl TextureStream {
         region: Region,
         is_buffered: bool,
     ) -> Result<PixelWriter<'a>, Error> {
-        let (layout, words) = (region.layout()?, self.words.as_mut().ok_or(Error::Destroyed)?);
+        let (layout, words) = (region.layout(gl)?, self.words.as_mut().ok_or(Error::Destroyed)?);
+        // A stream's writer only appends, so it cannot put flipped rows in order.
+        let is_buffered = is_buffered && !layout.is_flipped;
         let sink = match &mut self.stream {
             Some(stream) if is_buffered && layout.packed <= stream.frame_limit() => {
                 // GL has taken every earlier slice, so the stream's frame can end early. ANGLE on

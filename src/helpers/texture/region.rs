@@ -1,12 +1,11 @@
 //! Where pixels go and how they lie in memory: arithmetic only, no GL call.
 #![forbid(unsafe_code)]
 
+use super::format::Unit;
+use crate::gl::{Caps, Compression};
 use crate::{Error, glow};
 
-/// ES 2's name for half floats, which not every glow has.
-const HALF_FLOAT_OES: u32 = 0x8d61;
-
-/// A rectangle of a texture, and the layout of the pixels that are to fill it.
+/// A rectangle of a texture or of some of its layers, and the layout of the pixels that are to fill it.
 ///
 /// Nothing is checked until it is used. Numbers are `i32`, as glow takes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,18 +15,26 @@ pub struct Region {
     pub(super) target: u32,
     pub(super) level: i32,
     pub(super) format: u32,
-    pub(super) data_type: u32,
+    /// `None` for a compressed format.
+    pub(super) data_type: Option<u32>,
     texture_size: [i32; 2],
+    depth: Option<i32>,
     rect: Option<[[i32; 2]; 2]>,
+    /// The first, and how many.
+    layers: Option<[i32; 2]>,
     stride: Option<usize>,
+    is_bottom_up: bool,
 }
 
 /// A region that has been checked.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
-    pub(super) origin: [i32; 2],
-    pub(super) size: [i32; 2],
-    /// Bytes in one value of the data type, in a pixel, and in a row without its padding.
+    pub(super) origin: [i32; 3],
+    pub(super) size: [i32; 3],
+    /// Whether the source has each layer's rows in the reverse of the texture's order.
+    pub(super) is_flipped: bool,
+    /// Bytes in one value of the data type, in a pixel, and in a row without its padding. If the
+    /// format is compressed, a pixel here is a block, and a row is one of blocks.
     pub(super) value: usize,
     pub(super) pixel: usize,
     pub(super) row: usize,
@@ -39,25 +46,46 @@ pub(super) struct Layout {
     pub(super) padded: usize,
 }
 
+impl Layout {
+    /// Which row of the region, counted over all its layers, the source's row `index` goes to.
+    pub(super) fn place(&self, index: usize) -> usize {
+        let height = self.size[1] as usize;
+        if self.is_flipped { index + height - 1 - index % height * 2 } else { index }
+    }
+}
+
 impl Region {
     /// The whole of level 0 of a `TEXTURE_2D` whose storage is `size` pixels wide and high.
     ///
     /// `format` and `data_type` describe the pixels to come, as for `tex_sub_image_2d`: say
     /// [`glow::RGBA`] and [`glow::UNSIGNED_BYTE`].
     pub const fn new(texture: glow::Texture, size: [i32; 2], format: u32, data_type: u32) -> Self {
+        Self { data_type: Some(data_type), ..Self::compressed(texture, size, format) }
+    }
+
+    /// Like [`new`](Self::new), for a texture whose internal `format` is compressed: one of S3TC
+    /// (BC1 to BC3), RGTC (BC4 and BC5), BPTC (BC6H and BC7), ETC2, EAC or ASTC.
+    ///
+    /// The source is rows of blocks. Sizes are still in pixels: a [`rect`](Self::rect) starts at a
+    /// block's corner, and ends at one or at the edge of the level.
+    pub const fn compressed(texture: glow::Texture, size: [i32; 2], format: u32) -> Self {
         Self {
             texture,
             target: glow::TEXTURE_2D,
             level: 0,
             format,
-            data_type,
+            data_type: None,
             texture_size: size,
+            depth: None,
             rect: None,
+            layers: None,
             stride: None,
+            is_bottom_up: false,
         }
     }
 
-    /// Only the `size` pixels from `origin`. The first row of the source goes to row `origin[1]`.
+    /// Only the `size` pixels from `origin`. The first row of the source goes to row `origin[1]`,
+    /// unless it is [bottom-up](Self::bottom_up).
     pub const fn rect(self, origin: [i32; 2], size: [i32; 2]) -> Self {
         Self { rect: Some([origin, size]), ..self }
     }
@@ -73,109 +101,168 @@ impl Region {
         Self { level, ..self }
     }
 
-    /// Another kind of flat image: [`glow::TEXTURE_RECTANGLE`], or a face of a cube map such as
-    /// [`glow::TEXTURE_CUBE_MAP_POSITIVE_X`].
+    /// Another kind of texture: [`glow::TEXTURE_RECTANGLE`], or a face of a cube map such as
+    /// [`glow::TEXTURE_CUBE_MAP_POSITIVE_X`]. With a [`depth`](Self::depth), it is
+    /// [`glow::TEXTURE_2D_ARRAY`], [`glow::TEXTURE_3D`] or [`glow::TEXTURE_CUBE_MAP_ARRAY`].
     pub const fn target(self, target: u32) -> Self {
         Self { target, ..self }
     }
 
-    /// Where the texture has to be bound, if the target is a flat image.
-    pub(super) fn binding(&self) -> Option<u32> {
+    /// How many layers an array texture has, or level 0 of a 3D one. A cube map array has six for
+    /// each cube. Give its [`target`](Self::target) too.
+    pub const fn depth(self, layers: i32) -> Self {
+        Self { depth: Some(layers), ..self }
+    }
+
+    /// Only `count` layers from `first`, in place of all that the level has. In the source, each
+    /// layer's rows follow those of the layer before.
+    pub const fn layers(self, first: i32, count: i32) -> Self {
+        Self { layers: Some([first, count]), ..self }
+    }
+
+    /// The source has its rows in reverse: its first goes to the last row of the rectangle, in each
+    /// layer. They are put in order in client memory, on any [`Route`](super::Route). Compressed
+    /// blocks cannot be turned over.
+    pub const fn bottom_up(self) -> Self {
+        Self { is_bottom_up: true, ..self }
+    }
+
+    /// Where the texture has to be bound.
+    pub(super) fn binding(&self) -> u32 {
         match self.target {
-            glow::TEXTURE_2D | glow::TEXTURE_RECTANGLE => Some(self.target),
             glow::TEXTURE_CUBE_MAP_POSITIVE_X..=glow::TEXTURE_CUBE_MAP_NEGATIVE_Z => {
-                Some(glow::TEXTURE_CUBE_MAP)
+                glow::TEXTURE_CUBE_MAP
             }
-            _ => None,
+            other => other,
         }
     }
 
-    pub(super) fn layout(&self) -> Result<Layout, Error> {
-        let Self { target, format, data_type, .. } = *self;
-        if self.binding().is_none() {
-            return Err(Error::invalid(format!(
-                "{target:#06x} is not TEXTURE_2D, TEXTURE_RECTANGLE or a face of a cube map"
-            )));
-        }
-        let (value, pixel) = value_and_pixel_size(format, data_type).ok_or_else(|| {
-            Error::invalid(format!(
-                "format {format:#06x} with data type {data_type:#06x} is not a kind of pixel; they \
-                 should be like RGBA and UNSIGNED_BYTE, not an internal format like RGBA8"
-            ))
-        })?;
-        let [origin, size] = self.checked_rect()?;
-        let [width, height] = size.map(|side| side as usize);
+    pub(super) fn is_layered(&self) -> bool {
+        self.depth.is_some()
+    }
+
+    pub(super) fn is_compressed(&self) -> bool {
+        self.data_type.is_none()
+    }
+
+    /// Checks the region, in itself and against what the context advertises.
+    pub(super) fn layout(&self, gl: &glow::Context) -> Result<Layout, Error> {
+        self.check_target()?;
+        let unit = Unit::of(self.format, self.data_type)?;
+        let [origin, size] = self.checked_box(unit)?;
+        let [width, height, layers] = size.map(|side| side as usize);
+        let [columns, rows] =
+            [0, 1].map(|axis| (size[axis] as usize).div_ceil(unit.sides[axis] as usize));
         let overflow = || Error::invalid(format!("the size of {width}x{height} pixels overflows"));
-        let row = width.checked_mul(pixel).ok_or_else(overflow)?;
+        let row = columns.checked_mul(unit.bytes).ok_or_else(overflow)?;
         let stride = self.stride.unwrap_or(row);
         if stride < row {
             return Err(Error::invalid(format!(
                 "the stride is {stride} bytes, and a row of {width} pixels takes {row}"
             )));
         }
-        let padded = stride.checked_mul(height).ok_or_else(overflow)?;
-        let packed = row * height;
+        let rows = rows.checked_mul(layers).ok_or_else(overflow)?;
+        let padded = stride.checked_mul(rows).ok_or_else(overflow)?;
+        let packed = row * rows;
         let needed = if packed == 0 { 0 } else { padded - (stride - row) };
-        Ok(Layout { origin, size, value, pixel, row, stride, packed, needed, padded })
+        if let Some(family) = unit.compression {
+            self.check_compression(gl, family)?;
+            // GL is told the length, as an `i32`.
+            i32::try_from(packed).map_err(|_| overflow())?;
+        }
+        if let Some(lack) = self.depth.and_then(|_| Caps::of(gl).lacks_texture(gl, self.target)) {
+            return Err(Error::unsupported(lack));
+        }
+        let is_flipped = self.is_bottom_up && packed != 0 && height > 1;
+        let Unit { value, bytes: pixel, .. } = unit;
+        Ok(Layout { origin, size, is_flipped, value, pixel, row, stride, packed, needed, padded })
     }
 
     /// Checks that `len` bytes fill the region. With a stride they may run on, since they may be
     /// the rest of a larger image; without one a surplus means a mistaken size or format.
     pub(super) fn check_len(&self, layout: &Layout, len: usize) -> Result<(), Error> {
-        let Layout { size: [width, height], pixel, stride, needed, .. } = *layout;
+        let Layout { size, pixel, stride, needed, .. } = *layout;
         if len == needed || (len > needed && self.stride.is_some()) {
             return Ok(());
         }
+        let size = self.written(size, "x");
+        let of = if self.is_compressed() { "in blocks of" } else { "of" };
         Err(Error::invalid(format!(
-            "got {len} bytes, and {width}x{height} pixels of {pixel} bytes, in rows {stride} bytes \
-             apart, take {needed}"
+            "got {len} bytes, and {size} pixels {of} {pixel} bytes, in rows {stride} bytes apart, \
+             take {needed}"
         )))
     }
 
-    fn checked_rect(&self) -> Result<[[i32; 2]; 2], Error> {
+    fn check_target(&self) -> Result<(), Error> {
+        use glow::*;
+        let (target, binding) = (self.target, self.binding());
+        let is_flat = matches!(target, TEXTURE_2D | TEXTURE_RECTANGLE) || binding != target;
+        let has_layers = matches!(target, TEXTURE_2D_ARRAY | TEXTURE_3D | TEXTURE_CUBE_MAP_ARRAY);
+        let problem = match self.is_layered() {
+            true if !has_layers => {
+                "has no depth: it is not TEXTURE_2D_ARRAY, TEXTURE_3D or TEXTURE_CUBE_MAP_ARRAY"
+            }
+            false if !is_flat => {
+                "is not TEXTURE_2D, TEXTURE_RECTANGLE or a face of a cube map; an array or 3D \
+                 texture needs its depth"
+            }
+            false if self.layers.is_some() => "has no layers: give an array's target and depth",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!("target {target:#06x} {problem}")))
+    }
+
+    fn check_compression(&self, gl: &glow::Context, family: Compression) -> Result<(), Error> {
+        let Self { format, target, .. } = *self;
+        let about = |problem: &str| format!("compressed format {format:#06x} {problem}");
+        let has_volumes = matches!(family, Compression::Bptc | Compression::Astc);
+        if target == glow::TEXTURE_RECTANGLE || (target == glow::TEXTURE_3D && !has_volumes) {
+            return Err(Error::invalid(about(&format!("is not one for target {target:#06x}"))));
+        }
+        if self.is_bottom_up {
+            return Err(Error::invalid(about("cannot be bottom-up; flip the coordinates instead")));
+        }
+        let lack = Caps::of(gl).lacks_compression(gl, family, target);
+        lack.map_or(Ok(()), |lack| Err(Error::unsupported(about(&lack))))
+    }
+
+    /// The origin and the size, with the layers as a third axis.
+    fn checked_box(&self, unit: Unit) -> Result<[[i32; 3]; 2], Error> {
         let Self { level, texture_size: [full_width, full_height], .. } = *self;
-        let is_level = |level| (0..31).contains(&level) && full_width.max(full_height) >> level > 0;
-        if full_width.min(full_height) < 1 || !is_level(level) {
-            return Err(Error::invalid(format!(
-                "a texture of {full_width}x{full_height} pixels has no level {level}"
-            )));
+        let full = [full_width, full_height, self.depth.unwrap_or(1)];
+        // An array has all its layers at every level.
+        let shrinks = |axis: usize| axis < 2 || self.target == glow::TEXTURE_3D;
+        let is_level =
+            (0..31).contains(&level) && (0..3).any(|axis| shrinks(axis) && full[axis] >> level > 0);
+        if full.iter().any(|&side| side < 1) || !is_level {
+            let full = self.written(full, "x");
+            return Err(Error::invalid(format!("a texture of {full} pixels has no level {level}")));
         }
-        let whole = self.texture_size.map(|side| (side >> level).max(1));
-        let [origin, size] = self.rect.unwrap_or([[0; 2], whole]);
+        let whole = [0, 1, 2].map(|i| if shrinks(i) { (full[i] >> level).max(1) } else { full[i] });
+        let [[x, y], [width, height]] = self.rect.unwrap_or([[0; 2], [whole[0], whole[1]]]);
+        let [z, layers] = self.layers.unwrap_or([0, whole[2]]);
+        let (origin, size) = ([x, y, z], [width, height, layers]);
         let fits = |i: usize| origin[i] >= 0 && (0..=whole[i] - origin[i]).contains(&size[i]);
-        if fits(0) && fits(1) {
+        let is_in_units = |i: usize| {
+            let side = unit.sides[i];
+            origin[i] % side == 0 && (size[i] % side == 0 || origin[i] + size[i] == whole[i])
+        };
+        let problem = if !(0..3).all(fits) {
+            "do not fit".to_owned()
+        } else if self.is_compressed() && !(0..2).all(is_in_units) {
+            format!("cut through the {}x{} blocks of", unit.sides[0], unit.sides[1])
+        } else {
             return Ok([origin, size]);
-        }
-        let ([x, y], [width, height], [level_width, level_height]) = (origin, size, whole);
+        };
+        let (size, origin) = (self.written(size, "x"), self.written(origin, ", "));
         Err(Error::invalid(format!(
-            "{width}x{height} pixels at ({x}, {y}) do not fit level {level} of the texture, which \
-             is {level_width}x{level_height}"
+            "{size} pixels at ({origin}) {problem} level {level} of the texture, which is {}",
+            self.written(whole, "x")
         )))
     }
-}
 
-fn value_and_pixel_size(format: u32, data_type: u32) -> Option<(usize, usize)> {
-    use glow::*;
-    let channels = match format {
-        RED | RED_INTEGER | ALPHA | LUMINANCE | DEPTH_COMPONENT => 1,
-        RG | RG_INTEGER | LUMINANCE_ALPHA => 2,
-        RGB | RGB_INTEGER | BGR | BGR_INTEGER | SRGB => 3,
-        RGBA | RGBA_INTEGER | BGRA | BGRA_INTEGER | SRGB_ALPHA => 4,
-        _ => return None,
-    };
-    // A packed type holds all the channels in one value.
-    let (value, channels_in_value) = match data_type {
-        UNSIGNED_BYTE | BYTE => (1, 1),
-        UNSIGNED_SHORT | SHORT | HALF_FLOAT | self::HALF_FLOAT_OES => (2, 1),
-        UNSIGNED_INT | INT | FLOAT => (4, 1),
-        UNSIGNED_SHORT_5_6_5 | UNSIGNED_SHORT_5_6_5_REV => (2, 3),
-        UNSIGNED_INT_10F_11F_11F_REV | UNSIGNED_INT_5_9_9_9_REV => (4, 3),
-        UNSIGNED_SHORT_4_4_4_4 | UNSIGNED_SHORT_4_4_4_4_REV => (2, 4),
-        UNSIGNED_SHORT_5_5_5_1 | UNSIGNED_SHORT_1_5_5_5_REV => (2, 4),
-        UNSIGNED_INT_8_8_8_8 | UNSIGNED_INT_8_8_8_8_REV => (4, 4),
-        UNSIGNED_INT_10_10_10_2 | UNSIGNED_INT_2_10_10_10_REV => (4, 4),
-        _ => return None,
-    };
-    (channels_in_value == 1 || channels_in_value == channels)
-        .then_some((value, value * channels / channels_in_value))
+    /// As many of `numbers` as the texture has axes.
+    fn written(&self, numbers: [i32; 3], between: &str) -> String {
+        numbers.map(|number| number.to_string())[..2 + usize::from(self.is_layered())].join(between)
+    }
 }

@@ -39,7 +39,7 @@ pub struct PixelWriter<'a> {
     not_send: PhantomData<*mut u8>,
 }
 
-/// Room for the rows, without their padding.
+/// Room for the rows, without their padding and in the texture's order.
 pub(super) enum Sink<'a> {
     Stream(Writer<'a, u8>),
     Client { memory: &'a mut [u8], len: usize },
@@ -62,7 +62,7 @@ impl<'a> PixelWriter<'a> {
     /// # Safety
     ///
     /// `gl` is current and owns the texture for as long as the writer lives, and `layout` is the
-    /// region's.
+    /// region's. If that is flipped, the sink is client memory.
     pub(super) unsafe fn new(
         gl: &'a glow::Context,
         unpack: Unpack,
@@ -81,21 +81,24 @@ impl<'a> PixelWriter<'a> {
     #[track_caller]
     pub fn extend_from_slice<T: NoUninit>(&mut self, pixels: &[T]) {
         let mut bytes: &[u8] = bytemuck::cast_slice(pixels);
-        let Layout { row, stride, padded, .. } = self.layout;
+        let Layout { row, stride, padded, is_flipped, .. } = self.layout;
         let (len, taken) = (bytes.len(), self.taken);
         assert!(
             len <= self.remaining(),
             "cannot write {len} more bytes: {taken} of the region's {padded} are written"
         );
         self.taken += len;
-        if stride == row {
+        if stride == row && !is_flipped {
             return self.sink.append(bytes);
         }
-        let mut column = taken % stride;
+        let (mut index, mut column) = (taken / stride, taken % stride);
         while !bytes.is_empty() {
+            if let Sink::Client { len, .. } = &mut self.sink {
+                *len = self.layout.place(index) * row + column.min(row);
+            }
             let (in_this_row, rest) = bytes.split_at(bytes.len().min(stride - column));
             self.sink.append(&in_this_row[..in_this_row.len().min(row.saturating_sub(column))]);
-            (bytes, column) = (rest, 0);
+            (bytes, index, column) = (rest, index + 1, 0);
         }
     }
 
@@ -120,10 +123,11 @@ impl<'a> PixelWriter<'a> {
         }
         let source = match sink {
             Sink::Stream(writer) => Source::Stream(writer.commit()?),
-            Sink::Client { memory, len } => Source::Client(&memory[..len]),
+            Sink::Client { memory, .. } => Source::Client(&memory[..layout.packed]),
         };
+        let layout = Layout { is_flipped: false, ..layout };
         // SAFETY: the contract of `new` covers the context and the texture. Every row was taken,
-        // and went into the sink without its padding.
+        // and went to its place in the sink without its padding.
         unsafe { unpack.transfer(gl, (&region, &layout), source, layout.row) };
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A slice that is copied into the caller's buffer outlives its frame.
 
-use crate::support::painter::{Painter, color, data};
+use crate::support::painter::{Painter, Piece, color, data};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Error, Slice, Strategy, Target, WhenFull};
@@ -106,4 +106,38 @@ fn a_uniform_slices_padding_is_not_copied() {
     }
     painter.paint_from(cache, 0, [0, 255, 255, 255]);
     painter.finish(stream);
+}
+
+#[test]
+fn a_copy_into_a_described_buffer_makes_no_query_and_keeps_within_its_range() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    if !can_copy(gl) {
+        return lacking("copies between buffers");
+    }
+    // SAFETY: the slices are of this frame, or of a live buffer that holds them.
+    let copy = |from: Slice, to: Slice| unsafe { from.copy_into(gl, to) };
+    let mut painter = Painter::new(gl, Target::Vertex);
+    let cache = Slice::of_buffer(lasting(gl, Target::Vertex, 108), 0..108, 12).unwrap();
+    for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(Target::Vertex, s)) {
+        let mut stream = build(gl, forced(Target::Vertex, strategy));
+        let [first, second] = [(); 2].map(|()| painter.push(&mut stream, 72));
+        let calls = shim::calls_in(|| copy(first.slice.range(3..), cache.range(3..6)).unwrap());
+        assert_eq!(calls, [("BindBuffer", 2), ("CopyBufferSubData", 1)].into());
+        for (from, to, words) in [
+            (second.slice, cache.range(3..8), "72 bytes do not fit a destination of 60"),
+            (second.slice, first.slice, "a stream's slice cannot be copied into"),
+            (cache.range(..3), cache.range(2..), "36 bytes at offset 0 overlap their copy at 24"),
+        ] {
+            let error = copy(from, to).unwrap_err().to_string();
+            assert!(error.contains(words), "{error}");
+        }
+        copy(cache.range(3..6), cache.range(6..)).unwrap();
+        stream.end_frame(gl).unwrap();
+        for slice in [cache.range(3..6), cache.range(6..)] {
+            painter.paint(Piece { slice, ..first });
+        }
+        painter.assert_right(&stream);
+        stream.destroy(gl);
+    }
 }

@@ -98,15 +98,6 @@ fn check(
     }
 }
 
-/// # Safety
-///
-/// The context is current, and the slice is of this frame.
-unsafe fn bind_range(gl: &glow::Context, target: Target, index: u32, slice: Slice) {
-    let buffer = Some(slice.buffer());
-    // SAFETY: the caller vouches for both.
-    unsafe { gl.bind_buffer_range(target.binding(), index, buffer, slice.offset(), slice.size()) };
-}
-
 #[test]
 fn instances_and_vertices_share_a_stream_or_have_one_each() {
     check(
@@ -175,8 +166,8 @@ fn two_uniform_ranges_of_one_stream_are_bound_at_once() {
         let blue_alpha = row.stream.push(row.gl, &columns).unwrap();
         // SAFETY: the context is current, and the slices are of this frame and cover their blocks.
         unsafe {
-            bind_range(row.gl, Target::Uniform, 0, red_green);
-            bind_range(row.gl, Target::Uniform, 1, blue_alpha);
+            row.stream.bind(row.gl, 0, red_green).unwrap();
+            row.stream.bind(row.gl, 1, blue_alpha).unwrap();
             row.gl.draw_arrays_instanced(glow::TRIANGLES, 0, 3, instances.count());
         }
     });
@@ -198,7 +189,7 @@ fn a_storage_range_is_an_array_as_long_as_what_was_pushed() {
             // SAFETY: the context is current, the layout is bound, and the slices are of this frame.
             unsafe {
                 row.layout.set_instances(row.gl, whole);
-                bind_range(row.gl, Target::Storage, 0, colors);
+                row.stream.bind(row.gl, 0, colors).unwrap();
                 row.gl.draw_arrays_instanced(glow::TRIANGLES, 0, 3, SIDE);
             }
         },

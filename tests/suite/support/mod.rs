@@ -53,6 +53,17 @@ pub fn build(gl: &glow::Context, builder: Builder) -> StreamBuffer {
     unsafe { builder.build(gl) }.unwrap()
 }
 
+/// A buffer of `bytes`, left on `binding`.
+pub fn fixed(gl: &glow::Context, binding: u32, bytes: &[u8]) -> glow::Buffer {
+    // SAFETY: a test's context is current on its thread.
+    unsafe {
+        let buffer = gl.create_buffer().unwrap();
+        gl.bind_buffer(binding, Some(buffer));
+        gl.buffer_data_u8_slice(binding, bytes, glow::STATIC_DRAW);
+        buffer
+    }
+}
+
 /// A builder that forces `strategy`.
 pub fn forced(target: Target, strategy: Strategy) -> Builder {
     StreamBuffer::builder(target).strategy(strategy)

@@ -20,6 +20,10 @@ fn a_region_or_a_length_that_does_not_fit_is_an_error() {
     let (mut sheet, mut pixels) = (Sheet::new(gl, RGBA), any_stream(gl));
     let (whole, small) = (sheet.region(), sheet.region().rect([0, 0], [2, 3]));
     let other = |size, format, data_type| Region::new(sheet.texture, size, format, data_type);
+    let (array, volume) =
+        (whole.target(glow::TEXTURE_2D_ARRAY).depth(5), whole.target(glow::TEXTURE_3D).depth(5));
+    let blocks = |format| Region::compressed(sheet.texture, SIZE, format);
+    let dxt1 = blocks(glow::COMPRESSED_RGB_S3TC_DXT1_EXT);
     let cases = [
         (whole.rect([36, 0], [2, 1]), 8, "2x1 pixels at (36, 0) do not fit level 0"),
         (whole.rect([0, 20], [1, 2]), 8, "which is 37x21"),
@@ -32,6 +36,20 @@ fn a_region_or_a_length_that_does_not_fit_is_an_error() {
         (whole.level(-1), 4, "no level -1"),
         (whole.level(64), 4, "no level 64"),
         (whole.target(glow::TEXTURE_3D), 4, "0x806f is not TEXTURE_2D"),
+        (whole.depth(2), 4, "target 0x0de1 has no depth"),
+        (whole.layers(0, 1), 4, "target 0x0de1 has no layers"),
+        (array.layers(4, 2), 4, "37x21x2 pixels at (0, 0, 4) do not fit level 0"),
+        (array.layers(-1, 1).level(2), 4, "which is 9x5x5"),
+        (array.depth(0), 4, "37x21x0 pixels has no level 0"),
+        (array.depth(64).level(6), 4, "has no level 6"),
+        (volume.depth(64).level(6).layers(1, 1), 4, "which is 1x1x1"),
+        (volume.layers(0, 3).level(1), 4, "which is 18x10x2"),
+        (array.stride(usize::MAX / 30), 4, "overflows"),
+        (blocks(glow::RGBA8), 4, "0x8058 is not a compressed format"),
+        (dxt1.rect([2, 0], [4, 4]), 8, "4x4 pixels at (2, 0) cut through the 4x4 blocks"),
+        (dxt1.rect([32, 16], [5, 3]), 16, "cut through"),
+        (dxt1.bottom_up(), 480, "cannot be bottom-up"),
+        (dxt1.target(glow::TEXTURE_3D).depth(1), 480, "is not one for target 0x806f"),
         (small, 23, "got 23 bytes, and 2x3 pixels of 4 bytes, in rows 8 bytes apart, take 24"),
         (small, 25, "got 25 bytes"),
         (small.stride(10), 27, "take 28"),

@@ -1,13 +1,15 @@
 //! A texture stream puts each pixel where it belongs, whatever the layout and the caller's state.
 
 mod bad_input;
+mod compressed;
+mod layers;
 mod routes;
 mod sheet;
 
 use crate::support::painter::Painter;
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::texture::{Region, TextureStream};
+use glow_stream::texture::{Region, Route, TextureStream};
 use glow_stream::{Builder, Strategy, Target, WhenFull};
 use sheet::{RGBA, SIZE, Sheet, kinds};
 use std::io::Write;
@@ -35,6 +37,18 @@ pub fn each_stream(gl: &glow::Context, mut test: impl FnMut(&mut TextureStream))
         let builder = forced(Target::PixelUnpack, strategy).capacity(16 << 10);
         let mut pixels = stream(gl, builder.when_full(WhenFull::Wait));
         assert_eq!(pixels.stream().map(|stream| stream.strategy()), buffered.then_some(strategy));
+        test(&mut pixels);
+        pixels.destroy(gl);
+    }
+}
+
+/// Runs `test` as [`each_stream`] does, and then on the other two routes.
+fn each_route(gl: &glow::Context, mut test: impl FnMut(&mut TextureStream)) {
+    each_stream(gl, &mut test);
+    for route in [Route::Auto, Route::Client] {
+        let builder = TextureStream::builder().driver(&untested(gl)).route(route);
+        // SAFETY: a test's context is current on its thread, and outlives its streams.
+        let mut pixels = unsafe { builder.build(gl) }.unwrap();
         test(&mut pixels);
         pixels.destroy(gl);
     }
@@ -75,19 +89,30 @@ fn scribble(
     let source = noise(random, skipped + stride * height - padding + last_padding);
     let source = &source[skipped..];
     sheet.expect(origin, size, source, stride);
+    deliver(gl, pixels, region, (source, padding - last_padding), random);
+}
+
+/// Sends `source`, which leaves out so much of the last row's padding, by a random one of the calls.
+fn deliver(
+    gl: &glow::Context,
+    pixels: &mut TextureStream,
+    region: Region,
+    (source, left_out): (&[u8], usize),
+    random: &mut fastrand::Rng,
+) {
     if random.bool() {
         return upload(gl, pixels, region, source).unwrap();
     }
-    // SAFETY: the sheet's texture is this context's, and outlives the writer.
+    // SAFETY: the region's texture is this context's, and outlives the writer.
     let mut writer = unsafe { pixels.reserve(gl, region) }.unwrap();
-    for piece in source.chunks(random.usize(1..3 * stride)) {
+    for piece in source.chunks(random.usize(1..=source.len().min(200))) {
         if random.bool() {
             writer.extend_from_slice(piece)
         } else {
             writer.write_all(piece).unwrap()
         }
     }
-    assert_eq!(writer.remaining(), padding - last_padding);
+    assert_eq!(writer.remaining(), left_out);
     writer.commit().unwrap();
 }
 

@@ -43,6 +43,19 @@ pub fn kinds(gl: &glow::Context) -> Vec<Kind> {
     kinds
 }
 
+/// Makes the texture on `target` complete with one level, whatever its size.
+pub fn set_nearest(gl: &glow::Context, target: u32) {
+    for (parameter, value) in [
+        (glow::TEXTURE_MIN_FILTER, glow::NEAREST),
+        (glow::TEXTURE_MAG_FILTER, glow::NEAREST),
+        (glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE),
+        (glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE),
+    ] {
+        // SAFETY: a test's context is current on its thread.
+        unsafe { gl.tex_parameter_i32(target, parameter, value as i32) };
+    }
+}
+
 pub struct Sheet<'a> {
     gl: &'a glow::Context,
     pub texture: glow::Texture,
@@ -77,14 +90,7 @@ impl<'a> Sheet<'a> {
                 data_type,
                 zeros,
             );
-            for (parameter, value) in [
-                (glow::TEXTURE_MIN_FILTER, glow::NEAREST),
-                (glow::TEXTURE_MAG_FILTER, glow::NEAREST),
-                (glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE),
-                (glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE),
-            ] {
-                gl.tex_parameter_i32(TEXTURE_2D, parameter, value as i32);
-            }
+            set_nearest(gl, TEXTURE_2D);
             gl.bind_texture(TEXTURE_2D, None);
             let triangle = gl.create_buffer().unwrap();
             let corners = [-1.0f32, -1.0, 3.0, -1.0, -1.0, 3.0];
