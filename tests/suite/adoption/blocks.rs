@@ -30,7 +30,8 @@ fn ranges_parts_and_static_blocks_are_bound() {
             return lacking(&format!("{target} buffers"));
         }
         let mut painter = Painter::new(gl, target);
-        let own = Slice::of_buffer(fixed(gl, target.binding(), &data(target, 9).0), 0..16, 4);
+        let own = fixed(gl, target.binding(), &data(target, 9).0);
+        let own = Slice::of_buffer(own, 0..16, 4).unwrap();
         for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(target, s)) {
             for checked in [false, true] {
                 let mut stream =
@@ -42,7 +43,6 @@ fn ranges_parts_and_static_blocks_are_bound() {
                     let mut writer = stream.reserve::<u8>(gl, 600).unwrap();
                     let parts = [0, c].map(|number| writer.block(&data(target, number).0));
                     let part = writer.commit().unwrap().part(parts[1]);
-                    let own = own.clone().unwrap();
                     for (slice, n) in
                         [(both.range(1..), b), (both.range(..1), a), (part, c), (own, 9)]
                     {

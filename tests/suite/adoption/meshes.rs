@@ -32,7 +32,11 @@ fn each_strategy(gl: &glow::Context, mut test: impl FnMut(&mut [StreamBuffer; 2]
 
 fn layout(gl: &glow::Context, attributes: &[Attribute]) -> Result<VertexArray, Error> {
     // SAFETY: a test's context is current on its thread.
-    unsafe { VertexArray::new(gl, attributes).map(|mut layout| (layout.bind(gl), layout).1) }
+    unsafe {
+        let mut layout = VertexArray::new(gl, attributes)?;
+        layout.bind(gl);
+        Ok(layout)
+    }
 }
 
 /// Gives the painter another layout.
@@ -78,11 +82,8 @@ fn a_range_costs_a_draw_and_no_other_call() {
     let context = context();
     let gl = &shim::wrap(&context);
     let mut painter = Painter::new(gl, Target::Vertex);
-    use_layout(gl, &mut painter, &LAYOUT);
-    let told = std::mem::replace(&mut painter.layout, layout(gl, &[]).unwrap());
-    painter.layout = told.own_attributes(false);
-    // SAFETY: the context is current.
-    unsafe { painter.layout.bind(gl) };
+    painter.layout.destroy(gl);
+    painter.layout = layout(gl, &LAYOUT).unwrap().own_attributes(false);
     let mut stream = build(gl, forced(Target::Vertex, Strategy::SubData));
     let triangles: Vec<_> = (0..10).flat_map(triangle).collect();
     for all in [stream.push(gl, &triangles).unwrap(), kept(gl, Target::Vertex, &triangles)] {

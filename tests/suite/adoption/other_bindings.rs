@@ -34,13 +34,12 @@ fn check(
 
     let buffer = glow::NativeBuffer(new_buffer(bytemuck::cast_slice(&triangle(77))));
     let texture = glow::NativeTexture(NonZeroU32::new(texture_of_framebuffer() as u32).unwrap());
-    painter.aim(color(77));
     let (x, y) = painter.aim(color(78));
     let region = Region::new(texture, [128; 2], glow::RGBA, glow::UNSIGNED_BYTE);
     // SAFETY: the context is current and made both objects, and the painter's layout is bound.
     unsafe {
         let mut pixels = TextureStream::builder().driver(&untested(second)).build(second).unwrap();
-        pixels.upload(second, region.rect([x - 1, y], [2, 1]), &[color(77), color(78)]).unwrap();
+        pixels.upload(second, region.rect([x, y], [1, 1]), &color(78)).unwrap();
         pixels.destroy(second);
         painter.aim(color(77));
         painter.layout.draw(second, glow::TRIANGLES, Slice::of_buffer(buffer, 0..36, 12).unwrap());

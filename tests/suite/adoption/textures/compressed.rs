@@ -12,7 +12,7 @@ use glow_stream::{Attribute, Error, Target, VertexArray};
 
 const ASTC_8X5: u32 = 0x93b5;
 
-/// A texture of `blocks`, left bound. GL refuses them if their length is wrong.
+/// A texture of `blocks`. GL refuses them if their length is wrong.
 fn texture(
     gl: &glow::Context,
     (target, format): (u32, u32),
@@ -64,19 +64,18 @@ fn the_driver_agrees_on_the_size_of_every_format() {
     pixels.destroy(gl);
 }
 
-/// Draws the texture that is bound to `target`.
-fn picture(gl: &glow::Context, program: glow::Program, target: u32, depth: i32) -> Vec<[u8; 4]> {
-    let canvas = {
-        // SAFETY: the context is current. Making a canvas unbinds the flat texture.
-        let flat = unsafe { gl.get_parameter_texture(glow::TEXTURE_BINDING_2D) };
-        let canvas = Canvas::new(gl, [SIZE[0], SIZE[1] * depth]).unwrap();
-        // SAFETY: as above.
-        unsafe { gl.bind_texture(TEXTURE_2D, flat) };
-        canvas
-    };
+/// Draws a texture of `target`, which has `depth` layers.
+fn picture(
+    gl: &glow::Context,
+    program: glow::Program,
+    (target, depth): (u32, i32),
+    texture: glow::Texture,
+) -> Vec<[u8; 4]> {
+    let canvas = Canvas::new(gl, [SIZE[0], SIZE[1] * depth]).unwrap();
     let is_volume = i32::from(target == TEXTURE_3D);
     // SAFETY: the context is current, and a layout is pointed at a triangle.
     unsafe {
+        gl.bind_texture(target, Some(texture));
         gl.use_program(Some(program));
         let uniform = |name| gl.get_uniform_location(program, name);
         gl.uniform_2_f32(uniform("size").as_ref(), SIZE[0] as f32, SIZE[1] as f32);
@@ -150,7 +149,8 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
         let counts = [0, 1].map(|axis| (SIZE[axis] as usize).div_ceil(sides[axis]));
         let mut all = vec![0; counts[0] * counts[1] * depth as usize * bytes];
         let streamed = texture(gl, kind, depth, &all);
-        let mut last = picture(gl, *program, target, depth);
+        let picture = |texture| picture(gl, *program, (target, depth), texture);
+        let mut last = picture(streamed);
         each_route(gl, |pixels| {
             set(true);
             for padding in [0, 0, 0, 3, bytes] {
@@ -179,9 +179,8 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
                 deliver(gl, pixels, region, (&source, padding), &mut random);
             }
             set(false);
-            let got = picture(gl, *program, target, depth);
-            texture(gl, kind, depth, &all);
-            let is_right = got != last && got == picture(gl, *program, target, depth);
+            let got = picture(streamed);
+            let is_right = got != last && got == picture(texture(gl, kind, depth, &all));
             assert!(is_right, "format {format:#x} for target {target:#x}: {pixels:?}");
             assert_no_gl_error(gl);
             last = got;
