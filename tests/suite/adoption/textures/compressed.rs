@@ -129,7 +129,7 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
     for (kind @ (target, format), sides, bytes) in [
         ((TEXTURE_2D, glow::COMPRESSED_RGB_S3TC_DXT1_EXT), [4, 4], 8),
         ((TEXTURE_2D, ASTC_8X5), [8, 5], 16),
-        ((TEXTURE_2D_ARRAY, glow::COMPRESSED_RGBA_S3TC_DXT5_EXT), [4, 4], 16),
+        ((TEXTURE_2D_ARRAY, glow::COMPRESSED_RG_RGTC2), [4, 4], 16),
         ((TEXTURE_2D_ARRAY, glow::COMPRESSED_RGB8_ETC2), [4, 4], 8),
         ((TEXTURE_3D, glow::COMPRESSED_RGBA_BPTC_UNORM), [4, 4], 16),
     ] {
