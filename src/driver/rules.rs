@@ -99,6 +99,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
             || driver.is_angle()
             || driver.platform != Platform::Other
             || matches!(driver.maker(), Some(Maker::Imagination | Maker::Qualcomm)),
+        // Mesa 25.0.7 does, unless its thread is off, and neither 22.3.6 nor 26.2.3.
+        reorders_uploads: zink && driver.mesa().is_some_and(|major| (23..26).contains(&major)),
         // Mesa 22.3.6 has only the first of these, and 26.2.3 only the second. The versions between
         // have not been tried, so they get both remedies.
         hasty_fences: zink && driver.mesa().is_none_or(|major| major < 26),

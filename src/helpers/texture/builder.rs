@@ -10,7 +10,7 @@ use crate::{Driver, Error, StreamBuffer, Target, glow};
 #[non_exhaustive]
 pub enum Route {
     /// The way with the fewest copies: `upload` hands GL your own memory, and `reserve` fills a pixel
-    /// buffer, except on drivers whose pixel buffers are known to be faulty.
+    /// buffer, except on drivers where one of the two is known to be faulty.
     #[default]
     Auto,
     /// Always from client memory. No stream is made.
@@ -94,20 +94,24 @@ impl Builder {
         let route = self.route.or(forced).unwrap_or_default();
         self.stream.check_target(target)?;
         // SAFETY: the contracts are the same.
-        let (is_faulty, stream) = unsafe {
+        let (quirks, stream) = unsafe {
             let is_wanted = route != Route::Client && caps.lacks(target).is_none();
             let stream = is_wanted.then(|| self.stream.build_for(gl, target, self.driver.as_ref()));
-            (crate::driver::quirks(Current::new(gl)).faulty_pixel_buffers, stream.transpose()?)
+            (crate::driver::quirks(Current::new(gl)), stream.transpose()?)
         };
+        let is_faulty = quirks.faulty_pixel_buffers;
         let (route, reason) = match (route, caps.lacks(target)) {
             (_, Some(reason)) => (Route::Client, reason),
+            (Route::Auto, _) if quirks.reorders_uploads => {
+                (Route::PixelBuffer, "this driver reorders uploads from client memory".to_owned())
+            }
             (Route::Auto, _) if is_faulty => {
                 (Route::Client, "this driver's pixel buffers are faulty".to_owned())
             }
             (route, _) => (route, "as it was built".to_owned()),
         };
         log::info!("texture stream takes the route {route:?}: {reason}");
-        let unpack = Unpack::new(&caps, self.restore_unpack);
+        let unpack = Unpack::new(&caps, quirks, self.restore_unpack);
         Ok(TextureStream {
             route,
             stream,

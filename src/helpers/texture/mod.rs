@@ -210,7 +210,7 @@ impl TextureStream {
     }
 
     /// The route in use. It is [`Route::Client`] where pixel buffers are missing, or are faulty and
-    /// were not asked for.
+    /// were not asked for. [`Route::Auto`] becomes [`Route::PixelBuffer`] where the other is faulty.
     pub fn route(&self) -> Route {
         self.route
     }

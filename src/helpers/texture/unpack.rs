@@ -2,7 +2,7 @@
 
 use super::region::{Layout, Region};
 use crate::Slice;
-use crate::gl::{Caps, with_slice};
+use crate::gl::{Caps, Quirks, with_slice};
 use crate::glow::{self, CompressedPixelUnpackData, HasContext, PixelUnpackData};
 
 const UNPACK_FLIP_Y_WEBGL: u32 = 0x9240;
@@ -35,19 +35,27 @@ pub(super) struct Unpack {
     settings: &'static [u32],
     has_binding: bool,
     has_blocks: bool,
+    /// Whether an upload from client memory has to wait for the commands before it.
+    reorders: bool,
     /// Whether to read the caller's values and put them back, or to leave GL's defaults.
     restore: bool,
 }
 
 impl Unpack {
-    pub(super) fn new(caps: &Caps, restore: bool) -> Self {
+    pub(super) fn new(caps: &Caps, quirks: Quirks, restore: bool) -> Self {
         let count = match (caps.embedded, caps.unpack_rows) {
             (false, _) => 5,
             (true, true) => 4,
             (true, false) => 1,
         };
         let (has_binding, has_blocks) = (caps.pixel_bindings, caps.unpack_blocks);
-        Self { settings: &SETTINGS[..count], has_binding, has_blocks, restore }
+        Self {
+            settings: &SETTINGS[..count],
+            has_binding,
+            has_blocks,
+            reorders: quirks.reorders_uploads,
+            restore,
+        }
     }
 
     /// Whether GL can step over the source's padding by itself.
@@ -105,6 +113,9 @@ impl Unpack {
                 Source::Stream(slice) => Some(slice.buffer()),
                 Source::Client(_) => None,
             };
+            if self.reorders && buffer.is_none() {
+                gl.finish();
+            }
             if self.has_binding {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);
             }

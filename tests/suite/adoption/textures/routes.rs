@@ -112,3 +112,25 @@ fn a_pixel_buffer_is_aligned_to_its_pixels_and_on_angle_has_no_padding() {
     sheet.assert_right(&pixels);
     pixels.destroy(gl);
 }
+
+/// On zink 25 plain calls get this wrong about every other time.
+#[test]
+fn a_large_upload_does_not_overtake_a_small_one() {
+    let context = context();
+    let gl = context.gl();
+    for route in [Route::Auto, Route::Client] {
+        let mut pixels = made(gl, TextureStream::builder().route(route));
+        for round in 0..8 {
+            let mut sheet = Sheet::new(gl, RGBA);
+            for (side, value) in [(2, 1), (16, 2)] {
+                let region = sheet.region().rect([0, 0], [side; 2]);
+                let region = if round & 4 == 0 { region } else { region.bottom_up() };
+                let source = vec![value; (4 * side * side) as usize];
+                upload(gl, &mut pixels, region, &source).unwrap();
+                sheet.expect([0, 0], [side; 2], &source, 4 * side as usize);
+            }
+            sheet.assert_right(&pixels);
+        }
+        pixels.destroy(gl);
+    }
+}
