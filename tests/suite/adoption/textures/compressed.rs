@@ -117,8 +117,8 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
                 .map(|name| (name, 1)),
         );
     }
-    // SAFETY: the context is current and has these settings.
     let set = |is_odd: bool| {
+        // SAFETY: the context is current and has these settings.
         settings.iter().for_each(|&(name, odd)| unsafe {
             gl.pixel_store_i32(
                 name,
