@@ -4,11 +4,13 @@ mod buffer;
 mod caps;
 pub(crate) mod glsl;
 mod guard;
+mod pixels;
 mod quirks;
 
 pub(crate) use buffer::{Buffer, Kind, buffer_named};
 pub(crate) use caps::Caps;
 pub(crate) use guard::{guarded, needing_functions};
+pub(crate) use pixels::value_and_pixel_size;
 pub(crate) use quirks::Quirks;
 
 use crate::glow::{self, HasContext};
