@@ -35,6 +35,21 @@ pub enum Error {
         /// The stream's limit on a wait.
         after: Duration,
     },
+    /// A [`Readback`](crate::readback::Readback) holds as many results as it may. All of them can
+    /// still be collected, and the request can then be retried.
+    #[non_exhaustive]
+    Uncollected {
+        /// How many results wait to be collected.
+        results: usize,
+        /// Their size in bytes.
+        bytes: u64,
+        /// Bytes asked for.
+        requested: u64,
+        /// The limit on `results`.
+        max_results: usize,
+        /// The limit on `bytes`.
+        max_bytes: u64,
+    },
     /// The context lacks what was asked for.
     #[non_exhaustive]
     Unsupported {
@@ -117,6 +132,12 @@ impl fmt::Display for Error {
                 f,
                 "the GPU did not finish an earlier frame within {after:?}; try again, or abandon \
                  the stream if the context is lost"
+            ),
+            Self::Uncollected { results, bytes, requested, max_results, max_bytes } => write!(
+                f,
+                "no room to read back {requested} bytes: {results} results of {bytes} bytes in all \
+                 are uncollected; poll, wait for or cancel each ticket, or raise max_results \
+                 ({max_results}) or max_bytes ({max_bytes})"
             ),
             Self::Unsupported { reason } => write!(f, "unsupported: {reason}"),
             Self::Invalid { reason } => write!(f, "invalid input: {reason}"),

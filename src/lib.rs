@@ -23,6 +23,7 @@ mod helpers;
 pub mod internals;
 mod layers;
 mod memory;
+pub mod readback;
 mod ring;
 mod stream;
 mod target;
@@ -55,6 +56,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(streams adopting textures batching sprites particles);
+    pages!(streams adopting textures readback batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

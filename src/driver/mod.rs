@@ -8,6 +8,7 @@ mod self_test;
 
 pub(crate) use choice::choose;
 pub use report::{Check, Verdict};
+pub(crate) use self_test::{SavedState, take_errors};
 
 use crate::gl::{Caps, Current};
 use crate::{Strategy, Target, glow};

@@ -52,6 +52,14 @@ features! {
     /// `UNPACK_ROW_LENGTH` and the two skips.
     unpack_rows: since(ALWAYS, (3, 0)) || has("GL_EXT_unpack_subimage"),
     pack_rows: since(ALWAYS, (3, 0)) || has("GL_NV_pack_subimage"),
+    /// Two switches that turn rows over as they are read. On Mesa they are one.
+    pack_invert: arb("GL_MESA_pack_invert"),
+    pack_reverse: has("GL_ANGLE_pack_reverse_row_order"),
+    get_sub_data: since(ALWAYS, if cfg!(web) { (3, 0) } else { NEVER }),
+    reads_depth: since(ALWAYS, NEVER) || has("GL_NV_read_depth"),
+    reads_bgra: since(ALWAYS, NEVER) || has("GL_EXT_read_format_bgra"),
+    implicit_resolve: has("GL_EXT_multisampled_render_to_texture"),
+    barriers: !cfg!(web) && (since((4, 2), (3, 1)) || arb("GL_ARB_shader_image_load_store")),
     sized_formats: since(ALWAYS, (3, 0)),
     uniform_buffers: since((3, 1), (3, 0)) || arb("GL_ARB_uniform_buffer_object"),
     storage_buffers: since((4, 3), (3, 1)) || arb("GL_ARB_shader_storage_buffer_object"),

@@ -10,7 +10,7 @@ mod quirks;
 pub(crate) use buffer::{Buffer, Kind, buffer_named};
 pub(crate) use caps::Caps;
 pub(crate) use guard::{guarded, needing_functions};
-pub(crate) use pixels::value_and_pixel_size;
+pub(crate) use pixels::{HALF_FLOAT_OES, value_and_pixel_size};
 pub(crate) use quirks::Quirks;
 
 use crate::glow::{self, HasContext};
@@ -56,7 +56,7 @@ impl Deref for Current<'_> {
 /// and if the memory then grows the view is emptied and nothing is uploaded. So the call is made
 /// again if the memory grew during it.
 #[inline(always)]
-pub(crate) fn with_slice(call: impl Fn()) {
+pub(crate) fn with_slice(mut call: impl FnMut()) {
     #[cfg(target_arch = "wasm32")]
     let pages = std::arch::wasm32::memory_size::<0>();
     call();

@@ -3,7 +3,7 @@
 use crate::glow;
 
 /// ES 2's name for half floats, which not every glow has.
-const HALF_FLOAT_OES: u32 = 0x8d61;
+pub(crate) const HALF_FLOAT_OES: u32 = 0x8d61;
 
 /// The bytes in one value of `data_type` and in a whole pixel, if the two make a kind of pixel.
 pub(crate) fn value_and_pixel_size(format: u32, data_type: u32) -> Option<(usize, usize)> {

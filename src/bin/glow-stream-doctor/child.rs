@@ -1,10 +1,12 @@
 //! The side of the doctor that touches the driver, and may not survive it.
 
 use crate::context::{self, Wish};
+use glow_stream::internals::test_readback;
 use glow_stream::{Check, Driver};
 use serde_json::{Value, json};
 
-/// The task that lists the checks. Any other is the index of one of them.
+/// The task that lists the checks. Any other is the index of one of them, or the name of a
+/// read-back mechanism.
 pub const SURVEY: &str = "survey";
 /// Marks the answer among whatever else the driver prints.
 pub const ANSWER: &str = "glow-stream-doctor answer: ";
@@ -12,7 +14,12 @@ pub const ANSWER: &str = "glow-stream-doctor answer: ";
 /// Does one task, and prints its answer as one line of JSON.
 pub fn serve(task: &str, wish: Wish) {
     let answer = context::with(wish, |gl| {
-        // SAFETY: `with` made the context current.
+        if let Ok(mechanism) = task.parse() {
+            // SAFETY: `with` made the context current.
+            let check = unsafe { test_readback(gl, mechanism) };
+            return json!({ "result": check.verdict.name(), "detail": check.detail });
+        }
+        // SAFETY: as above.
         let mut driver = unsafe { Driver::untested(gl) };
         let asked = task.parse().ok().and_then(|index: usize| driver.checks().get(index));
         match asked.map(|check| (check.target, check.strategy)) {

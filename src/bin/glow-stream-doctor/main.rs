@@ -2,6 +2,7 @@
 
 mod child;
 mod context;
+mod readback;
 mod report;
 mod supervise;
 

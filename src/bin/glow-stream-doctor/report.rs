@@ -1,6 +1,7 @@
 //! Gathering the verdicts, and presenting them.
 
 use crate::child::SURVEY;
+use crate::readback;
 use crate::supervise::ask;
 use glow_stream::internals::{self, best};
 use glow_stream::{Check, Strategy, Target, Verdict};
@@ -19,10 +20,11 @@ pub struct Report {
     checks: Vec<Check>,
     /// Those whose process died or hung. They count as failed.
     crashed: Vec<Check>,
+    readback: readback::Rows,
 }
 
 /// Text from a driver, with nothing left in it that could steer a terminal or reorder a line.
-fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     let is_steering = |c: char| {
         c.is_control()
             || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -40,7 +42,7 @@ fn plain(text: &str) -> String {
         .collect()
 }
 
-fn field(value: &Value, name: &str) -> String {
+pub fn field(value: &Value, name: &str) -> String {
     plain(value[name].as_str().unwrap_or_default())
 }
 
@@ -70,10 +72,12 @@ impl Report {
                 }
             }
         }
+        show("checking read-back");
+        let readback = readback::Rows::gather(limit);
         show("");
         let [vendor, renderer, version] =
             ["vendor", "renderer", "version"].map(|name| field(&survey, name));
-        Ok(Self { vendor, renderer, version, checks, crashed })
+        Ok(Self { vendor, renderer, version, checks, crashed, readback })
     }
 
     fn by_target(&self) -> impl Iterator<Item = &[Check]> {
@@ -113,6 +117,7 @@ impl Report {
             "version": self.version,
             "selected": selected.collect::<Map<_, _>>(),
             "checks": checks.collect::<Value>(),
+            "readback": self.readback.json(),
         })
     }
 
@@ -157,13 +162,18 @@ impl fmt::Display for Report {
                 )?;
             }
         }
-        writeln!(f, "\n* marks the strategy that a stream gets.")?;
+        writeln!(
+            f,
+            "{}\n* marks the strategy that a stream gets, and read-back's.",
+            self.readback
+        )?;
         for (target, _) in self.selected().filter(|(_, row)| row.is_none()) {
             writeln!(
                 f,
                 "Nothing works for {target}: its streams use buffer-data, and may draw wrongly."
             )?;
         }
-        self.advice_on_crashes().map_or(Ok(()), |advice| writeln!(f, "{advice}"))
+        let advice = [self.advice_on_crashes(), self.readback.advice_on_crashes()];
+        advice.iter().flatten().try_for_each(|advice| writeln!(f, "{advice}"))
     }
 }

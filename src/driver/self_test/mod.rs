@@ -9,7 +9,7 @@ use crate::gl::{Caps, Current, Quirks, guarded, needing_functions};
 use crate::glow::{self, HasContext};
 use crate::{Strategy, Target};
 use stage::Stage;
-use state::SavedState;
+pub(crate) use state::SavedState;
 use trial::Failure;
 
 /// One run of the self-test. It sets up when first needed, and cleans up when dropped.
@@ -125,7 +125,7 @@ fn check_obstacles(gl: Current<'_>, caps: &Caps) -> Result<(), &'static str> {
 }
 
 /// Empties the error queue, and returns the first error. A lost context may never run dry.
-fn take_errors(gl: Current<'_>) -> Option<u32> {
+pub(crate) fn take_errors(gl: Current<'_>) -> Option<u32> {
     // SAFETY: the context is current.
     let errors = std::iter::repeat_with(|| guarded(|| unsafe { gl.get_error() }));
     let errors = errors.take(32).map_while(|code| code.ok().filter(|&code| code != glow::NO_ERROR));

@@ -15,7 +15,7 @@ const POLYGON_STIPPLE: u32 = 0x0B42;
 type Undo = Box<dyn FnOnce(Current<'_>)>;
 
 /// The steps that put the caller's state back.
-pub(super) struct SavedState {
+pub(crate) struct SavedState {
     undo: Vec<Undo>,
     targets: Vec<Target>,
 }
@@ -23,9 +23,20 @@ pub(super) struct SavedState {
 impl SavedState {
     /// Saves the state that every check disturbs, and makes it harmless.
     pub(super) fn neutralise(gl: Current<'_>, caps: &Caps) -> Self {
+        let steps =
+            [Self::objects, Self::drawing, Self::switches, Self::rasterisation, Self::pixel_store];
+        Self::after(gl, caps, &steps)
+    }
+
+    /// The same for a test that copies pixels and buffers, and draws nothing.
+    pub(crate) fn for_transfers(gl: Current<'_>, caps: &Caps) -> Self {
+        Self::after(gl, caps, &[Self::objects, Self::pixel_store])
+    }
+
+    fn after(gl: Current<'_>, caps: &Caps, steps: &[fn(&mut Self, Current<'_>, &Caps)]) -> Self {
         let mut saved = Self { undo: Vec::new(), targets: Vec::new() };
         // Whatever was done before a missing function stays on record, and is undone.
-        for step in [Self::objects, Self::switches, Self::rasterisation, Self::pixel_store] {
+        for step in steps {
             let _ = needing_functions(|| step(&mut saved, gl, caps));
         }
         saved
@@ -66,7 +77,7 @@ impl SavedState {
         }
     }
 
-    pub(super) fn restore(self, gl: Current<'_>) {
+    pub(crate) fn restore(self, gl: Current<'_>) {
         for undo in self.undo.into_iter().rev() {
             let _ = needing_functions(|| undo(gl));
         }
@@ -97,10 +108,6 @@ impl SavedState {
         }
         // SAFETY: the context is current and has these bindings. What is bound was bound before.
         unsafe {
-            let program = gl.get_parameter_program(glow::CURRENT_PROGRAM);
-            self.later(move |gl| gl.use_program(program));
-            let vertex_array = gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
-            self.later(move |gl| gl.bind_vertex_array(vertex_array));
             let texture = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
             self.later(move |gl| gl.bind_texture(glow::TEXTURE_2D, texture));
             if caps.read_framebuffer {
@@ -109,6 +116,16 @@ impl SavedState {
             }
             let draw = gl.get_parameter_framebuffer(glow::FRAMEBUFFER_BINDING);
             self.later(move |gl| gl.bind_framebuffer(glow::FRAMEBUFFER, draw));
+        }
+    }
+
+    fn drawing(&mut self, gl: Current<'_>, _: &Caps) {
+        // SAFETY: the context is current and has these bindings. What is bound was bound before.
+        unsafe {
+            let program = gl.get_parameter_program(glow::CURRENT_PROGRAM);
+            self.later(move |gl| gl.use_program(program));
+            let vertex_array = gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
+            self.later(move |gl| gl.bind_vertex_array(vertex_array));
         }
     }
 

@@ -70,6 +70,10 @@ fn it_agrees_with_the_library() {
     assert_eq!(report["renderer"], driver.renderer());
     assert_eq!(report["checks"].as_array().unwrap().len(), 30);
     assert_eq!(report["selected"].as_object().unwrap().len(), targets(gl).len());
+    // SAFETY: the context is current, and the `Readback` has made nothing that needs destroying.
+    let mechanism = unsafe { glow_stream::readback::Readback::new(gl) }.unwrap().mechanism();
+    assert_eq!(report["readback"]["selected"], mechanism.name());
+    assert_eq!(report["readback"]["checks"][3]["result"], "passed", "{report:#}");
     let tested = driver.checks().iter().any(|check| check.verdict.name() == "passed");
     for (target, strategy) in sound_pairs(gl) {
         assert_eq!(report["selected"][target.name()], driver.strategy(target).unwrap().name());
@@ -100,6 +104,8 @@ fn a_crash_is_a_row_and_driver_strings_stay_plain() {
             "{text}"
         );
         assert!(text.contains("GLOW_STREAM_STRATEGY=buffer-data"), "{text}");
+        assert!(text.contains("read-back       persistent        crashed"), "{text}");
+        assert!(text.contains("GLOW_STREAM_READBACK=sub-data"), "{text}");
     }
 }
 

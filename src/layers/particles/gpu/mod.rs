@@ -2,7 +2,6 @@
 
 mod layout;
 mod pool;
-mod readback;
 mod settings;
 mod sort;
 mod step;

@@ -1,19 +1,19 @@
 //! One effect's GPU memory.
 
 use super::layout::{BLOCK, BLOCK_BYTES, STATE_BYTES, binding};
-use super::readback::Readback;
 use super::sort::RadixSort;
 use super::storage::{self, Use};
 use crate::Error;
 use crate::gl::glsl::shader;
-use crate::gl::{Buffer, Caps, Current};
+use crate::gl::{Buffer, Current};
 use crate::glow;
 use crate::particles::look::Feed;
 use crate::particles::math::Vector;
 use crate::particles::particle::Raw;
 use crate::particles::programs::{Program, Programs};
 use crate::particles::{Census, Effect};
-use crate::timeline::Timeline;
+use crate::readback::{Queue, Ticket};
+use crate::timeline::DEFAULT_TIMEOUT;
 use bytemuck::Pod;
 
 /// The kernels that differ with an effect's features, so that none pays for what it lacks.
@@ -44,9 +44,9 @@ pub(crate) struct GpuPool {
     pub(super) deaths: Buffer,
     pub(super) sorter: Option<RadixSort>,
     /// A count on its way, and what the CPU knew when it was asked for.
-    counting: Option<(Readback, Census)>,
+    counting: Option<(Ticket, Census)>,
     counted: Option<Census>,
-    timeline: Timeline,
+    counts: Queue,
 }
 
 impl GpuPool {
@@ -63,9 +63,9 @@ impl GpuPool {
             (u64::from(effect.capacity.div_ceil(BLOCK)) * BLOCK_BYTES, Use::Zeroed),
         ];
         let [particles, state, deaths] = storage::buffers(gl, wanted)?;
-        let timeline = Timeline::new(&Caps::of(&gl), crate::driver::quirks(gl));
+        let counts = Queue::untested(gl);
         let (sorter, counting, counted) = (None, None, None);
-        Ok(Self { kernels, particles, state, deaths, sorter, counting, counted, timeline })
+        Ok(Self { kernels, particles, state, deaths, sorter, counting, counted, counts })
     }
 
     /// Follows a change of effect. After an error nothing has changed.
@@ -114,39 +114,48 @@ impl GpuPool {
     /// Collects the count that was on its way, if it has come, and asks for another if that one is
     /// out of date. `now` holds the present step, and the births dropped on the CPU.
     pub(crate) fn census(&mut self, gl: Current<'_>, now: Census) -> Result<Option<Census>, Error> {
-        if let Some((readback, then)) = self.counting.take_if(|counting| counting.0.is_over(gl)) {
-            let [alive, low, high] = readback.finish::<[u32; 3]>(gl)?[0];
-            let dropped = then.dropped.saturating_add(u64::from(high) << 32 | u64::from(low));
-            self.counted = Some(Census { alive, dropped, ..then });
+        if let Some((ticket, then)) = self.counting.take() {
+            let count = self.counts.poll(gl, ticket);
+            let count = count.map(|bytes| bytes.map(bytemuck::pod_read_unaligned::<[u32; 3]>));
+            match count.inspect_err(|_| self.counts.cancel(gl, ticket))? {
+                Some([alive, low, high]) => {
+                    let on_gpu = u64::from(high) << 32 | u64::from(low);
+                    let dropped = then.dropped.saturating_add(on_gpu);
+                    self.counted = Some(Census { alive, dropped, ..then });
+                }
+                None => self.counting = Some((ticket, then)),
+            }
         }
         if self.counting.is_none() && self.counted.is_none_or(|census| census.steps != now.steps) {
-            self.counting = Some((Readback::start(gl, self.timeline, self.state, 12)?, now));
+            self.counting = Some((self.counts.request_buffer(gl, self.state.name, 0..12)?, now));
         }
         Ok(self.counted)
     }
 
     /// The particles, in the order of the last sort if `sorted`. It waits for the GPU.
     pub(crate) fn read(&self, gl: Current<'_>, sorted: bool) -> Result<Vec<Raw>, Error> {
-        let alive = self.fetch::<u32>(gl, self.state, 1)?[0];
-        let particles = self.fetch::<Raw>(gl, self.particles, alive)?;
+        let alive = fetch::<u32>(gl, self.state, 1)?[0];
+        let particles = fetch::<Raw>(gl, self.particles, alive)?;
         let Some(sorter) = self.sorter.as_ref().filter(|_| sorted) else { return Ok(particles) };
-        let order = self.fetch::<[u32; 2]>(gl, sorter.order, alive)?;
+        let order = fetch::<[u32; 2]>(gl, sorter.order, alive)?;
         let ordered = order.iter().map(|&[_, index]| particles.get(index as usize).copied());
         ordered.collect::<Option<_>>().ok_or_else(|| Error::driver("the sort lost a particle"))
     }
 
-    /// The first `count` elements of `source`, once the GPU has caught up.
-    fn fetch<T: Pod>(&self, gl: Current<'_>, source: Buffer, count: u32) -> Result<Vec<T>, Error> {
-        match (u64::from(count) * size_of::<T>() as u64).min(source.size) {
-            0 => Ok(Vec::new()),
-            bytes => Readback::start(gl, self.timeline, source, bytes)?.finish(gl),
-        }
-    }
-
     pub(crate) fn destroy(mut self, gl: Current<'_>) {
         self.buffers().for_each(|buffer| buffer.free(gl, glow::COPY_WRITE_BUFFER));
-        if let Some((readback, _)) = self.counting.take() {
-            readback.cancel(gl);
-        }
+        self.counts.end(Some(gl));
     }
+}
+
+/// The first `count` elements of `source`, once the GPU has caught up. No memory is kept.
+fn fetch<T: Pod>(gl: Current<'_>, source: Buffer, count: u32) -> Result<Vec<T>, Error> {
+    let len = (u64::from(count) * size_of::<T>() as u64).min(source.size) as usize;
+    let (mut queue, mut values) = (Queue::untested(gl), Vec::new());
+    crate::error::reserve(&mut values, len / size_of::<T>())?;
+    let ticket = queue.request_buffer(gl, source.name, 0..len);
+    let bytes = ticket.and_then(|ticket| queue.wait(gl, ticket, DEFAULT_TIMEOUT));
+    let copied = bytes.map(|bytes| values.extend_from_slice(bytemuck::cast_slice(bytes)));
+    queue.end(Some(gl));
+    copied.map(|()| values)
 }

@@ -12,8 +12,6 @@ pub(super) enum Use {
     Scratch,
     /// Shaders read it first, and find zeros.
     Zeroed,
-    /// It takes copies for the CPU to read.
-    Reading,
 }
 
 /// Makes all of these buffers, or none.
@@ -24,9 +22,8 @@ pub(super) fn buffers<const N: usize>(
     let mut made = Vec::new();
     for (size, usage) in wanted {
         let zeros = (usage == Use::Zeroed).then(|| vec![0; size as usize]);
-        let hint = if usage == Use::Reading { glow::STREAM_READ } else { glow::DYNAMIC_COPY };
-        let buffer =
-            Buffer::new(gl, glow::COPY_WRITE_BUFFER, size, zeros.as_deref(), Kind::Mutable(hint));
+        let kind = Kind::Mutable(glow::DYNAMIC_COPY);
+        let buffer = Buffer::new(gl, glow::COPY_WRITE_BUFFER, size, zeros.as_deref(), kind);
         made.push(buffer.inspect_err(|_| made.iter().for_each(|b: &Buffer| b.delete(gl)))?);
     }
     Ok(std::array::from_fn(|index| made[index]))

@@ -1,0 +1,72 @@
+//! A [`Readback`]'s settings.
+
+use super::choice::Choice;
+use super::queue::{Limits, Queue};
+use super::transfer::Port;
+use super::{Mechanism, Readback};
+use crate::gl::Current;
+use crate::{Error, glow};
+
+/// The settings of a [`Readback`], from [`Readback::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    mechanism: Option<Mechanism>,
+    limits: Limits,
+}
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        Self { mechanism: None, limits: Limits::DEFAULT }
+    }
+
+    /// Forces a mechanism, with no self-test and no fallback. This outranks `GLOW_STREAM_READBACK`.
+    pub fn mechanism(self, mechanism: Mechanism) -> Self {
+        Self { mechanism: Some(mechanism), ..self }
+    }
+
+    /// How many results may wait to be collected. A request past that is
+    /// [`Error::Uncollected`]. The default is 256.
+    pub fn max_results(self, count: usize) -> Self {
+        Self { limits: Limits { results: count, ..self.limits }, ..self }
+    }
+
+    /// The same for their bytes, except that one result alone may be of any size. The default is
+    /// 256 MiB.
+    pub fn max_bytes(self, bytes: usize) -> Self {
+        Self { limits: Limits { bytes, ..self.limits }, ..self }
+    }
+
+    /// Chooses the mechanism. No memory is kept until the first request.
+    ///
+    /// The self-test draws nothing and restores the state that it touches. A GL error that was
+    /// pending is taken and logged.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `max_results` is 0.
+    /// - [`Error::Unsupported`] if the context lacks the mechanism that was forced.
+    ///
+    /// # Safety
+    ///
+    /// `gl` is current on this thread, and every later call gets the same context, current on the
+    /// calling thread. A result may be mapped memory: the context is not destroyed or lost while one
+    /// is borrowed, and once it is, the only call made is [`Readback::abandon`].
+    pub unsafe fn build(&self, gl: &glow::Context) -> Result<Readback, Error> {
+        if self.limits.results == 0 {
+            return Err(Error::invalid("max_results is 0, and must be at least 1"));
+        }
+        // SAFETY: the caller vouches for the context.
+        let gl = unsafe { Current::new(gl) };
+        let port = Port::new(gl);
+        let choice = match self.mechanism {
+            Some(mechanism) => match mechanism.missing_from(&port.caps) {
+                Some(reason) => return Err(Error::unsupported(reason)),
+                None => Choice::forced(&port, mechanism),
+            },
+            None => Choice::tested(gl, &port),
+        };
+        choice.log();
+        Ok(Readback { queue: Queue::new(port, choice, self.limits) })
+    }
+}
