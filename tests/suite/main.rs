@@ -17,6 +17,7 @@ mod mid_run;
 mod ordinary;
 mod particles;
 mod pixels;
+mod readback;
 mod selection;
 mod sequences;
 mod shaders;

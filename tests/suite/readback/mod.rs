@@ -1,0 +1,114 @@
+//! Read-back, under every mechanism that the context has.
+
+mod faults;
+mod formats;
+mod results;
+mod state;
+
+use crate::support::canvas::Canvas;
+use crate::support::*;
+use glow_stream::Error;
+use glow_stream::glow::{self, HasContext, RGBA, UNSIGNED_BYTE};
+use glow_stream::readback::{Builder, Mechanism, Readback, Region, Ticket};
+use std::ops::Range;
+use std::time::Duration;
+
+const SIZE: [i32; 2] = [37, 21];
+const WHOLE: Region = Region::new(SIZE, RGBA, UNSIGNED_BYTE);
+const LEN: usize = (SIZE[0] * SIZE[1] * 4) as usize;
+const LONG: Duration = Duration::from_secs(60);
+
+fn try_build(gl: &glow::Context, builder: Builder) -> Result<Readback, Error> {
+    // SAFETY: a test's context is current on its thread, and outlives the result.
+    unsafe { builder.build(gl) }
+}
+
+fn automatic(gl: &glow::Context) -> Readback {
+    try_build(gl, Readback::builder()).unwrap()
+}
+
+/// The mechanisms that the context has, best first.
+fn mechanisms(gl: &glow::Context) -> Vec<Mechanism> {
+    let builds = |&mechanism: &Mechanism| try_build(gl, Readback::builder().mechanism(mechanism));
+    let offered: Vec<_> = Mechanism::ALL.iter().copied().filter(|m| builds(m).is_ok()).collect();
+    assert!(setting("COMPLETE").is_none() || offered == Mechanism::ALL);
+    offered
+}
+
+/// Runs `test` under each mechanism, with a canvas bound. It must leave no GL error or object.
+fn under_each(builder: Builder, test: impl Fn(&glow::Context, &Canvas<'_>, &mut Readback)) {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let canvas = Canvas::new(gl, SIZE).unwrap();
+    for mechanism in mechanisms(gl) {
+        println!("under {mechanism}");
+        let mut readback = try_build(gl, builder.clone().mechanism(mechanism)).unwrap();
+        canvas.bind();
+        test(gl, &canvas, &mut readback);
+        readback.destroy(gl);
+        assert_no_gl_error(gl);
+        assert_eq!(shim::real(|real| (real.buffers.len(), real.fences.len())), (0, 0));
+    }
+}
+
+/// A canvas's worth of bytes that belong to `seed`.
+fn noise(seed: u64) -> Vec<u8> {
+    let mut bytes = vec![0; LEN];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+/// Fills the canvas with [`noise`], and returns that.
+fn paint(gl: &glow::Context, canvas: &Canvas<'_>, seed: u64) -> Vec<u8> {
+    let (bytes, flat) = (noise(seed), glow::TEXTURE_2D);
+    let pixels = glow::PixelUnpackData::Slice(Some(&bytes));
+    // SAFETY: the context is current, and the bytes cover the texture.
+    unsafe {
+        gl.bind_texture(flat, Some(canvas.texture));
+        gl.tex_sub_image_2d(flat, 0, 0, 0, SIZE[0], SIZE[1], RGBA, UNSIGNED_BYTE, pixels);
+    }
+    bytes
+}
+
+fn read(gl: &glow::Context, readback: &mut Readback, region: Region) -> Result<Vec<u8>, Error> {
+    let ticket = readback.request_pixels(gl, region)?;
+    readback.wait(gl, ticket, LONG).map(<[u8]>::to_vec)
+}
+
+/// A buffer of the caller's.
+struct Source<'a>(&'a glow::Context, glow::Buffer);
+
+impl<'a> Source<'a> {
+    /// It holds [`noise`], and is left on `ARRAY_BUFFER`.
+    fn new(gl: &'a glow::Context, seed: u64) -> Self {
+        // SAFETY: the context is current.
+        unsafe {
+            let buffer = gl.create_buffer().unwrap();
+            gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
+            gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, &noise(seed), glow::STATIC_DRAW);
+            Self(gl, buffer)
+        }
+    }
+
+    fn request(&self, readback: &mut Readback, range: Range<usize>) -> Result<Ticket, Error> {
+        // SAFETY: the buffer is the context's, and is not mapped.
+        unsafe { readback.request_buffer(self.0, self.1, range) }
+    }
+}
+
+impl Drop for Source<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the context is current, and made the buffer.
+        unsafe { self.0.delete_buffer(self.1) }
+    }
+}
+
+fn reads_buffers(gl: &glow::Context) -> bool {
+    since(gl, (2, 0), (3, 0))
+}
+
+#[track_caller]
+fn assert_invalid<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
+    let is_named = matches!(&result, Err(Error::Invalid { reason, .. }) if reason.contains(words));
+    assert!(is_named, "{result:?} should be invalid, and say {words:?}");
+}
