@@ -5,7 +5,7 @@ use crate::{Error, Verdict};
 use std::fmt;
 use std::str::FromStr;
 
-/// How results reach the CPU. Every mechanism gives the same bytes.
+/// How results reach the CPU. The choice changes the speed, and not the contract.
 ///
 /// Its [name](Self::name) parses in any letter case, with `_` for `-` and with any spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

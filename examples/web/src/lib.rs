@@ -8,6 +8,7 @@ mod bench;
 mod checks;
 mod context;
 mod layers;
+mod readback;
 
 use glow_stream::glow::{self, HasContext, LUMINANCE, UNSIGNED_BYTE};
 use glow_stream::texture::{Region, TextureStream};

@@ -1,5 +1,5 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
-import init, { Bench, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+import init, { Bench, Reader, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
 import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
@@ -12,7 +12,7 @@ const APIS = {
     hidden: ["OES_vertex_array_object", "ANGLE_instanced_arrays"],
   },
 };
-// Calls that wait for the GPU, or would swallow the page's errors. The library makes none.
+// Calls that wait for the GPU, or would swallow the page's errors. Only read-back makes any.
 const FORBIDDEN = ["finish", "fenceSync", "clientWaitSync", "getBufferSubData", "readPixels", "getError"];
 // The vertex stream's strategy by renderer. Chromium and WebKit always give the first.
 const DEFAULTS = {
@@ -237,6 +237,63 @@ const layerTests = {
   },
 };
 
+// Read-back waits for nothing where it has fences. Its own calls are struck off the count.
+async function readBack(page, { kind }) {
+  const { gl, calls } = page;
+  const fenced = kind === "webgl2";
+  const [tiles, reader] = [new Tiles(gl), new Reader(gl, SIZE)];
+  equal(reader.mechanism(), fenced ? "sub-data" : "direct", "the mechanism");
+  const arrival = async (number) => {
+    for (let tries = 0; tries < 2000; tries++) {
+      const bytes = reader.poll(number);
+      if (bytes) return [...bytes];
+      await new Promise((resolve) => setTimeout(resolve, 4));
+    }
+    throw new Error(`result ${number} never came`);
+  };
+
+  const [x, y, width, height] = [250, 245, 13, 21];
+  const rows = [3, 40, 77].map((frame) => {
+    tiles.draw(frame, 61, 61);
+    const pixel = page.read();
+    const odd = [[gl.PACK_ALIGNMENT, 8, 4], ...(fenced ? [[gl.PACK_SKIP_ROWS, 3, 0], [gl.PACK_ROW_LENGTH, 50, 0]] : [])];
+    for (const [name, value] of odd) gl.pixelStorei(name, value);
+    reader.request(x, y, width, height, frame === 40);
+    for (const [name, value, usual] of odd) {
+      equal(gl.getParameter(name), value, "a pack setting");
+      gl.pixelStorei(name, usual);
+    }
+    return Array.from({ length: height }, (_, j) => Array.from({ length: width }, (_, i) => pixel(x + i, y + j)));
+  });
+  if (fenced) equal([reader.poll(0), calls.getBufferSubData], [null, null], "what came within the turn");
+  const colors = (bytes) => [...bytes].filter((_, i) => i % 4 < 3);
+  equal(colors(reader.wait(2)), rows[2].flat(2), "the result that was waited for");
+  equal(colors(await arrival(1)), rows[1].reverse().flat(2), "the result with its top row first");
+  equal(colors(await arrival(0)), rows[0].flat(2), "the first result");
+
+  refuses(() => reader.request(SIZE - 1, 0, 2, 1, false), /2x1 pixels at \(511, 0\)/);
+  refuses(() => reader.request_kind(gl.DEPTH_COMPONENT, gl.UNSIGNED_SHORT), /unsupported.*0x1902/);
+  refuses(() => reader.request_kind(gl.RGBA, gl.FLOAT), /unsupported.*0x1406/);
+  const bytes = new Uint8Array([9, 8, 7, 6, 5]);
+  if (fenced) {
+    equal(await arrival(reader.request_bytes(bytes, 1, 4)), [8, 7, 6], "a range of a buffer");
+  } else {
+    refuses(() => reader.request_bytes(bytes, 1, 4), /unsupported: reading a buffer/);
+  }
+
+  // A framebuffer of the page's own, which holds floats.
+  if (gl.getExtension(fenced ? "EXT_color_buffer_float" : "OES_texture_float")) {
+    gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+    const floats = new Float32Array([0.25, -2, 300, 1]);
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA32F ?? gl.RGBA, 1, 1, 0, gl.RGBA, gl.FLOAT, floats);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, gl.getParameter(gl.TEXTURE_BINDING_2D), 0);
+    equal(await arrival(reader.request_kind(gl.RGBA, gl.FLOAT)), [...new Uint8Array(floats.buffer)], "floats");
+  }
+  reader.destroy();
+  for (const name of ["readPixels", ...(fenced ? ["fenceSync", "clientWaitSync", "getBufferSubData"] : [])]) delete calls[name];
+}
+
 // The page itself, as a visitor gets it.
 async function visit(query, wanted) {
   const frame = Object.assign(document.createElement("iframe"), { src: `../index.html?${query}` });
@@ -282,6 +339,7 @@ export async function run() {
     }
     for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
     for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
+    await onFreshContext("pixels and buffers are read back", readBack, api);
   }
   const { gl } = open(APIS["WebGL 2"]);
   await attempt("the benchmark's ways draw one picture", async () => new Bench(gl, SIZE).check(2));

@@ -94,7 +94,15 @@ fn each_kind_of_pixel_is_as_read_pixels_gives_it_or_is_refused_by_name() {
             for readback in &mut readbacks {
                 let case = format!("{kind:x?} of {internal:#x} by {}", readback.mechanism());
                 match read(gl, readback, Region::new(SIZE, format, data_type)) {
-                    Ok(got) => assert!(Some(got) == wanted, "{case}"),
+                    Ok(got) => {
+                        let wanted = wanted.as_ref().expect(&case);
+                        // ANGLE widens five bits one way on the GPU, and another on the CPU.
+                        let slack = u8::from(internal == RGB565);
+                        let wrong =
+                            got.iter().zip(wanted).position(|(a, &b)| a.abs_diff(b) > slack);
+                        let wrong = wrong.map(|index| (index, got[index], wanted[index]));
+                        assert_eq!((got.len(), wrong), (wanted.len(), None), "{case}");
+                    }
                     Err(error) => {
                         // A driver may read more than its version promises.
                         let is_owed = kind == kinds[needed] || (desktop && wanted.is_some());
