@@ -50,8 +50,8 @@ impl Builder {
     /// # Safety
     ///
     /// `gl` is current on this thread, and every later call gets the same context, current on the
-    /// calling thread. A result may be mapped memory: the context is not destroyed or lost while one
-    /// is borrowed, and once it is, the only call made is [`Readback::abandon`].
+    /// calling thread. Except on the web, a result may be mapped memory: the context is not destroyed
+    /// or lost while one is borrowed, and once it is, the only call made is [`Readback::abandon`].
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<Readback, Error> {
         if self.limits.results == 0 {
             return Err(Error::invalid("max_results is 0, and must be at least 1"));

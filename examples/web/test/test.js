@@ -290,6 +290,14 @@ async function readBack(page, { kind }) {
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, gl.getParameter(gl.TEXTURE_BINDING_2D), 0);
     equal(await arrival(reader.request_kind(gl.RGBA, gl.FLOAT)), [...new Uint8Array(floats.buffer)], "floats");
   }
+
+  equal(page.real("getError"), 0, "the GL error");
+  gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+  const last = reader.request(0, 0, 1, 1, false);
+  page.loss.loseContext();
+  if (fenced) refuses(() => reader.wait(last), /glClientWaitSync/);
+  refuses(() => reader.request(0, 0, 1, 1, false), /incomplete/);
+  equal(page.real("getError"), gl.CONTEXT_LOST_WEBGL, "the page's notice of the loss");
   reader.destroy();
   for (const name of ["readPixels", ...(fenced ? ["fenceSync", "clientWaitSync", "getBufferSubData"] : [])]) delete calls[name];
 }
