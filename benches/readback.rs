@@ -45,19 +45,56 @@ fn main() {
                     }
                 })
             });
-            [plain].into_iter().chain(readbacks(gl).map(|way| capture(gl, draw, way))).collect()
+            let ours = readbacks(gl).map(|way| capture(gl, draw, way));
+            [plain].into_iter().chain(by_hand(gl, draw)).chain(ours).collect()
         });
     });
 }
 
-/// One for each mechanism that the context has. The default's name has a star.
+/// The default, and one for each mechanism that the context has.
 fn readbacks(gl: &glow::Context) -> impl Iterator<Item = (String, Readback)> {
-    // SAFETY: the screen's context is current throughout.
-    let default = unsafe { Readback::new(gl) }.unwrap().mechanism();
-    Mechanism::ALL.iter().filter_map(move |&mechanism| {
-        // SAFETY: as above.
-        let readback = unsafe { Readback::builder().mechanism(mechanism).build(gl) }.ok()?;
-        Some((format!("{mechanism}{}", if mechanism == default { " *" } else { "" }), readback))
+    let forced = Mechanism::ALL.iter().map(|&way| (way.name(), Readback::builder().mechanism(way)));
+    [("Readback::new", Readback::builder())].into_iter().chain(forced).filter_map(
+        |(name, builder)| {
+            // SAFETY: the screen's context is current throughout.
+            Some((name.to_owned(), unsafe { builder.build(gl) }.ok()?))
+        },
+    )
+}
+
+/// The usual recipe: a few pack buffers in turn, each mapped when its frame is old enough.
+fn by_hand<'a>(gl: &'a glow::Context, draw: &'a impl Fn()) -> Option<Contender<'a>> {
+    let (pack, len, turns) = (glow::PIXEL_PACK_BUFFER, SIZE[0] * SIZE[1] * 4, IN_FLIGHT + 1);
+    // SAFETY: the context is current and maps buffers, and each mapping is read before its unmap.
+    (gl.version().major >= 3).then(|| unsafe {
+        let new_buffer = |_| {
+            let buffer = gl.create_buffer().ok();
+            gl.bind_buffer(pack, buffer);
+            gl.buffer_data_size(pack, len, glow::STREAM_READ);
+            gl.bind_buffer(pack, None);
+            buffer
+        };
+        let buffers: Vec<_> = (0..turns).map(new_buffer).collect();
+        let frames = move || {
+            for frame in 0..FRAMES + IN_FLIGHT {
+                if frame < FRAMES {
+                    draw();
+                    gl.bind_buffer(pack, buffers[frame % turns]);
+                    let into = PixelPackData::BufferOffset(0);
+                    gl.read_pixels(0, 0, SIZE[0], SIZE[1], RGBA, UNSIGNED_BYTE, into);
+                    gl.flush();
+                }
+                if let Some(old) = frame.checked_sub(IN_FLIGHT) {
+                    gl.bind_buffer(pack, buffers[old % turns]);
+                    let start = gl.map_buffer_range(pack, 0, len, glow::MAP_READ_BIT);
+                    assert!(!start.is_null());
+                    encode(std::slice::from_raw_parts(start, len as usize));
+                    gl.unmap_buffer(pack);
+                }
+            }
+            gl.bind_buffer(pack, None);
+        };
+        contender("pack buffers by hand", move || timed(&frames))
     })
 }
 

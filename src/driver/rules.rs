@@ -99,6 +99,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
             || driver.is_angle()
             || driver.platform != Platform::Other
             || matches!(driver.maker(), Some(Maker::Imagination | Maker::Qualcomm)),
+        // Measured on Mesa 22.3.6 by benches/readback.rs.
+        blocking_pack_buffers: driver.renderer.starts_with("virgl"),
         // Mesa 22.3.6 has only the first of these, and 26.2.3 only the second. The versions between
         // have not been tried, so they get both remedies.
         hasty_fences: zink && driver.mesa().is_none_or(|major| major < 26),

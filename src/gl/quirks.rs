@@ -9,6 +9,8 @@ pub(crate) struct Quirks {
     pub(crate) loses_indirect_binding: bool,
     /// Texture uploads from a pixel buffer can be wrong, crash, leak or stall.
     pub(crate) faulty_pixel_buffers: bool,
+    /// A `glReadPixels` into a pixel buffer waits for the GPU, and takes longer than a plain one.
+    pub(crate) blocking_pack_buffers: bool,
     /// A fence signals at once if no command has been issued since the last flush.
     pub(crate) hasty_fences: bool,
     /// A fence reads as signalled for a moment while another thread submits its commands.

@@ -1,7 +1,7 @@
 //! Which mechanism to use, at the start and after a failure.
 
 use super::self_test::{self, Failure};
-use super::transfer::Port;
+use super::transfer::{Port, Source};
 use super::{Check, Mechanism};
 use crate::gl::{Caps, Current};
 use crate::{Error, Verdict};
@@ -24,6 +24,8 @@ pub(super) struct Choice {
     /// Best first.
     pub(super) checks: Vec<Check>,
     policy: Policy,
+    /// Whether the builder or the player named a mechanism, which outranks a driver's quirk.
+    is_imposed: bool,
 }
 
 impl Choice {
@@ -50,7 +52,12 @@ impl Choice {
             Some(detail) => Check { mechanism, verdict: Verdict::Unsupported, detail },
             None => Check { mechanism, verdict: Verdict::Skipped, detail: "not tested".to_owned() },
         };
-        Self { mechanism: Mechanism::Direct, checks: order.iter().map(check).collect(), policy }
+        Self {
+            mechanism: Mechanism::Direct,
+            checks: order.iter().map(check).collect(),
+            policy,
+            is_imposed: false,
+        }
     }
 
     fn decided(mut self, gl: Current<'_>, port: &Port) -> Self {
@@ -62,7 +69,7 @@ impl Choice {
     }
 
     fn impose(&mut self, mechanism: Mechanism, by: &str) {
-        self.mechanism = mechanism;
+        (self.mechanism, self.is_imposed) = (mechanism, true);
         self.record(mechanism, Verdict::Skipped, format!("forced by {by}"));
     }
 
@@ -90,6 +97,15 @@ impl Choice {
             matches!(check.verdict, Verdict::Passed | Verdict::Skipped).then_some(check.mechanism)
         };
         self.mechanism = self.checks.iter_mut().find_map(&mut works).unwrap_or(Mechanism::Direct);
+    }
+
+    /// The mechanism in use, or `Direct` where that cannot serve `source` or would gain nothing.
+    pub(super) fn for_source(&self, port: &Port, source: Source) -> Mechanism {
+        let suits = match source {
+            Source::Pixels(_) => self.is_imposed || !port.quirks.blocking_pack_buffers,
+            Source::Buffer { .. } => port.caps.copy_buffer,
+        };
+        if suits && source.len() > 0 { self.mechanism } else { Mechanism::Direct }
     }
 
     /// Gives up on `failed` for good, or gives `error` back if there is nowhere to go.

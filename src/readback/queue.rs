@@ -133,10 +133,8 @@ impl Queue {
             return Err(Error::Uncollected { results, bytes, requested, max_results, max_bytes });
         }
         self.spares.age(gl);
-        let can_copy = matches!(source, Source::Pixels(_)) || self.port.caps.copy_buffer;
         let (slot, fence) = loop {
-            let mechanism =
-                if len > 0 && can_copy { self.choice.mechanism } else { Mechanism::Direct };
+            let mechanism = self.choice.for_source(&self.port, source);
             match self.start(gl, mechanism, source) {
                 Err(error @ Error::Driver { .. }) => {
                     self.choice.fall_back(gl, &self.port, mechanism, error)?;

@@ -4,7 +4,7 @@ use super::Mechanism;
 use super::region::{Layout, Region};
 use super::slot::{self, Slot};
 use crate::Error;
-use crate::gl::{Buffer, Caps, Current, guarded, with_slice};
+use crate::gl::{Buffer, Caps, Current, Quirks, guarded, with_slice};
 use crate::glow::{self, HasContext, PixelPackData};
 use crate::timeline::{self, Fence, Timeline};
 use std::ops::Range;
@@ -56,13 +56,12 @@ impl Source {
 #[derive(Clone, Copy)]
 pub(super) struct Port {
     pub(super) caps: Caps,
-    timeline: Timeline,
+    pub(super) quirks: Quirks,
 }
 
 impl Port {
     pub(super) fn new(gl: Current<'_>) -> Self {
-        let caps = Caps::of(&gl);
-        Self { caps, timeline: Timeline::new(&caps, crate::driver::quirks(gl)) }
+        Self { caps: Caps::of(&gl), quirks: crate::driver::quirks(gl) }
     }
 
     /// Puts `buffer` on `binding`, which the context has, until the result is dropped.
@@ -128,7 +127,7 @@ impl Port {
             return self.read_now(gl, source, slot.cpu_mut(source.len())).map(|()| None);
         };
         self.enqueue(gl, source, buffer, slot)?;
-        let fence = self.timeline.fence(gl)?;
+        let fence = Timeline::new(&self.caps, self.quirks).fence(gl)?;
         timeline::flush(gl);
         Ok(Some(fence))
     }

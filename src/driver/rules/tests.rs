@@ -133,7 +133,9 @@ fn crashes_are_worked_around() {
         );
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
-    assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });
+    let virgl =
+        Quirks { loses_indirect_binding: true, blocking_pack_buffers: true, ..Quirks::default() };
+    assert_eq!(quirks(VIRGL), virgl);
 }
 
 proptest! {

@@ -90,8 +90,7 @@ fn a_failure_in_mid_run_moves_on_and_loses_no_result() {
             if seed == 2 {
                 shim::inject(refuse(reply as Word, None, nth(function, 1..=1)));
             }
-            paint(gl, &canvas, seed);
-            readback.request_pixels(gl, WHOLE).unwrap()
+            Source::new(gl, seed).request(&mut readback, 0..LEN).unwrap()
         });
         for (seed, ticket) in (0..).zip(tickets) {
             let mut collect = || readback.wait(gl, ticket, LONG).map(<[u8]>::to_vec);
@@ -101,7 +100,8 @@ fn a_failure_in_mid_run_moves_on_and_loses_no_result() {
             assert!(got.unwrap() == noise(seed), "{function}");
         }
         assert_ne!(readback.mechanism(), first, "{function}");
-        assert!(read(gl, &mut readback, WHOLE).unwrap() == noise(3), "{function}");
+        let wanted = paint(gl, &canvas, 4);
+        assert!(read(gl, &mut readback, WHOLE).unwrap() == wanted, "{function}");
         readback.destroy(gl);
         assert_no_gl_error(gl);
     }
@@ -122,4 +122,17 @@ fn a_forced_mechanism_reports_a_failure_and_works_afterwards() {
         assert!(read(gl, readback, WHOLE).unwrap() == wanted);
         assert_eq!((readback.mechanism(), readback.stats().uncollected), (forced, 0));
     });
+}
+
+#[test]
+fn where_a_pack_buffer_would_block_pixels_are_read_directly_and_buffers_are_not() {
+    let context = context();
+    let gl = context.gl();
+    if has_choice(gl) {
+        let (_canvas, mut readback) = (Canvas::new(gl, SIZE).unwrap(), automatic(gl));
+        let _ = readback.request_pixels(gl, WHOLE).unwrap();
+        let _ = Source::new(gl, 1).request(&mut readback, 0..LEN).unwrap();
+        assert_eq!(readback.stats().waits, u64::from(untested(gl).renderer().starts_with("virgl")));
+        readback.destroy(gl);
+    }
 }
