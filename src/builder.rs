@@ -34,6 +34,7 @@ impl StreamBuffer {
             driver: None,
             capacity: None,
             max_capacity: 256 << 20,
+            max_leased: 256 << 20,
             frames_in_flight: 3,
             when_full: WhenFull::Grow,
             timeout: crate::timeline::DEFAULT_TIMEOUT,
@@ -52,6 +53,7 @@ pub struct Builder {
     driver: Option<Driver>,
     capacity: Option<usize>,
     max_capacity: usize,
+    pub(crate) max_leased: u64,
     frames_in_flight: usize,
     when_full: WhenFull,
     timeout: Duration,
@@ -76,6 +78,14 @@ impl Builder {
     /// 256 MiB. Anything from 2 GiB up means as much as GL allows.
     pub fn max_capacity(self, bytes: usize) -> Self {
         Self { max_capacity: bytes, ..self }
+    }
+
+    /// The most bytes that [leases](StreamBuffer::lease) may take: those that are out, and those
+    /// committed since the last `end_frame`. The default is 256 MiB.
+    ///
+    /// It also bounds the buffers that are kept for them, and the CPU memory.
+    pub fn max_leased(self, bytes: usize) -> Self {
+        Self { max_leased: bytes as u64, ..self }
     }
 
     /// How many frames a growing ring makes room for, the one being written included. The default
@@ -153,6 +163,7 @@ impl Builder {
             strategy: choice.strategy,
             fallbacks: self.strategy.is_none().then(|| Fallbacks::new(choice.usable, driver::vet)),
             limits,
+            max_leased: self.max_leased,
             timeout: self.timeout,
             label: self.label.as_deref(),
             checked: self.checked || checking_from_environment(),

@@ -26,7 +26,7 @@ pub enum Error {
     Busy {
         /// Bytes asked for.
         requested: u64,
-        /// The ring's size in bytes.
+        /// The ring's size in bytes, or for a lease what `max_leased` leaves for blocks in flight.
         capacity: u64,
     },
     /// The GPU did not finish an earlier frame in time. The call can be retried.
@@ -61,6 +61,16 @@ pub enum Error {
     },
     /// The object was used after `destroy` or `abandon`.
     Destroyed,
+    /// The lease would take the stream past [`max_leased`](crate::Builder::max_leased).
+    #[non_exhaustive]
+    LeaseLimit {
+        /// The size of its block in bytes.
+        requested: u64,
+        /// Bytes in leases that are out, or were committed in this frame.
+        leased: u64,
+        /// The most that those may come to.
+        limit: u64,
+    },
 }
 
 impl Error {
@@ -126,6 +136,16 @@ impl fmt::Display for Error {
             ),
             Self::Driver { reason } => write!(f, "the driver failed: {reason}"),
             Self::Destroyed => f.write_str("used after destroy or abandon"),
+            Self::LeaseLimit { requested, leased, limit } => {
+                write!(
+                    f,
+                    "too much leased: {requested} bytes on top of {leased} pass the limit of {limit}; "
+                )?;
+                if requested <= limit {
+                    f.write_str("drop leases, commit them and call end_frame, or ")?;
+                }
+                f.write_str("raise max_leased")
+            }
         }
     }
 }

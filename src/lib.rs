@@ -43,7 +43,7 @@ pub use layers::particles;
 pub use layers::sprite;
 pub use memory::Strategy;
 pub use ring::{Counts, Stats, WhenFull};
-pub use stream::{Part, Slice, StreamBuffer, Writer};
+pub use stream::{Lease, Part, Piece, Slice, StreamBuffer, Writer};
 pub use target::Target;
 
 /// The manual, a page to a module. It is documentation only, and cannot be imported.
@@ -55,6 +55,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(streams adopting textures batching sprites particles);
+    pages!(streams threads adopting textures batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

@@ -1,6 +1,7 @@
 //! The memory behind one stream, under any of the five strategies.
 
 mod allocator;
+mod blocks;
 mod holders;
 mod mapping;
 mod pool;
@@ -8,6 +9,7 @@ mod store;
 mod strategy;
 
 pub(crate) use allocator::{Allocator, CHECKED_ID, Storage};
+pub(crate) use blocks::{Blocks, Grant};
 pub(crate) use holders::hold;
 pub(crate) use mapping::{Mapping, WriteOnly};
 pub(crate) use store::Store;
@@ -89,8 +91,7 @@ impl Memory {
         let wiped = self.wiped.iter().flat_map(|frame| &frame.0);
         let stores = self.retired.iter().chain([&self.store]).chain(wiped);
         let pools = self.wiped.iter().map(|frame| &frame.1).chain([&self.pool]).map(Pool::held);
-        stores.map(|store| store.buffer.size).chain(pools).sum::<u64>()
-            + self.scratch.capacity() as u64
+        stores.map(Store::held).chain(pools).sum::<u64>() + self.scratch.capacity() as u64
     }
 
     /// Puts `bytes` at the start of a pooled buffer of at least `size` bytes.
@@ -141,9 +142,15 @@ impl Memory {
 
     /// Zeroes the pool and the first `len` bytes of each retired store, and keeps them for a few
     /// frames. Zeros draw nothing, and are safe as indices and as indirect commands. A fenced store
-    /// is left as it is unless the GPU has `finished`.
-    pub(crate) fn wipe_frame(&mut self, gl: Current<'_>, len: u64, finished: bool) {
-        let (stores, mut pool) =
+    /// is left as it is unless the GPU has `finished`. The frame's `blocks` are kept with them.
+    pub(crate) fn wipe_frame(
+        &mut self,
+        gl: Current<'_>,
+        len: u64,
+        finished: bool,
+        blocks: Vec<Store>,
+    ) {
+        let (mut stores, mut pool) =
             (std::mem::take(&mut self.retired), self.pool.take_frame(gl, &self.allocator));
         if self.allocator.can_write_aside() {
             self.allocator.aside(gl, || {
@@ -152,6 +159,7 @@ impl Memory {
                 pool.wipe(gl, &self.allocator);
             });
         }
+        stores.extend(blocks);
         self.wiped.push_back((stores, pool));
         self.release_wiped(gl, WIPED_FRAMES);
     }

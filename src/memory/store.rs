@@ -14,7 +14,7 @@ const PERSISTENT: u32 = glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT;
 const UNSYNCHRONIZED: u32 =
     glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
 
-/// One ring's buffer. For `buffer-data` it is the spill buffer.
+/// One ring's buffer, or one lease's. For `buffer-data` it is the spill buffer.
 pub(crate) struct Store {
     pub(super) buffer: Buffer,
     pub(super) id: u64,
@@ -90,9 +90,14 @@ impl Store {
         Storage { buffer: self.buffer.name, id: self.id }
     }
 
+    /// The size of its buffer.
+    pub(crate) fn held(&self) -> u64 {
+        self.buffer.size
+    }
+
     /// Makes `bytes`, which are not empty, drawable at `offset`.
     #[inline(always)]
-    pub(super) fn write(
+    pub(crate) fn write(
         &self,
         gl: Current<'_>,
         allocator: &Allocator,
@@ -146,12 +151,16 @@ impl Store {
     }
 
     pub(crate) fn delete(self, gl: Current<'_>, allocator: &Allocator) {
-        self.holders.into_iter().for_each(|holders| holders.release(gl, self.buffer.name));
         if self.mapping.is_some() {
-            self.buffer.delete(gl)
+            self.delete_mapped(gl)
         } else {
             allocator.free(gl, self.buffer)
         }
+    }
+
+    pub(crate) fn delete_mapped(self, gl: Current<'_>) {
+        self.holders.into_iter().for_each(|holders| holders.release(gl, self.buffer.name));
+        self.buffer.delete(gl);
     }
 }
 

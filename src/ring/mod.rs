@@ -4,6 +4,7 @@
 mod align;
 mod offsets;
 mod room;
+mod shelf;
 mod sizing;
 mod spike;
 mod stats;
@@ -12,6 +13,7 @@ mod tests;
 
 pub(crate) use align::{Alignment, rarely, suits_elements};
 pub(crate) use room::{Host, Room};
+pub(crate) use shelf::{Shelf, block_size};
 pub(crate) use sizing::Limits;
 pub use sizing::WhenFull;
 pub(crate) use spike::{CALM_FRAMES, Spike};

@@ -2,7 +2,7 @@
 
 use super::offsets::Ring;
 use super::sizing::{Limits, Remedy, Sizing};
-use super::stats::{Stats, Tally};
+use super::stats::{Counts, Stats, Tally};
 use crate::Error;
 use std::time::Instant;
 
@@ -49,6 +49,11 @@ impl<F> Room<F> {
 
     pub(crate) fn stats(&self) -> Stats {
         self.tally.stats(&self.ring)
+    }
+
+    /// This frame's counts of what does not pass through the ring.
+    pub(crate) fn counts(&mut self) -> &mut Counts {
+        &mut self.tally.frame
     }
 
     /// Notes that `size` bytes were reserved, however few of them will be given out.

@@ -53,10 +53,14 @@ pub struct Stats {
     /// The ring's size in bytes. Under `buffer-data` it is the pool's budget.
     pub capacity: usize,
     /// The bytes that the stream holds now: all its GL buffers, and any CPU memory that uploads
-    /// pass through. See [memory](crate::manual::streams#memory) for its bounds.
+    /// pass through, leases included. See [memory](crate::manual::streams#memory) for its bounds.
     pub held: usize,
     /// The largest frame that has ended, in bytes with padding.
     pub peak_frame: usize,
+    /// The [leases](crate::Lease) that are out: neither committed nor dropped.
+    pub leases: usize,
+    /// The bytes that count against [`max_leased`](crate::Builder::max_leased) now.
+    pub leased: usize,
 }
 
 /// The running counts behind [`Stats`].
@@ -72,8 +76,8 @@ pub(super) struct Tally {
 impl Tally {
     fn this_frame<F>(&self, ring: &Ring<F>) -> Counts {
         Counts {
-            slices: ring.frame_slices(),
-            bytes: ring.frame_bytes() - self.padding,
+            slices: self.frame.slices + ring.frame_slices(),
+            bytes: self.frame.bytes + ring.frame_bytes() - self.padding,
             ..self.frame
         }
     }

@@ -8,7 +8,7 @@ use super::checking::Checker;
 use super::fallback::Fallbacks;
 use super::slice::Place;
 use crate::gl::Current;
-use crate::memory::{CHECKED_ID, Mapping, Storage, WriteOnly};
+use crate::memory::{CHECKED_ID, Mapping, Storage, Store, WriteOnly};
 use crate::ring::{Alignment, Limits, Room, rarely, suits_elements};
 use crate::timeline::{self, Fence};
 use crate::{Error, Strategy};
@@ -103,7 +103,7 @@ impl Arena {
     }
 
     pub(super) fn held(&self) -> u64 {
-        self.backing.as_ref().map_or(0, |backing| backing.memory.held())
+        self.backing.as_ref().map_or(0, |backing| backing.memory.held() + backing.blocks.held())
     }
 
     #[inline(always)]
@@ -117,7 +117,7 @@ impl Arena {
 
     /// Runs `work`, which may change the ring and the store in any way. If it unwinds, as when a
     /// logger panics, the limits stay closed.
-    fn change<T>(
+    pub(super) fn change<T>(
         &mut self,
         gl: Current<'_>,
         work: impl FnOnce(&mut Room<Fence>, &mut GlHost<'_>) -> Result<T, Error>,
@@ -147,32 +147,47 @@ impl Arena {
         let fences = self.room.close();
         if let Some(gl) = gl {
             fences.for_each(|fence| fence.delete(gl));
+            backing.blocks.delete(gl, &backing.memory.allocator);
             backing.memory.delete(gl);
         }
     }
 
-    pub(super) fn end_frame(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        let (bytes, checked) = (self.room.ring().frame_bytes(), self.checker.is_some());
+    /// `returned` has the stores of the leases that were dropped.
+    pub(super) fn end_frame(&mut self, gl: Current<'_>, returned: Vec<Store>) -> Result<(), Error> {
+        let bytes = self.room.ring().frame_bytes();
+        let is_watched = self.checker.as_ref().is_some_and(Checker::has_slices);
         self.checker.iter_mut().for_each(Checker::expire);
         self.change(gl, |room, host| {
             let mut result = room.fence_frame(host);
-            if checked && bytes > 0 {
+            if is_watched {
+                let Backing { memory, blocks, timeline, .. } = host.backing;
+                let blocks = blocks.wipe_frame(gl, &memory.allocator, *timeline);
                 // If the store has to stay, its next slice must not revive the old id.
                 host.backing.memory.renew_id();
                 let finished = room.start_afresh(host);
                 let memory = &mut host.backing.memory;
-                result =
-                    result.and(finished.map(|finished| memory.wipe_frame(gl, bytes, finished)));
+                match finished {
+                    Ok(finished) => memory.wipe_frame(gl, bytes, finished, blocks),
+                    Err(error) => {
+                        blocks.into_iter().for_each(|store| store.delete(gl, &memory.allocator));
+                        result = result.and(Err(error));
+                    }
+                }
             }
             room.next_frame(host);
-            host.backing.memory.end_frame(gl);
+            host.shelve(returned);
+            let Backing { memory, blocks, timeline, .. } = host.backing;
+            blocks.end_frame(gl, &memory.allocator, *timeline);
+            memory.end_frame(gl);
             host.backing.fallbacks.iter_mut().for_each(Fallbacks::end_frame);
             result
         })
     }
 
-    pub(super) fn trim(&mut self, gl: Current<'_>) -> Result<(), Error> {
+    pub(super) fn trim(&mut self, gl: Current<'_>, returned: Vec<Store>) -> Result<(), Error> {
         self.change(gl, |room, host| {
+            host.shelve(returned);
+            host.backing.blocks.trim(gl, &host.backing.memory.allocator);
             host.backing.memory.trim(gl);
             room.trim(host);
             if room.ring().frame_bytes() == 0 {
@@ -248,6 +263,11 @@ impl Arena {
         }
         self.publish(gl, reservation.spot.offset, len);
         Ok(self.quick_place(reservation.spot.offset))
+    }
+
+    /// The place of a slice that starts `storage`, outside the ring, or else of an empty one.
+    pub(super) fn place_aside(&mut self, storage: Option<Storage>) -> Place {
+        storage.map_or(Place::new(self.quick.storage, 0), |storage| self.watched(storage, 0))
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::fallback::Fallbacks;
 use crate::Error;
 use crate::gl::Current;
-use crate::memory::{Memory, Store};
+use crate::memory::{Blocks, Memory, Store};
 use crate::ring::Host;
 use crate::timeline::{self, Fence, Timeline};
 use std::time::{Duration, Instant};
@@ -13,6 +13,7 @@ pub(super) struct Backing {
     /// How the log refers to the stream.
     pub(super) name: String,
     pub(super) memory: Memory,
+    pub(super) blocks: Blocks,
     pub(super) timeline: Timeline,
     pub(super) timeout: Duration,
     /// A forced stream has none.

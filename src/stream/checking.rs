@@ -38,6 +38,10 @@ impl Checker {
         }
     }
 
+    pub(super) fn has_slices(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub(super) fn expire(&mut self) {
         let mut live = live();
         self.0.drain(..).for_each(|id| _ = live.remove(&id));

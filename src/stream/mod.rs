@@ -1,20 +1,27 @@
 //! [`StreamBuffer`], and the calls that are neither a push nor a writer's.
 
+mod appender;
 mod arena;
 mod backing;
 mod checking;
 mod fallback;
+mod lease;
+mod lender;
+mod piece;
 mod push;
 mod slice;
 mod writer;
 
 pub(crate) use fallback::Fallbacks;
+pub use lease::Lease;
+pub(crate) use lender::Lender;
+pub use piece::Piece;
 pub use slice::{Part, Slice};
 pub use writer::Writer;
 
 use crate::gl::{Caps, Current, Quirks};
 use crate::glow::{self, HasContext};
-use crate::memory::{Allocator, Memory, Store};
+use crate::memory::{Allocator, Blocks, Memory, Store};
 use crate::ring::{Alignment, Limits};
 use crate::timeline::Timeline;
 use crate::{Error, Stats, Strategy, Target};
@@ -51,6 +58,7 @@ pub struct StreamBuffer {
     target: Target,
     /// How the log refers to this stream.
     name: String,
+    lender: Lender,
 }
 
 /// Everything that was decided about a stream before it is made.
@@ -60,6 +68,7 @@ pub(crate) struct Plan<'a> {
     /// Where to go if the driver fails, unless the strategy is forced.
     pub(crate) fallbacks: Option<Fallbacks>,
     pub(crate) limits: Limits,
+    pub(crate) max_leased: u64,
     pub(crate) timeout: Duration,
     pub(crate) label: Option<&'a str>,
     pub(crate) checked: bool,
@@ -106,11 +115,12 @@ impl StreamBuffer {
                 break store;
             }
         };
+        let (timeout, blocks) = (plan.timeout, Blocks::new(store.strategy, limits, plan.timeout));
         let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, plan.quirks));
-        let backing =
-            Backing { name: name.clone(), memory, timeline, timeout: plan.timeout, fallbacks };
+        let backing = Backing { name: name.clone(), memory, blocks, timeline, timeout, fallbacks };
         let arena = Arena::new(align, limits, backing, plan.checked);
-        Ok(Self { arena, stamp: slice::next_stamp(), target, name })
+        let lender = Lender::new(plan.max_leased);
+        Ok(Self { arena, stamp: slice::next_stamp(), target, name, lender })
     }
 
     /// What the offset of a slice of `stride`-byte elements is a multiple of.
@@ -136,14 +146,14 @@ impl StreamBuffer {
 
     /// What the stream has done, in the last frame and in all.
     pub fn stats(&self) -> Stats {
-        Stats { held: self.arena.held() as usize, ..self.arena.room().stats() }
+        self.lender.count(Stats { held: self.arena.held() as usize, ..self.arena.room().stats() })
     }
 
     /// Ends the frame, and with it every slice. Call it after the last draw that reads them.
     ///
-    /// It places one fence and does not wait for it. An empty frame needs none. `frames_in_flight`
-    /// counts these calls, not buffer swaps, so a library that never sees the swap calls it after
-    /// its own painting.
+    /// It places one fence and does not wait for it. An empty frame needs none, and committed
+    /// leases get one of their own. `frames_in_flight` counts these calls, not buffer swaps, so a
+    /// library that never sees the swap calls it after its own painting.
     ///
     /// # Errors
     ///
@@ -151,8 +161,19 @@ impl StreamBuffer {
     /// the same, and its memory is not reused too early. [`Error::Destroyed`]. In checking mode,
     /// which waits for the GPU here, also [`Error::Timeout`] and [`Error::OutOfMemory`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        self.lender.end_frame();
+        self.end_frame_early(gl)
+    }
+
+    /// Ends the frame for all but the limit on leases, which keeps to the caller's frames.
+    fn end_frame_early(&mut self, gl: &glow::Context) -> Result<(), Error> {
         self.stamp = slice::next_stamp();
-        self.arena.end_frame(current(gl))
+        self.arena.end_frame(current(gl), self.returned())
+    }
+
+    /// Takes the stores of dropped leases, unless only `destroy` can deal with them.
+    fn returned(&self) -> Vec<Store> {
+        if self.arena.is_alive() { self.lender.take_returned() } else { Vec::new() }
     }
 
     /// Gives spare memory back now, where `end_frame` would after 300 quiet frames. Call it when the
@@ -162,7 +183,8 @@ impl StreamBuffer {
     /// data, its slices stay good and their memory goes at `end_frame`. If it holds none, this may
     /// delete buffers as `end_frame` does, and flushes. After `destroy` it does nothing.
     pub fn trim(&mut self, gl: &glow::Context) {
-        let _ = self.arena.trim(current(gl));
+        self.lender.trim();
+        let _ = self.arena.trim(current(gl), self.returned());
     }
 
     /// Makes `request`, and if the frame is full ends that and makes it again. This frees a caller
@@ -174,22 +196,32 @@ impl StreamBuffer {
     ) -> Result<T, Error> {
         match request(self) {
             Err(Error::FrameTooLarge { requested, limit, .. }) if requested <= limit => {
-                self.end_frame(gl).and_then(|()| request(self))
+                self.end_frame_early(gl).and_then(|()| request(self))
             }
             result => result,
         }
     }
 
     /// Deletes the stream's buffers and fences, which ends its slices. Draws already issued are
-    /// unaffected. Later use is [`Error::Destroyed`], and a second `destroy` does nothing.
+    /// unaffected. Later use is [`Error::Destroyed`], and `destroy` can be repeated.
+    ///
+    /// A [`Lease`] that is still out keeps its memory, and is warned of in the log. If that is a
+    /// mapped buffer, it goes with the context, or at another `destroy` after the lease is dropped.
     pub fn destroy(&mut self, gl: &glow::Context) {
         self.arena.end(Some(current(gl)));
+        self.lender.close(true);
+        self.lender.take_returned().into_iter().for_each(|store| store.delete_mapped(current(gl)));
+        if let leases @ 1.. = self.stats().leases {
+            let name = &self.name;
+            log::warn!("{name} has {leases} leases out: destroy it again once they are dropped");
+        }
     }
 
     /// Ends the stream without touching GL or mapped memory, for when the context is lost or
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
         self.arena.end(None);
+        self.lender.close(false);
     }
 }
 

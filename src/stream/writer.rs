@@ -2,13 +2,14 @@
 
 use super::arena::Reservation;
 use super::push::zero_sized;
-use super::{Part, Slice, StreamBuffer, current};
+use super::{Part, Piece, Slice, StreamBuffer, current};
 use crate::memory::WriteOnly;
 use crate::ring::Alignment;
 use crate::{Error, glow};
 use bytemuck::NoUninit;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 /// Room for up to a reserved number of elements, from [`StreamBuffer::reserve`].
 ///
@@ -92,13 +93,19 @@ impl StreamBuffer {
         count: usize,
         unit: usize,
     ) -> Result<Reservation, Error> {
-        let stride = size_of::<T>() as u64;
-        if stride == 0 {
-            return Err(zero_sized::<T>());
-        }
-        let len = (count as u64).checked_mul(stride).filter(|&len| len <= i64::MAX as u64);
-        self.arena.reserve(current(gl), len.ok_or_else(|| overflow(count, stride))?, unit as u64)
+        self.arena.reserve(current(gl), byte_len::<T>(count)?, unit as u64)
     }
+}
+
+/// The size of `count` elements, which is safe to round up.
+#[inline(always)]
+pub(super) fn byte_len<T>(count: usize) -> Result<u64, Error> {
+    let stride = size_of::<T>() as u64;
+    if stride == 0 {
+        return Err(zero_sized::<T>());
+    }
+    let len = (count as u64).checked_mul(stride).filter(|&len| len <= i64::MAX as u64);
+    len.ok_or_else(|| overflow(count, stride))
 }
 
 impl<'a, T: NoUninit> Writer<'a, T> {
@@ -144,6 +151,36 @@ impl<'a, T: NoUninit> Writer<'a, T> {
         // SAFETY: `claim` checked that the range is reserved, and the stream is borrowed, so its
         // mapping or scratch is live and nothing else writes there.
         unsafe { destination.copy(bytemuck::cast_slice(elements)) };
+    }
+
+    /// Cuts the next elements into adjoining [`Piece`]s of these `lengths`, for `fill` to hand to
+    /// scoped threads or to rayon. See [threads](crate::manual::threads) for an example.
+    ///
+    /// Afterwards they all count as written, and what a piece left unwritten is zeros: as vertices,
+    /// indices or commands, those draw nothing. The result says which elements of the slice each
+    /// piece did write. A piece that was forgotten wrote none, and if `fill` panics the writer is
+    /// as it was.
+    ///
+    /// # Panics
+    ///
+    /// If the lengths come to more than [`remaining`](Self::remaining).
+    #[track_caller]
+    pub fn split(
+        &mut self,
+        lengths: impl IntoIterator<Item = usize>,
+        fill: impl FnOnce(Vec<Piece<'_, T>>),
+    ) -> Vec<Range<usize>> {
+        let lengths = Vec::from_iter(lengths);
+        let count = lengths.iter().copied().fold(0, usize::saturating_add);
+        if count > self.remaining() {
+            overrun(count, self.len, self.capacity);
+        }
+        // SAFETY: the range is reserved, as just checked, and the writer and so the stream are
+        // borrowed.
+        let written =
+            unsafe { super::piece::fill_pieces(self.room.memory, self.len, &lengths, fill) };
+        self.len += count;
+        written
     }
 
     /// Counts the next `count` elements as written, and says where they go.
@@ -276,7 +313,7 @@ impl<T> fmt::Debug for Writer<'_, T> {
 
 #[cold]
 #[track_caller]
-fn overrun(count: usize, len: usize, capacity: usize) -> ! {
+pub(super) fn overrun(count: usize, len: usize, capacity: usize) -> ! {
     panic!("cannot write {count} more elements: {len} of the {capacity} reserved are written")
 }
 

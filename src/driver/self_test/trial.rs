@@ -76,6 +76,7 @@ pub(super) fn run(
             strategy: check.strategy,
             fallbacks: None,
             limits: Limits { when_full, start, max, frames_in_flight: 3 },
+            max_leased: 0,
             timeout: WAIT,
             label: Some("glow-stream self-test"),
             checked: false,

@@ -114,6 +114,7 @@ impl Builder {
             words: Some(Vec::new()),
             spike: Default::default(),
             unpack,
+            lender: crate::stream::Lender::new(self.stream.max_leased),
         })
     }
 }

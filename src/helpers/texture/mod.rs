@@ -16,6 +16,7 @@
 //! ```
 
 mod builder;
+mod lease;
 mod region;
 mod unpack;
 mod writer;
@@ -56,6 +57,8 @@ pub struct TextureStream {
     words: Option<Vec<u32>>,
     spike: Spike,
     unpack: Unpack,
+    /// For leases on [`Route::Client`].
+    lender: crate::stream::Lender,
 }
 
 impl TextureStream {
@@ -185,12 +188,14 @@ impl TextureStream {
         if self.spike.end_frame() {
             *words = Vec::new();
         }
+        self.lender.end_frame();
         self.stream.as_mut().map_or(Ok(()), |stream| stream.end_frame(gl))
     }
 
     /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
     pub fn trim(&mut self, gl: &glow::Context) {
         self.words.iter_mut().for_each(|words| *words = Vec::new());
+        self.lender.trim();
         self.stream.iter_mut().for_each(|stream| stream.trim(gl));
     }
 
@@ -209,12 +214,14 @@ impl TextureStream {
     /// As [`StreamBuffer::destroy`]. The textures keep their pixels.
     pub fn destroy(&mut self, gl: &glow::Context) {
         self.stream.iter_mut().for_each(|stream| stream.destroy(gl));
-        self.abandon();
+        self.lender.close(false);
+        self.words = None;
     }
 
     /// As [`StreamBuffer::abandon`].
     pub fn abandon(&mut self) {
         self.stream.iter_mut().for_each(StreamBuffer::abandon);
+        self.lender.close(false);
         self.words = None;
     }
 }
