@@ -24,3 +24,4 @@ mod sizing;
 mod soak;
 mod sprite;
 mod support;
+mod threads;

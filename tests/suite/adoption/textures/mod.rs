@@ -1,6 +1,7 @@
 //! A texture stream puts each pixel where it belongs, whatever the layout and the caller's state.
 
 mod bad_input;
+mod leases;
 mod routes;
 mod sheet;
 
