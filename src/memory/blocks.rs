@@ -68,7 +68,7 @@ impl Blocks {
         Grant { size, spare }: Grant,
         counts: &mut Counts,
     ) -> Result<Store, Error> {
-        let mut waiting_since = None;
+        let (mut waiting_since, mut flushed) = (None, false);
         loop {
             if let Some(store) = self.idle.take(size) {
                 return Ok(store);
@@ -83,10 +83,14 @@ impl Blocks {
             }
             let waited = match self.ended.front().and_then(|frame| frame.fence.as_ref()) {
                 None => Ok(()),
-                Some(_) if self.limits.when_full == WhenFull::Fail => {
-                    // Unflushed, the fence might never signal however often the caller retries.
-                    timeline::flush(gl);
+                Some(_) if flushed => {
                     return Err(Error::Busy { requested: size, capacity: spare + size });
+                }
+                // Unflushed, the fence might never signal however often the caller retries.
+                Some(_) if self.limits.when_full == WhenFull::Fail => {
+                    timeline::flush(gl);
+                    flushed = true;
+                    continue;
                 }
                 Some(fence) => {
                     let start = Instant::now();

@@ -88,8 +88,7 @@ fn a_block_is_not_used_again_until_its_fence_signals() {
             builder.max_leased(3 * 4096).when_full(when_full).timeout(Duration::from_millis(2))
         };
         each_strategy(settings, |gl, painter, stream| {
-            let (is_stalled, fault) = lag::stalled();
-            shim::inject(fault);
+            shim::inject(lag::stalled().1);
             let mut frame = |stream: &mut StreamBuffer| {
                 let mut mesh = Mesh::fill(painter, lease(gl, stream, SMALL)?);
                 let slice = stream.commit(gl, &mut mesh.lease).inspect_err(|_| {
@@ -107,9 +106,7 @@ fn a_block_is_not_used_again_until_its_fence_signals() {
                 }
                 other => panic!("{other:?} from {stream:?}"),
             }
-            is_stalled.set(false);
-            // SAFETY: the context is current.
-            unsafe { gl.finish() };
+            shim::inject(prompt_fences());
             let block = frame(stream).unwrap();
             assert_eq!(blocks.contains(&block), stream.strategy() != Strategy::BufferData);
         });

@@ -1,7 +1,6 @@
 //! The memory of leases is bounded, reused, counted and given back.
 
 use super::*;
-use glow_stream::glow::HasContext;
 
 fn buffer_bytes() -> usize {
     shim::real(|real| real.buffers.values().map(|buffer| buffer.size).sum())
@@ -73,9 +72,8 @@ fn blocks_are_reused_and_go_after_a_spike_or_at_a_trim() {
             let meshes: Vec<_> = (0..count).map(|_| Mesh::new(gl, painter, stream, 999)).collect();
             meshes.into_iter().for_each(|mut mesh| _ = mesh.show(gl, painter, stream));
             stream.end_frame(gl).unwrap();
-            // SAFETY: the context is current.
-            unsafe { gl.finish() };
         };
+        shim::inject(prompt_fences());
         let held = stream.stats().held;
         (0..4).for_each(|_| frame(stream, 2));
         let steady = stream.stats().held;
