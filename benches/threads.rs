@@ -14,10 +14,12 @@ const BONES: usize = 64;
 /// A position and a normal.
 type Skinned = [Vec3; 2];
 
+/// In this order the compiler makes the same arithmetic of `skin` for every contender.
+#[repr(C)]
 struct Vertex {
-    rest: Skinned,
     bones: [u8; 4],
     weights: [f32; 4],
+    rest: Skinned,
 }
 
 struct Model {
@@ -184,8 +186,8 @@ fn pushing(gl: &glow::Context) -> Vec<Contender<'_>> {
 #[inline(never)]
 fn pushes(gl: &glow::Context, stream: &mut StreamBuffer) {
     let payloads = black_box(&[[[0.5f32; 3]; 4]; 64]);
-    for payload in payloads.iter().cycle().take(PUSHES) {
-        let slice = stream.push(gl, payload).unwrap();
+    for index in 0..PUSHES {
+        let slice = stream.push(gl, &payloads[index % 64]).unwrap();
         black_box((slice.buffer(), slice.offset()));
     }
 }

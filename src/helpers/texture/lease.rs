@@ -1,14 +1,15 @@
 //! Pixels that another thread writes.
 
 use super::unpack::Source;
-use super::{Region, Route, TextureStream};
+use super::{Region, TextureStream};
 use crate::{Error, Lease, Stats, StreamBuffer, glow};
 
 impl TextureStream {
     /// Lends room for up to `bytes` of pixels, for any thread to fill and for
     /// [`commit`](Self::commit) to send to a texture, in this frame or a later one.
     ///
-    /// It is mapped memory wherever [`reserve`](Self::reserve) would give that. The limit is the
+    /// Under a persistent strategy it is mapped memory, unless there is no [`stream`](Self::stream) or
+    /// the driver's pixel buffers are faulty. The limit is the
     /// [stream's](super::Builder::stream) `max_leased`.
     ///
     /// # Errors
@@ -20,7 +21,8 @@ impl TextureStream {
     /// As for [`StreamBuffer::lease`].
     pub unsafe fn lease(&mut self, gl: &glow::Context, bytes: usize) -> Result<Lease<u8>, Error> {
         self.words.as_ref().ok_or(Error::Destroyed)?;
-        match self.stream.as_mut().filter(|_| self.route != Route::Client) {
+        // Mapped pixels could take no other way, whatever their region turned out to be.
+        match self.stream.as_mut().filter(|_| !self.is_faulty) {
             None => self.lender.lease(bytes),
             // SAFETY: the contracts are the same.
             Some(stream) => unsafe { stream.lease(gl, bytes) },
@@ -47,7 +49,7 @@ impl TextureStream {
         lease: &mut Lease<u8>,
     ) -> Result<(), Error> {
         self.words.as_ref().ok_or(Error::Destroyed)?;
-        let stream = self.stream.as_ref().filter(|_| self.route != Route::Client);
+        let stream = self.stream.as_ref().filter(|_| !self.is_faulty);
         stream.map_or(&self.lender, StreamBuffer::lender).check(lease)?;
         let layout = region.layout()?;
         // Mapped rows cannot be read back to be repacked, and not every driver can skip padding.

@@ -57,7 +57,7 @@ pub struct TextureStream {
     words: Option<Vec<u32>>,
     spike: Spike,
     unpack: Unpack,
-    /// For leases on [`Route::Client`].
+    /// For leases where there is no stream, or it is faulty.
     lender: crate::stream::Lender,
 }
 
