@@ -14,7 +14,7 @@ const BONES: usize = 64;
 /// A position and a normal.
 type Skinned = [Vec3; 2];
 
-/// In this order the compiler makes the same arithmetic of `skin` for every contender.
+/// With `bones` just after `rest`, the compiler fetches them by a slow shuffle for some contenders.
 #[repr(C)]
 struct Vertex {
     bones: [u8; 4],
