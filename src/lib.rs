@@ -44,7 +44,7 @@ pub use layers::particles;
 pub use layers::sprite;
 pub use memory::Strategy;
 pub use ring::{Counts, Stats, WhenFull};
-pub use stream::{Part, Slice, StreamBuffer, Writer};
+pub use stream::{Lease, Part, Piece, Slice, StreamBuffer, Writer};
 pub use target::Target;
 
 /// The manual, a page to a module. It is documentation only, and cannot be imported.
@@ -56,6 +56,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(streams adopting textures readback batching sprites particles);
+    pages!(streams threads adopting textures readback batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

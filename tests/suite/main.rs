@@ -25,3 +25,4 @@ mod sizing;
 mod soak;
 mod sprite;
 mod support;
+mod threads;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod compressed;
 mod layers;
+mod leases;
 mod routes;
 mod sheet;
 
@@ -100,6 +101,16 @@ fn deliver(
     (source, left_out): (&[u8], usize),
     random: &mut fastrand::Rng,
 ) {
+    if random.u8(..3) == 0 {
+        // SAFETY: the only write is here, and the region's texture is this context's.
+        let committed = unsafe {
+            let mut lease = pixels.lease(gl, source.len()).unwrap();
+            lease.extend_from_slice(source);
+            pixels.commit(gl, region, &mut lease)
+        };
+        let Err(error) = committed else { return };
+        assert!(error.to_string().contains("rows without padding"), "{error}");
+    }
     if random.bool() {
         return upload(gl, pixels, region, source).unwrap();
     }
