@@ -43,19 +43,21 @@ impl Extras {
     /// Whether the bound layout has no per-vertex attribute but its own, for a draw of `slice`.
     #[inline]
     pub(super) fn are_absent(&mut self, gl: Current<'_>, slice: Slice) -> bool {
-        match self {
-            Self::Present => false,
-            Self::Absent => true,
-            // Such a slice says nothing of when a frame begins, so there is no cheap time to ask.
-            Self::NotSeen { .. } if slice.is_lasting() => false,
-            Self::NotSeen { first_draws, frame, .. } => {
-                let is_due = *first_draws > 0 || slice.is_later_than(*frame);
-                !(is_due || slice.is_checked()) || self.ask(gl, slice)
+        // A lasting slice says nothing of when a frame begins, so there is no cheap time to ask.
+        self.are_known_absent(slice) || (!slice.is_lasting() && self.ask(gl, slice))
+    }
+
+    /// The same, if no query is due.
+    #[inline(always)]
+    pub(super) fn are_known_absent(&self, slice: Slice) -> bool {
+        match *self {
+            Self::NotSeen { first_draws: 0, frame, .. } => {
+                !(slice.is_later_than(frame) || slice.is_lasting() || slice.is_checked())
             }
+            _ => matches!(self, Self::Absent),
         }
     }
 
-    #[cold]
     fn ask(&mut self, gl: Current<'_>, slice: Slice) -> bool {
         let Self::NotSeen { free, has_divisors, first_draws, frame } = self else { return false };
         let is_used = |location| match cfg!(web) {

@@ -20,6 +20,15 @@ struct Pointer {
     base: i32,
 }
 
+impl Pointer {
+    #[inline(always)]
+    #[track_caller]
+    fn at(slice: Slice, base: i32) -> Self {
+        let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
+        Self { storage_id, buffer, stride: slice.stride(), base }
+    }
+}
+
 /// Which of a layout's pointers: those of a draw's own slices, and then one for each [`Source`].
 type Group = usize;
 const VERTICES: Group = 0;
@@ -405,10 +414,31 @@ impl VertexArray {
     }
 
     /// Readies the attributes for a draw of `vertices`, and gives the vertex to start it at.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn aim(&mut self, gl: Current<'_>, vertices: Slice, instances: i32, can_shift: bool) -> i32 {
-        let is_alone = self.sources.is_empty() || self.aim_sources(gl, vertices.count(), instances);
+        // The usual draw changes nothing, and is kept small enough to be inlined.
+        if can_shift
+            && self.sources.is_empty()
+            && self.extras.are_known_absent(vertices)
+            && self.pointers[VERTICES] == Some(Pointer::at(vertices, 0))
+            && let Some(first) = vertices.exact_first()
+        {
+            return first;
+        }
+        self.aim_anew(gl, vertices, instances, can_shift)
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn aim_anew(
+        &mut self,
+        gl: Current<'_>,
+        vertices: Slice,
+        instances: i32,
+        can_shift: bool,
+    ) -> i32 {
+        let is_alone = self.aim_sources(gl, vertices.count(), instances);
         let can_shift = can_shift && is_alone;
         let shifts = |first: &i32| can_shift && *first != 0 && self.extras.are_absent(gl, vertices);
         let first = vertices.exact_first().filter(shifts);
@@ -417,7 +447,6 @@ impl VertexArray {
     }
 
     /// Readies the further sources. Gives whether a draw that starts further on leaves them alone.
-    #[inline(never)]
     #[track_caller]
     fn aim_sources(&mut self, gl: Current<'_>, vertices: i32, instances: i32) -> bool {
         for index in 0..self.sources.len() {
@@ -452,8 +481,7 @@ impl VertexArray {
     #[inline(always)]
     #[track_caller]
     fn point(&mut self, gl: Current<'_>, group: Group, slice: Slice, base: i32) {
-        let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
-        let pointer = Pointer { storage_id, buffer, stride: slice.stride(), base };
+        let pointer = Pointer::at(slice, base);
         if *self.pointer(group) != Some(pointer) {
             self.repoint(gl, group, pointer);
         }
