@@ -3,6 +3,7 @@
 
 pub use crate::driver::best;
 pub use crate::gl::glsl::{header, program, stages};
+pub use crate::helpers::draws::choice::test_route;
 pub use crate::readback::choice::test_readback;
 use crate::{Check, Strategy, Target, Verdict};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};

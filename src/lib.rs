@@ -32,8 +32,8 @@ mod timeline;
 pub use builder::Builder;
 pub use driver::{Check, Driver, Verdict};
 pub use error::Error;
-pub use helpers::texture;
 pub use helpers::vertex::{Attribute, VertexArray};
+pub use helpers::{draws, texture};
 #[cfg(feature = "batch")]
 pub use layers::batch;
 #[cfg(any(feature = "sprite", feature = "particles"))]
@@ -56,6 +56,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(streams adopting textures readback batching sprites particles);
+    pages!(streams adopting draws textures readback batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

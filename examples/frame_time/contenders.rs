@@ -1,10 +1,12 @@
 //! The strategies and baselines that take part.
 
+use crate::lists::Settings;
 use crate::scenes::{Load, Scene};
+use glow_stream::draws::{Order, Route};
 use glow_stream::{Driver, Strategy, StreamBuffer, Verdict, glow};
 use std::str::FromStr;
 use support::upload::{BufferData, ClassicRing, ClassicSmall, Floor, Memory, Ours, Upload};
-use support::{Frame, Result};
+use support::{Frame, Result, Screen};
 
 /// A hand-written way to stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,14 @@ impl Baseline {
     }
 }
 
+/// The contenders that merge draws, which only some scenes have: a list in either order, and
+/// hand-written multi-draw.
+const MERGERS: [(&str, Option<Order>); 3] = [
+    ("draw-list", Some(Order::Submission)),
+    ("draw-list-grouped", Some(Order::Grouped)),
+    ("multi-draw", None),
+];
+
 /// One value of `--strategy`.
 #[derive(Clone, Copy, Debug)]
 pub enum Selection {
@@ -47,6 +57,7 @@ pub enum Selection {
     Auto,
     Strategy(Strategy),
     Baseline(Baseline),
+    Merger((&'static str, Option<Order>)),
 }
 
 impl FromStr for Selection {
@@ -54,12 +65,16 @@ impl FromStr for Selection {
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let name = text.trim().to_ascii_lowercase().replace('_', "-");
+        if let Some(merger) = MERGERS.into_iter().find(|merger| merger.0 == name) {
+            return Ok(Self::Merger(merger));
+        }
         match (name.as_str(), Baseline::ALL.into_iter().find(|baseline| baseline.name() == name)) {
             ("all", _) => Ok(Self::All),
             ("auto", _) => Ok(Self::Auto),
             (_, Some(baseline)) => Ok(Self::Baseline(baseline)),
             _ => text.parse().map(Self::Strategy).map_err(|error| {
-                format!("{error}; or all, auto, {}", Baseline::ALL.map(Baseline::name).join(", "))
+                let names = [&Baseline::ALL.map(Baseline::name)[..], &MERGERS.map(|one| one.0)];
+                format!("{error}; or all, auto, {}", names.concat().join(", "))
             }),
         }
     }
@@ -70,6 +85,11 @@ impl FromStr for Selection {
 pub trait Streams<S> {
     fn submit(&mut self, gl: &glow::Context, scene: &mut S, frame: &Frame);
     fn waits(&self) -> Option<u64>;
+
+    /// How a draw list drew. Nothing else has a remark.
+    fn remark(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<S: Scene, U: Upload> Streams<S> for Vec<U> {
@@ -90,12 +110,13 @@ pub struct Contender<'a, S> {
 }
 
 pub fn make<'a, S: Scene>(
-    gl: &'a glow::Context,
-    driver: &Driver,
+    screen: &'a Screen,
+    driver: &'a Driver,
     scene: &S,
     selections: &[Selection],
+    route: Option<Route>,
 ) -> Result<Vec<Contender<'a, S>>> {
-    let loads = scene.loads();
+    let (gl, loads) = (screen.gl(), scene.loads());
     let missing = |strategy| {
         let mut checks = driver.checks().iter().filter(|check| check.strategy == strategy);
         let wanted = |target| loads.iter().any(|load| load.target == target);
@@ -115,6 +136,13 @@ pub fn make<'a, S: Scene>(
             streams: Box::new(streams),
         })
     };
+    let merger = |(name, order): (&'static str, Option<Order>)| {
+        let streams = match order {
+            Some(order) => scene.list(Settings { screen, driver, route, order })?,
+            None => scene.multi_draw(screen)?,
+        };
+        Some(streams.map(|streams| Contender { name, is_baseline: order.is_none(), streams }))
+    };
 
     let mut contenders = Vec::new();
     for &selection in selections {
@@ -125,12 +153,20 @@ pub fn make<'a, S: Scene>(
                 Some(check) => return Err(format!("{}: {}", one.name(), check.detail).into()),
                 None => contenders.push(baseline(gl, one, &loads)),
             },
+            Selection::Merger(one) => match merger(one) {
+                Some(contender) => contenders.push(contender?),
+                None => return Err(format!("the scene `{}` has no {}", S::NAME, one.0).into()),
+            },
             Selection::All => {
                 for &strategy in Strategy::ALL {
                     match missing(strategy) {
                         Some(check) => eprintln!("left out: {}", check.detail),
                         None => contenders.push(ours(Some(strategy))?),
                     }
+                }
+                for contender in MERGERS.into_iter().filter_map(merger) {
+                    contenders
+                        .extend(contender.inspect_err(|error| eprintln!("left out: {error}")));
                 }
                 let runnable =
                     Baseline::ALL.into_iter().filter(|one| missing(one.needs()).is_none());

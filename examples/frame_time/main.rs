@@ -2,6 +2,7 @@
 
 mod contenders;
 mod estimate;
+mod lists;
 mod measure;
 mod report;
 mod scenes;
@@ -9,7 +10,8 @@ mod scenes;
 use clap::Parser;
 use contenders::Selection;
 use glow_stream::Driver;
-use scenes::{Crowd, Large, Quads, Scene};
+use glow_stream::draws::Route;
+use scenes::{Crowd, Large, Objects, Quads, Scene};
 use std::path::PathBuf;
 use support::{Flags, Result, Screen};
 
@@ -21,6 +23,8 @@ enum SceneName {
     Crowd,
     /// One large upload and one draw a frame
     Large,
+    /// Many small objects from 64 meshes, with a uniform block for each draw
+    Objects,
 }
 
 /// Draws one scene with every strategy and the usual baselines, interleaved, and compares them.
@@ -29,10 +33,15 @@ struct Options {
     #[arg(long, value_enum, default_value = "quads")]
     scene: SceneName,
     /// `all` for the side-by-side table, `auto` for the stream's own choice, or one strategy or
-    /// baseline; several can be joined with commas
+    /// baseline; several can be joined with commas. The scenes `objects` and `crowd` also have
+    /// `draw-list`, and `draw-list-grouped` with no loader; `objects` has a hand-written `multi-draw`
     #[arg(long, value_name = "NAME", default_value = "all", value_delimiter = ',')]
     strategy: Vec<Selection>,
-    /// Quads in the scenes `quads` [default: 5000] and `large` [default: 100000]
+    /// Force the route of the draw lists
+    #[arg(long, value_name = "NAME")]
+    route: Option<Route>,
+    /// Quads in the scenes `quads` [default: 5000] and `large` [default: 100000], or `objects`
+    /// [default: 10000]
     #[arg(long, value_name = "N", visible_alias = "quads", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     count: Option<u32>,
     /// Models in the scene `crowd`
@@ -66,6 +75,9 @@ fn main() -> std::process::ExitCode {
         match options.scene {
             SceneName::Quads => run(&screen, &options, Quads::new(gl, count.unwrap_or(5000))?),
             SceneName::Large => run(&screen, &options, Large::new(gl, count.unwrap_or(100_000))?),
+            SceneName::Objects => {
+                run(&screen, &options, Objects::new(gl, count.unwrap_or(10_000))?)
+            }
             SceneName::Crowd => run(
                 &screen,
                 &options,
@@ -78,7 +90,8 @@ fn main() -> std::process::ExitCode {
 fn run<S: Scene>(screen: &Screen, options: &Options, mut scene: S) -> Result {
     // SAFETY: the screen's context is current.
     let driver = unsafe { Driver::probe(screen.gl()) };
-    let mut contenders = contenders::make(screen.gl(), &driver, &scene, &options.strategy)?;
+    let mut contenders =
+        contenders::make(screen, &driver, &scene, &options.strategy, options.route)?;
     let length = match options.flags.frames {
         Some(frames) => measure::Length::Frames(frames),
         None => measure::Length::Time(std::time::Duration::from_secs(options.seconds)),

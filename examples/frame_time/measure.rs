@@ -39,6 +39,8 @@ pub struct Measured {
     pub is_baseline: bool,
     pub samples: Vec<Sample>,
     pub waits: Option<u64>,
+    /// How it drew, if it is a draw list.
+    pub remark: Option<String>,
 }
 
 struct Run<'a, S> {
@@ -99,6 +101,7 @@ pub fn interleaved<S: Scene>(
         is_baseline: contender.is_baseline,
         samples,
         waits: contender.streams.waits(),
+        remark: contender.streams.remark(),
     });
     Ok(results.filter(|result| !result.samples.is_empty()).collect())
 }

@@ -54,8 +54,12 @@ impl Measured {
 }
 
 impl Report<'_> {
+    /// The hand-written contenders. Beside a draw list, the first of the strategies is one too.
     fn baselines(&self) -> impl Iterator<Item = &Measured> {
-        self.results.iter().filter(|result| result.is_baseline)
+        let has_list = self.results.iter().any(|result| result.remark.is_some());
+        let is_strategy = |result: &&Measured| !result.is_baseline && result.remark.is_none();
+        let strategy = self.results.iter().find(is_strategy).filter(|_| has_list);
+        strategy.into_iter().chain(self.results.iter().filter(|result| result.is_baseline))
     }
 
     pub fn json(&self) -> Value {
@@ -85,6 +89,7 @@ impl Report<'_> {
                 "frame_ms": times(FRAME),
                 "gpu_ms": times(GPU),
                 "waits": result.waits,
+                "remark": result.remark,
                 "speedup": speedups.collect::<Map<_, _>>(),
                 "paired_speedup": paired.collect::<Map<_, _>>(),
             })
@@ -135,6 +140,9 @@ impl fmt::Display for Report<'_> {
             }
             let waits = result.waits.map_or("-".to_owned(), |waits| waits.to_string());
             writeln!(f, "{waits:>7}{:>8}", result.samples.len())?;
+        }
+        for Measured { name, remark, .. } in &self.results {
+            remark.iter().try_for_each(|remark| writeln!(f, "{name} took the route {remark}."))?;
         }
 
         if self.baselines().next().is_none() {

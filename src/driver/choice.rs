@@ -2,9 +2,10 @@
 
 use super::{Check, Driver};
 use crate::gl::{Caps, Current};
-use crate::{Strategy, Target};
+use crate::{Error, Strategy, Target};
 use log::Level;
 use std::borrow::Cow;
+use std::str::FromStr;
 
 const VARIABLE: &str = "GLOW_STREAM_STRATEGY";
 
@@ -66,13 +67,20 @@ fn explain(driver: &Driver, target: Target, chosen: Option<Strategy>) -> String 
 
 /// The player's override, if it names a strategy that the context has. Anything else is logged.
 pub(super) fn from_environment(caps: &Caps) -> Option<Strategy> {
-    let value = std::env::var_os(VARIABLE)?;
+    from_variable(VARIABLE, |strategy: Strategy| strategy.missing_from(caps))
+}
+
+/// What an environment `variable` names, unless `missing` says why that cannot be had.
+pub(crate) fn from_variable<T: Copy + FromStr<Err = Error>>(
+    variable: &str,
+    missing: impl Fn(T) -> Option<String>,
+) -> Option<T> {
+    let value = std::env::var_os(variable)?;
     let value = value.to_string_lossy();
     if matches!(value.trim().to_ascii_lowercase().as_str(), "" | "auto") {
         return None;
     }
-    let strategy = value.parse::<Strategy>().map_err(|error| error.to_string());
-    let strategy =
-        strategy.and_then(|strategy| strategy.missing_from(caps).map_or(Ok(strategy), Err));
-    strategy.inspect_err(|problem| log::warn!("{VARIABLE} is ignored: {problem}")).ok()
+    let named = value.parse::<T>().map_err(|error| error.to_string());
+    let offered = named.and_then(|named| missing(named).map_or(Ok(named), Err));
+    offered.inspect_err(|problem| log::warn!("{variable} is ignored: {problem}")).ok()
 }

@@ -6,14 +6,13 @@ mod report;
 mod rules;
 mod self_test;
 
-pub(crate) use choice::choose;
+pub(crate) use choice::{choose, from_variable};
 pub use report::{Check, Verdict};
-pub(crate) use self_test::{SavedState, take_errors};
+pub(crate) use self_test::{CELLS, CORNERS, SavedState, SelfTest, color, take_errors, test_stream};
 
 use crate::gl::{Caps, Current};
 use crate::{Strategy, Target, glow};
 use identity::Identity;
-use self_test::SelfTest;
 
 /// The faults that the context's driver has under any strategy.
 pub(crate) fn quirks(gl: Current<'_>) -> crate::gl::Quirks {

@@ -74,10 +74,20 @@ features! {
     /// Instances, `gl_VertexID` and sampler objects.
     gl_3_3: since((3, 3), (3, 0)),
     instancing: gl_3_3 || has("ANGLE_instanced_arrays"),
+    // On ES these two have functions that glow lacks, so they take a loader.
+    base_instance: !cfg!(web)
+        && gl_3_3
+        && (since((4, 2), NEVER)
+            || arb("GL_ARB_base_instance")
+            || (since(NEVER, (3, 0)) && has("GL_EXT_base_instance"))),
+    multi_draw: base_instance
+        && indirect
+        && (since((4, 3), NEVER)
+            || arb("GL_ARB_multi_draw_indirect")
+            || (since(NEVER, (3, 1)) && has("GL_EXT_multi_draw_indirect"))),
     bgra_attributes: since((3, 2), NEVER) || arb("GL_ARB_vertex_array_bgra"),
     /// Integer attributes, and `RASTERIZER_DISCARD`.
     gl_3_0: since((3, 0), (3, 0)),
-    #[cfg_attr(not(feature = "sprite"), expect(dead_code))]
     wide_indices: since(ALWAYS, (3, 0))
         || has("GL_OES_element_index_uint")
         || has("OES_element_index_uint"),

@@ -30,6 +30,18 @@ impl<'a> Current<'a> {
         Self(gl)
     }
 
+    /// The context itself, for as long as the proof holds.
+    #[inline(always)]
+    pub(crate) fn context(self) -> &'a glow::Context {
+        self.0
+    }
+
+    /// How many locations attributes can have.
+    pub(crate) fn attribute_locations(self) -> u32 {
+        // SAFETY: the context is current.
+        unsafe { self.get_parameter_i32(glow::MAX_VERTEX_ATTRIBS) }.max(8) as u32
+    }
+
     /// A parameter of an attribute of the bound vertex array, or 0 if the driver cannot say.
     pub(crate) fn attribute(self, location: u32, parameter: u32) -> i32 {
         let mut value = [0.0; 4];

@@ -1,6 +1,7 @@
-//! Putting slices to use: as vertices, as blocks, as pixels, and as the source of a copy.
+//! Putting slices to use: as vertices, as lists of draws, as blocks, as pixels, and as the source of a copy.
 
 mod bind;
 mod copy;
+pub mod draws;
 pub mod texture;
 pub(crate) mod vertex;

@@ -74,11 +74,6 @@ impl FromStr for Strategy {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let name: String = text.split_whitespace().collect();
-        let name = name.to_ascii_lowercase().replace('_', "-");
-        Self::ALL.iter().copied().find(|strategy| strategy.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|strategy| strategy.name()).collect();
-            Error::invalid(format!("{text:?} is not a strategy; try {}", names.join(", ")))
-        })
+        crate::error::by_name(text, "strategy", Self::ALL, Self::name)
     }
 }

@@ -146,12 +146,5 @@ pub unsafe fn test_readback(gl: &crate::glow::Context, mechanism: Mechanism) -> 
 
 /// The player's override, if it names a mechanism that the context has. Anything else is logged.
 fn from_environment(caps: &Caps) -> Option<Mechanism> {
-    let value = std::env::var_os(VARIABLE)?;
-    let value = value.to_string_lossy();
-    if matches!(value.trim().to_ascii_lowercase().as_str(), "" | "auto") {
-        return None;
-    }
-    let named = value.parse::<Mechanism>().map_err(|error| error.to_string());
-    let offered = named.and_then(|named| named.missing_from(caps).map_or(Ok(named), Err));
-    offered.inspect_err(|problem| log::warn!("{VARIABLE} is ignored: {problem}")).ok()
+    crate::driver::from_variable(VARIABLE, |named: Mechanism| named.missing_from(caps))
 }

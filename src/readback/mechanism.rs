@@ -65,12 +65,7 @@ impl FromStr for Mechanism {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let name: String = text.split_whitespace().collect();
-        let name = name.to_ascii_lowercase().replace('_', "-");
-        Self::ALL.iter().copied().find(|mechanism| mechanism.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|mechanism| mechanism.name()).collect();
-            Error::invalid(format!("{text:?} is not a mechanism; try {}", names.join(", ")))
-        })
+        crate::error::by_name(text, "mechanism", Self::ALL, Self::name)
     }
 }
 

@@ -1,15 +1,19 @@
 //! What is drawn. A scene's picture depends only on the frame's time and size.
 
 mod crowd;
+mod objects;
 mod quads;
 
 pub use crowd::Crowd;
+pub use objects::Objects;
 pub use quads::{Large, Quads};
 
-use glow_stream::Target;
+use crate::contenders::Streams;
+use crate::lists::Settings;
 use glow_stream::glow::{self, HasContext};
+use glow_stream::{Slice, Target};
 use support::upload::Upload;
-use support::{Frame, Result};
+use support::{Frame, Result, Screen};
 
 /// What a scene puts through one stream in a frame.
 pub struct Load {
@@ -31,7 +35,18 @@ pub fn uniform_alignment(gl: &glow::Context) -> usize {
     unsafe { gl.get_parameter_i32(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT) as usize }
 }
 
-pub trait Scene {
+/// A static buffer that holds `data`, and lives as long as the context.
+fn static_slice<T: bytemuck::Pod>(gl: &glow::Context, data: &[T]) -> Result<Slice> {
+    // SAFETY: the screen's context is current.
+    unsafe {
+        let buffer = gl.create_buffer()?;
+        gl.bind_buffer(glow::ARRAY_BUFFER, Some(buffer));
+        gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(data), glow::STATIC_DRAW);
+        Ok(Slice::of_buffer(buffer, 0..size_of_val(data), size_of::<T>())?)
+    }
+}
+
+pub trait Scene: Sized {
     const NAME: &'static str;
 
     /// What a frame does, in words.
@@ -49,4 +64,14 @@ pub trait Scene {
     }
 
     fn draw<U: Upload>(&mut self, gl: &glow::Context, streams: &mut [U], frame: &Frame);
+
+    /// The contender that draws it through a list, if it has one.
+    fn list<'a>(&self, _: Settings<'a>) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+        None
+    }
+
+    /// The same for hand-written multi-draw.
+    fn multi_draw<'a>(&self, _: &'a Screen) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+        None
+    }
 }

@@ -1,23 +1,28 @@
 //! The side of the doctor that touches the driver, and may not survive it.
 
 use crate::context::{self, Wish};
-use glow_stream::internals::test_readback;
+use glow_stream::internals::{test_readback, test_route};
 use glow_stream::{Check, Driver};
 use serde_json::{Value, json};
 
 /// The task that lists the checks. Any other is the index of one of them, or the name of a
-/// read-back mechanism.
+/// read-back mechanism or of a draw list's route.
 pub const SURVEY: &str = "survey";
 /// Marks the answer among whatever else the driver prints.
 pub const ANSWER: &str = "glow-stream-doctor answer: ";
 
 /// Does one task, and prints its answer as one line of JSON.
 pub fn serve(task: &str, wish: Wish) {
-    let answer = context::with(wish, |gl| {
+    let answer = context::with(wish, |gl, loader| {
         if let Ok(mechanism) = task.parse() {
             // SAFETY: `with` made the context current.
             let check = unsafe { test_readback(gl, mechanism) };
             return json!({ "result": check.verdict.name(), "detail": check.detail });
+        }
+        if let Ok(route) = task.parse() {
+            // SAFETY: as above, and the loader is the context's.
+            let (verdict, detail) = unsafe { test_route(gl, loader, route) };
+            return json!({ "result": verdict.name(), "detail": detail });
         }
         // SAFETY: as above.
         let mut driver = unsafe { Driver::untested(gl) };

@@ -2,7 +2,7 @@
 
 mod child;
 mod context;
-mod readback;
+mod ladder;
 mod report;
 mod supervise;
 

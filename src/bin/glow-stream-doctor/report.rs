@@ -1,7 +1,7 @@
 //! Gathering the verdicts, and presenting them.
 
 use crate::child::SURVEY;
-use crate::readback;
+use crate::ladder::Ladder;
 use crate::supervise::ask;
 use glow_stream::internals::{self, best};
 use glow_stream::{Check, Strategy, Target, Verdict};
@@ -20,7 +20,7 @@ pub struct Report {
     checks: Vec<Check>,
     /// Those whose process died or hung. They count as failed.
     crashed: Vec<Check>,
-    readback: readback::Rows,
+    ladders: [Ladder; 2],
 }
 
 /// Text from a driver, with nothing left in it that could steer a terminal or reorder a line.
@@ -72,12 +72,12 @@ impl Report {
                 }
             }
         }
-        show("checking read-back");
-        let readback = readback::Rows::gather(limit);
+        show("checking read-back and draw lists");
+        let ladders = Ladder::gather_all(limit);
         show("");
         let [vendor, renderer, version] =
             ["vendor", "renderer", "version"].map(|name| field(&survey, name));
-        Ok(Self { vendor, renderer, version, checks, crashed, readback })
+        Ok(Self { vendor, renderer, version, checks, crashed, ladders })
     }
 
     fn by_target(&self) -> impl Iterator<Item = &[Check]> {
@@ -107,7 +107,7 @@ impl Report {
             row["result"] = self.result(check).into();
             row
         });
-        json!({
+        let mut report = json!({
             "schema": SCHEMA,
             "glow_stream": env!("CARGO_PKG_VERSION"),
             "os": std::env::consts::OS,
@@ -117,8 +117,11 @@ impl Report {
             "version": self.version,
             "selected": selected.collect::<Map<_, _>>(),
             "checks": checks.collect::<Value>(),
-            "readback": self.readback.json(),
-        })
+        });
+        for (key, value) in self.ladders.iter().map(Ladder::json) {
+            report[key] = value;
+        }
+        report
     }
 
     /// What to tell someone whose driver would take a program down in its own self-test.
@@ -162,18 +165,16 @@ impl fmt::Display for Report {
                 )?;
             }
         }
-        writeln!(
-            f,
-            "{}\n* marks the strategy that a stream gets, and read-back's.",
-            self.readback
-        )?;
+        self.ladders.iter().try_for_each(|ladder| ladder.fmt(f))?;
+        writeln!(f, "\n* marks the strategy that a stream gets, and what the others get.")?;
         for (target, _) in self.selected().filter(|(_, row)| row.is_none()) {
             writeln!(
                 f,
                 "Nothing works for {target}: its streams use buffer-data, and may draw wrongly."
             )?;
         }
-        let advice = [self.advice_on_crashes(), self.readback.advice_on_crashes()];
-        advice.iter().flatten().try_for_each(|advice| writeln!(f, "{advice}"))
+        let others = self.ladders.iter().filter_map(Ladder::advice_on_crashes);
+        let mut advice = self.advice_on_crashes().into_iter().chain(others);
+        advice.try_for_each(|advice| writeln!(f, "{advice}"))
     }
 }

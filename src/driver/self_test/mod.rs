@@ -7,13 +7,15 @@ mod trial;
 use super::{Check, Verdict};
 use crate::gl::{Caps, Current, Quirks, guarded, needing_functions};
 use crate::glow::{self, HasContext};
-use crate::{Strategy, Target};
+use crate::{Error, Strategy, Target};
 use stage::Stage;
+pub(crate) use stage::{CELLS, CORNERS, color};
 pub(crate) use state::SavedState;
 use trial::Failure;
+pub(crate) use trial::test_stream;
 
 /// One run of the self-test. It sets up when first needed, and cleans up when dropped.
-pub(super) struct SelfTest<'a> {
+pub(crate) struct SelfTest<'a> {
     gl: Current<'a>,
     caps: &'a Caps,
     quirks: Quirks,
@@ -25,7 +27,7 @@ pub(super) struct SelfTest<'a> {
 }
 
 impl<'a> SelfTest<'a> {
-    pub(super) fn new(gl: Current<'a>, caps: &'a Caps) -> Self {
+    pub(crate) fn new(gl: Current<'a>, caps: &'a Caps) -> Self {
         let quirks = super::quirks(gl);
         Self { gl, caps, quirks, saved: None, stage: Stage::default(), fences_are_stuck: false }
     }
@@ -48,15 +50,42 @@ impl<'a> SelfTest<'a> {
             trial::run(self.gl, self.caps, &mut self.stage, check, self.quirks)
         };
         self.fences_are_stuck |= matches!(outcome, Err(Failure::StuckFence));
-        let error = take_errors(self.gl);
-        (check.verdict, check.detail) = match (outcome, error) {
+        (check.verdict, check.detail) = self.judge(outcome.map_err(|failure| failure.to_string()));
+    }
+
+    /// The verdict on `paint`, which has to give each cell its [`color`] with a vertex array of its
+    /// own. The program reads a position in cells at location 0, and a colour at location 1.
+    pub(crate) fn paint_row(
+        &mut self,
+        paint: impl FnOnce() -> Result<(), Error>,
+    ) -> (Verdict, String) {
+        let target = if self.caps.indirect { Target::Indirect } else { Target::Vertex };
+        if let Err(reason) = self.prepare(target) {
+            return (Verdict::Skipped, format!("cannot test: {reason}"));
+        }
+        let row = needing_functions(|| {
+            self.stage.place(self.gl, 0);
+            paint().map(|()| self.stage.read(self.gl))
+        });
+        let row = row.and_then(|row| row).map_err(|error| error.to_string());
+        self.judge(row.and_then(|row| match stage::wrong_cells(&row, CELLS)[..] {
+            [] => Ok(CELLS),
+            ref wrong @ [first, ..] => {
+                Err(format!("{} of {CELLS} pixels wrong, first in draw {first}", wrong.len()))
+            }
+        }))
+    }
+
+    /// The verdict on so many right pixels or on a failure, and on any GL error since.
+    fn judge(&self, outcome: Result<usize, String>) -> (Verdict, String) {
+        match (outcome, take_errors(self.gl)) {
             (Ok(draws), None) => (Verdict::Passed, format!("{draws} of {draws} pixels right")),
             (Ok(_), Some(code)) => (Verdict::Failed, format!("GL error {code:#06x}")),
-            (Err(failure), None) => (Verdict::Failed, failure.to_string()),
+            (Err(failure), None) => (Verdict::Failed, failure),
             (Err(failure), Some(code)) => {
                 (Verdict::Failed, format!("{failure}; GL error {code:#06x}"))
             }
-        };
+        }
     }
 
     /// A mapped range starts undefined, so if the driver loses what is written there, an indirect

@@ -7,7 +7,7 @@ use crate::glow::{self, HasContext};
 use crate::{Slice, Target};
 
 /// Pixels in the row. Each draw has its own, and its own colour.
-pub(super) const CELLS: usize = 128;
+pub(crate) const CELLS: usize = 128;
 const CELL_WIDTH: f32 = 2.0 / CELLS as f32;
 /// The most that a ring under test may hold.
 pub(super) const LARGEST_RING: usize = 1408 << 10;
@@ -16,12 +16,20 @@ pub(super) const LARGEST_RING: usize = 1408 << 10;
 type Vertex = [f32; 3];
 
 /// A triangle that covers the centre of its pixel and of no other.
-const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]];
+pub(crate) const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.5, 2.0]];
 
 /// Distinct for each cell, far enough apart to survive rounding, and so far from zero that one lost
 /// channel of one vertex shows.
-pub(super) fn color(cell: usize) -> [u8; 4] {
+pub(crate) fn color(cell: usize) -> [u8; 4] {
     [cell % 6, cell / 6 % 6, cell / 36, 5].map(|level| 80 + 35 * level as u8)
+}
+
+/// Those of the first `count` cells that do not have their colour.
+pub(super) fn wrong_cells(row: &[[u8; 4]; CELLS], count: usize) -> Vec<usize> {
+    // Colours are 35 apart, and a driver may shade with less than 8 bits.
+    let differs =
+        |cell: &usize| row[*cell].iter().zip(color(*cell)).any(|(a, b)| a.abs_diff(b) > 12);
+    (0..count).filter(differs).collect()
 }
 
 fn float_color<const N: usize>(cell: usize) -> [f32; N] {
@@ -160,6 +168,13 @@ impl Stage {
         Ok(())
     }
 
+    /// Makes positions count from the left edge of `cell`.
+    pub(super) fn place(&self, gl: Current<'_>, cell: usize) {
+        let left = cell as f32 * CELL_WIDTH - 1.0;
+        // SAFETY: the context is current, and the program that has the uniform is in use.
+        unsafe { gl.uniform_2_f32(self.cell_uniform.as_ref(), left, CELL_WIDTH) };
+    }
+
     /// Uses the [`payload`] that is `at` bytes into `slice` to paint `cell`.
     pub(super) fn paint(
         &mut self,
@@ -176,8 +191,7 @@ impl Stage {
         // stale indices or commands stay within the palette.
         unsafe {
             if target != Target::PixelUnpack {
-                let left = cell as f32 * CELL_WIDTH - 1.0;
-                gl.uniform_2_f32(self.cell_uniform.as_ref(), left, CELL_WIDTH);
+                self.place(gl, cell);
             }
             match target {
                 Target::Vertex => {

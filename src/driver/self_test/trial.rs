@@ -7,7 +7,7 @@ use crate::glow::HasContext;
 use crate::ring::Limits;
 use crate::stream::Plan;
 use crate::timeline::{self, Timeline};
-use crate::{Error, Slice, StreamBuffer, Target, WhenFull};
+use crate::{Error, Slice, Strategy, StreamBuffer, Target, WhenFull};
 use std::fmt;
 use std::time::Duration;
 
@@ -70,20 +70,7 @@ pub(super) fn run(
 ) -> Result<usize, Failure> {
     let mut trial = Trial { gl, caps, stage, draws: Vec::new(), frame: 0 };
     for (when_full, start) in [(WhenFull::Wait, SMALL_RING), (WhenFull::Grow, USUAL_RING)] {
-        let (start, max) = (start as u64, LARGEST_RING as u64);
-        let plan = Plan {
-            target: check.target,
-            strategy: check.strategy,
-            fallbacks: None,
-            limits: Limits { when_full, start, max, frames_in_flight: 3 },
-            timeout: WAIT,
-            label: Some("glow-stream self-test"),
-            checked: false,
-            // If writes are lost, what is drawn in their place must not be a command for billions
-            // of vertices.
-            zeroed: true,
-            quirks,
-        };
+        let plan = plan(check.target, check.strategy, when_full, start, quirks);
         let mut stream = needing_functions(|| StreamBuffer::from_plan(gl, caps, plan))??;
         let outcome = needing_functions(|| match when_full {
             WhenFull::Wait => trial.overwrite(&mut stream),
@@ -94,6 +81,39 @@ pub(super) fn run(
         outcome??;
     }
     compare(&trial.draws, &needing_functions(|| trial.stage.read(gl))?)
+}
+
+fn plan(
+    target: Target,
+    strategy: Strategy,
+    when_full: WhenFull,
+    start: usize,
+    quirks: Quirks,
+) -> Plan<'static> {
+    let (start, max) = (start as u64, LARGEST_RING as u64);
+    Plan {
+        target,
+        strategy,
+        fallbacks: None,
+        limits: Limits { when_full, start, max, frames_in_flight: 3 },
+        timeout: WAIT,
+        label: Some("glow-stream self-test"),
+        checked: false,
+        // If writes are lost, what is drawn in their place must not be a command for billions
+        // of vertices.
+        zeroed: true,
+        quirks,
+    }
+}
+
+/// A small stream that is safe on a broken driver. The context has `target` and `strategy`.
+pub(crate) fn test_stream(
+    gl: Current<'_>,
+    target: Target,
+    strategy: Strategy,
+) -> Result<StreamBuffer, Error> {
+    let plan = plan(target, strategy, WhenFull::Grow, SMALL_RING, crate::driver::quirks(gl));
+    StreamBuffer::from_plan(gl, &Caps::of(&gl), plan)
 }
 
 struct Trial<'a> {
@@ -219,10 +239,7 @@ fn push_patiently(
 }
 
 fn compare(draws: &[Draw], row: &[[u8; 4]; CELLS]) -> Result<usize, Failure> {
-    // Colours are 35 apart, and a driver may shade with less than 8 bits.
-    let differs =
-        |cell: &usize| row[*cell].iter().zip(stage::color(*cell)).any(|(a, b)| a.abs_diff(b) > 12);
-    let wrong: Vec<_> = (0..draws.len()).filter(differs).collect();
+    let wrong = stage::wrong_cells(row, draws.len());
     match wrong.first() {
         None => Ok(draws.len()),
         Some(&cell) => Err(Failure::Pixels {

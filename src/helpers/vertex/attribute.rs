@@ -7,23 +7,25 @@ use crate::glow::{self, HasContext};
 
 /// The least that GL allows of a stride, and so one more than the largest offset.
 const LARGEST_ELEMENT: usize = 2048;
+/// The largest stride that every context of this platform takes.
+pub(crate) const LARGEST_STRIDE: usize = if cfg!(web) { 255 } else { LARGEST_ELEMENT };
 
 /// Where one shader input lies within a vertex or an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Attribute {
-    pub(super) location: u32,
-    components: i32,
-    data_type: u32,
-    offset: usize,
-    reading: Reading,
-    is_bgra: bool,
+    pub(crate) location: u32,
+    pub(super) components: i32,
+    pub(super) data_type: u32,
+    pub(super) offset: usize,
+    pub(super) reading: Reading,
+    pub(super) is_bgra: bool,
     columns: u32,
-    pub(super) per_instance: bool,
-    pub(super) source: u32,
+    pub(crate) per_instance: bool,
+    pub(crate) source: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Reading {
+pub(super) enum Reading {
     Float,
     Normalized,
     Integer,
@@ -90,8 +92,12 @@ impl Attribute {
         Self { per_instance: true, ..self }
     }
 
+    pub(crate) const fn per_vertex(self) -> Self {
+        Self { per_instance: false, ..self }
+    }
+
     /// Checks `attributes`, and gives one for each location that they take.
-    pub(super) fn checked(
+    pub(crate) fn checked(
         attributes: &[Self],
         caps: &Caps,
         locations: u32,
@@ -172,20 +178,34 @@ impl Attribute {
     /// Checks that it can be read from each of a run of vertices of `size` bytes.
     #[cfg(feature = "batch")]
     pub(crate) fn check_vertex(&self, size: usize) -> Result<(), Error> {
-        let kind = self.kind()?;
-        let end = self.offset.saturating_add(self.columns.min(4) as usize * self.column_size()?);
-        let largest = if cfg!(web) { 255 } else { LARGEST_ELEMENT };
         Err(self.invalid(if self.per_instance {
             "is per instance, and a batch has only vertices".to_owned()
         } else if self.source != 0 {
             format!("reads source {}, and a batch has only its vertices", self.source)
-        } else if end > size {
-            format!("ends at byte {end}, and a vertex has {size}")
-        } else if size > largest || !size.is_multiple_of(kind.bytes) {
+        } else {
+            return self.check_within("vertex", size, 0);
+        }))
+    }
+
+    /// Checks that it can be read from each `element` of a run, which have `size` bytes and begin at
+    /// byte `start` of their buffer.
+    pub(crate) fn check_within(
+        &self,
+        element: &str,
+        size: usize,
+        start: usize,
+    ) -> Result<(), Error> {
+        let unit = self.kind()?.bytes;
+        let end = self.offset.saturating_add(self.columns.min(4) as usize * self.column_size()?);
+        Err(self.invalid(if end > size {
+            format!("ends at byte {end}, and a {element} has {size}")
+        } else if size > LARGEST_STRIDE || !size.is_multiple_of(unit) {
             format!(
-                "is in a vertex of {size} bytes, and needs a multiple of {} up to {largest}",
-                kind.bytes
+                "is in a {element} of {size} bytes, and needs a multiple of {unit} up to \
+                 {LARGEST_STRIDE}"
             )
+        } else if !start.is_multiple_of(unit) {
+            format!("is in a {element} at byte {start}, and needs a multiple of {unit}")
         } else {
             return Ok(());
         }))
@@ -209,7 +229,7 @@ impl Attribute {
         }
     }
 
-    fn column_size(&self) -> Result<usize, Error> {
+    pub(super) fn column_size(&self) -> Result<usize, Error> {
         let kind = self.kind()?;
         Ok(kind.bytes * if kind.is_packed() { 1 } else { self.components.clamp(0, 4) as usize })
     }
@@ -233,7 +253,7 @@ impl Attribute {
         Ok(Kind { bytes, components, is_integer })
     }
 
-    fn invalid(&self, problem: String) -> Error {
+    pub(crate) fn invalid(&self, problem: String) -> Error {
         Error::invalid(format!("attribute {} {problem}", self.location))
     }
 }

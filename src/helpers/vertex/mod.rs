@@ -1,9 +1,11 @@
 //! Drawing vertex, index and instance slices on any GL.
 
 mod attribute;
+mod constant;
 mod extras;
 
 pub use attribute::Attribute;
+pub(crate) use attribute::LARGEST_STRIDE;
 
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
@@ -89,7 +91,7 @@ impl VertexArray {
     pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
         let caps = Caps::of(gl);
         // SAFETY: the context is current.
-        let locations = unsafe { gl.get_parameter_i32(glow::MAX_VERTEX_ATTRIBS) }.max(8) as u32;
+        let locations = unsafe { Current::new(gl) }.attribute_locations();
         let attributes = Attribute::checked(attributes, &caps, locations)?;
         let mut sources = Vec::<Source>::new();
         for &Attribute { source: number, per_instance, .. } in &attributes {
@@ -396,6 +398,23 @@ impl VertexArray {
         );
     }
 
+    /// Points the attributes that are `per_instance`, or those that are not, `base` bytes into the
+    /// buffer of `slice`. The layout is bound. Gives the number of binding and pointer calls made.
+    #[inline]
+    pub(crate) fn point_into(
+        &mut self,
+        gl: Current<'_>,
+        per_instance: bool,
+        slice: Slice,
+        base: i32,
+    ) -> u64 {
+        let group = if per_instance { INSTANCES } else { VERTICES };
+        let before = self.pointers[group];
+        self.point(gl, group, slice, base);
+        let pointed = self.attributes.iter().filter(|one| one.per_instance == per_instance);
+        if before == self.pointers[group] { 0 } else { 1 + pointed.count() as u64 }
+    }
+
     #[inline]
     fn check_instancing(&self, gl: &glow::Context) -> Result<(), Error> {
         self.instancing.then_some(()).ok_or_else(|| {
@@ -432,7 +451,7 @@ impl VertexArray {
 
     #[inline]
     #[track_caller]
-    fn bind_indices(&mut self, gl: Current<'_>, indices: Slice) {
+    pub(crate) fn bind_indices(&mut self, gl: Current<'_>, indices: Slice) {
         if std::mem::replace(&mut self.indices, indices.storage_id()) != self.indices {
             self.object.iter().for_each(|object| memory::hold(self.indices, object));
         }
@@ -488,7 +507,7 @@ impl VertexArray {
 
 #[inline]
 #[track_caller]
-fn index_type(indices: Slice) -> u32 {
+pub(crate) fn index_type(indices: Slice) -> u32 {
     match indices.stride() {
         1 => glow::UNSIGNED_BYTE,
         2 => glow::UNSIGNED_SHORT,

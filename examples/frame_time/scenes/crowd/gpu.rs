@@ -1,8 +1,9 @@
 //! The crowd's static GL objects. They live as long as the context, which is current throughout.
 
-use super::figure::{Mesh, Vertex};
-use bytemuck::cast_slice;
+use super::figure::Mesh;
+use crate::scenes::static_slice;
 use glow_stream::glow::{self, HasContext};
+use glow_stream::{Slice, draws};
 use support::{Result, glsl};
 
 /// The binding points of the two uniform blocks.
@@ -10,12 +11,27 @@ pub const PER_DRAW: u32 = 0;
 pub const SKELETON: u32 = 1;
 /// The samplers, in the order of their texture units.
 const SAMPLERS: [&str; 4] = ["albedo_map", "normal_map", "depth_map", "shadow_map"];
+/// The attributes, by location. A matrix takes four.
+const ATTRIBUTES: [&str; 13] = [
+    "position",
+    "normal",
+    "skin",
+    "to_clip",
+    "",
+    "",
+    "",
+    "to_world",
+    "",
+    "",
+    "",
+    "color",
+    "first_row",
+];
 
 pub fn program(gl: &glow::Context, vertex: &str, fragment: &str) -> Result<glow::Program> {
     // SAFETY: the context is current, and has uniform buffers.
     unsafe {
-        let program =
-            glsl::program(gl, &glsl::stages(vertex, fragment), &["position", "normal", "skin"])?;
+        let program = glsl::program(gl, &glsl::stages(vertex, fragment), &ATTRIBUTES)?;
         for (name, binding) in [("PerDraw", PER_DRAW), ("Skeleton", SKELETON)] {
             if let Some(block) = gl.get_uniform_block_index(program, name) {
                 gl.uniform_block_binding(program, block, binding);
@@ -33,28 +49,38 @@ pub fn program(gl: &glow::Context, vertex: &str, fragment: &str) -> Result<glow:
 #[derive(Clone, Copy)]
 pub struct Model {
     pub vertex_array: glow::VertexArray,
-    pub indices: i32,
+    pub indices: Slice,
+    /// The same, for a draw list.
+    pub mesh: draws::Mesh,
 }
 
 impl Model {
-    pub fn new(gl: &glow::Context, mesh: &Mesh) -> Result<Self> {
+    /// Two models that share their buffers.
+    pub fn pair(gl: &glow::Context, [one, other]: [Mesh; 2]) -> Result<[Self; 2]> {
+        let vertices = static_slice(gl, &[&one.vertices[..], &other.vertices].concat())?;
+        let indices = static_slice(gl, &[&one.indices[..], &other.indices].concat())?;
+        let (vertex, index) = (one.vertices.len(), one.indices.len());
+        Ok([
+            Self::new(gl, vertices.range(..vertex), indices.range(..index))?,
+            Self::new(gl, vertices.range(vertex..), indices.range(index..))?,
+        ])
+    }
+
+    fn new(gl: &glow::Context, vertices: Slice, indices: Slice) -> Result<Self> {
+        let mesh = draws::Mesh::indexed(glow::TRIANGLES, vertices, indices)?;
         // SAFETY: the context is current, and the attributes lie within a vertex.
         unsafe {
             let vertex_array = gl.create_vertex_array()?;
             gl.bind_vertex_array(Some(vertex_array));
-            for (binding, bytes) in [
-                (glow::ARRAY_BUFFER, cast_slice(&mesh.vertices)),
-                (glow::ELEMENT_ARRAY_BUFFER, cast_slice(&mesh.indices)),
-            ] {
-                gl.bind_buffer(binding, Some(gl.create_buffer()?));
-                gl.buffer_data_u8_slice(binding, bytes, glow::STATIC_DRAW);
-            }
+            gl.bind_buffer(glow::ARRAY_BUFFER, Some(vertices.buffer()));
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.buffer()));
             for location in 0..3 {
-                let (stride, offset) = (size_of::<Vertex>() as i32, 12 * location as i32);
+                let (stride, offset) =
+                    (vertices.stride(), vertices.offset() + 12 * location as i32);
                 gl.enable_vertex_attrib_array(location);
                 gl.vertex_attrib_pointer_f32(location, 3, glow::FLOAT, false, stride, offset);
             }
-            Ok(Self { vertex_array, indices: mesh.indices.len() as i32 })
+            Ok(Self { vertex_array, indices, mesh })
         }
     }
 }

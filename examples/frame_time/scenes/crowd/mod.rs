@@ -5,9 +5,12 @@
 
 mod figure;
 mod gpu;
+mod listed;
 mod world;
 
 use super::{Load, Scene, uniform_alignment};
+use crate::contenders::Streams;
+use crate::lists::Settings;
 use bytemuck::{Pod, Zeroable};
 use figure::BONES;
 use glam::{Mat4, Vec4, vec4};
@@ -46,9 +49,10 @@ struct LightBlock {
 }
 
 /// The meshes of one kind of pass. Shadows use coarser ones.
-#[derive(Clone, Copy)]
 struct Pass {
     program: glow::Program,
+    /// The program for a draw list.
+    listed: glow::Program,
     figure: Model,
     ground: Model,
 }
@@ -68,6 +72,8 @@ pub struct Crowd {
     /// Every skeleton, each starting at a multiple of `skeleton_stride` rows.
     skeletons: Vec<Vec4>,
     skeleton_stride: usize,
+    /// How many of them one uniform block holds.
+    page: usize,
 }
 
 impl Crowd {
@@ -76,15 +82,21 @@ impl Crowd {
         if (version.major, version.minor) < (3, if version.is_embedded { 0 } else { 3 }) {
             return Err("the scene `crowd` needs GL 3.3 or ES 3.0".into());
         }
+        let skeleton_stride = (16 * SKELETON_ROWS).next_multiple_of(uniform_alignment(gl)) / 16;
+        // SAFETY: the screen's context is current, and has uniform buffers.
+        let largest = unsafe { gl.get_parameter_i32(glow::MAX_UNIFORM_BLOCK_SIZE) }.min(64 << 10);
+        let page = (largest as usize / 16 / skeleton_stride).clamp(1, models + 1);
+        let (rows, listed) = (page * skeleton_stride, shader!("examples/crowd/listed.vert"));
         let pass = |fragment, sides, cells| -> Result<Pass> {
+            let [figure, ground] = Model::pair(gl, [figure::figure(sides), figure::ground(cells)])?;
             Ok(Pass {
                 program: gpu::program(gl, shader!("examples/crowd/skinned.vert"), fragment)?,
-                figure: Model::new(gl, &figure::figure(sides))?,
-                ground: Model::new(gl, &figure::ground(cells))?,
+                listed: gpu::program(gl, &format!("#define ROWS {rows}\n{listed}"), fragment)?,
+                figure,
+                ground,
             })
         };
         let tiles = (lights as f32).sqrt().ceil() as i32;
-        let skeleton_stride = (16 * SKELETON_ROWS).next_multiple_of(uniform_alignment(gl)) / 16;
         let ground = Walker {
             placement: Mat4::IDENTITY,
             bones: [Mat4::IDENTITY; BONES],
@@ -109,7 +121,46 @@ impl Crowd {
             camera: Mat4::IDENTITY,
             skeletons: vec![Vec4::ZERO; (models + 1) * skeleton_stride],
             skeleton_stride,
+            page,
         })
+    }
+
+    /// Draws the shadow maps and the surfaces, with these programs and `draw_models`, and the lights.
+    fn draw_frame<U: Upload>(
+        &self,
+        gl: &glow::Context,
+        blocks: &mut U,
+        [shadows, surfaces]: [glow::Program; 2],
+        frame: &Frame,
+        mut draw_models: impl FnMut(&mut U, &Pass, Mat4),
+    ) {
+        self.bind_textures(gl, false);
+        // SAFETY: the screen's context is current, and made these objects.
+        unsafe {
+            gl.clear_color(0.0, 0.0, 0.0, 1.0);
+            gl.enable(glow::DEPTH_TEST);
+            self.atlas.begin(gl);
+            gl.use_program(Some(shadows));
+            for (index, light) in (0..).zip(&self.lights) {
+                gl.viewport(index % self.tiles * TILE, index / self.tiles * TILE, TILE, TILE);
+                draw_models(blocks, &self.shadow_pass, light.view_projection);
+            }
+
+            self.surfaces.begin(gl);
+            gl.use_program(Some(surfaces));
+            draw_models(blocks, &self.surface_pass, self.camera);
+
+            gl.disable(glow::DEPTH_TEST);
+            gl.bind_framebuffer(glow::FRAMEBUFFER, Some(frame.framebuffer));
+            gl.clear(glow::COLOR_BUFFER_BIT);
+            gl.use_program(Some(self.lighting));
+            self.bind_textures(gl, true);
+            // Screen blending rolls off towards white, so that no float buffer is needed.
+            gl.enable(glow::BLEND);
+            gl.blend_func(glow::ONE, glow::ONE_MINUS_SRC_COLOR);
+            self.draw_lights(gl, blocks);
+            gl.disable(glow::BLEND);
+        }
     }
 
     /// Draws every model as seen through `view_projection`.
@@ -118,12 +169,12 @@ impl Crowd {
         gl: &glow::Context,
         blocks: &mut U,
         skeletons: Range,
-        pass: Pass,
+        pass: &Pass,
         view_projection: Mat4,
     ) {
         let last = self.walkers.len() - 1;
         for (index, walker) in self.walkers.iter().enumerate() {
-            let model = if index == last { pass.ground } else { pass.figure };
+            let model = if index == last { &pass.ground } else { &pass.figure };
             let Walker { placement, color, .. } = *walker;
             let block =
                 ModelBlock { to_clip: view_projection * placement, to_world: placement, color };
@@ -143,7 +194,8 @@ impl Crowd {
                     offset,
                     size,
                 );
-                gl.draw_elements(glow::TRIANGLES, model.indices, glow::UNSIGNED_SHORT, 0);
+                let (count, offset) = (model.indices.count(), model.indices.offset());
+                gl.draw_elements(glow::TRIANGLES, count, glow::UNSIGNED_SHORT, offset);
             }
         }
     }
@@ -241,33 +293,13 @@ impl Scene for Crowd {
 
     fn draw<U: Upload>(&mut self, gl: &glow::Context, streams: &mut [U], frame: &Frame) {
         let skeletons = streams[1].upload(gl, &self.skeletons);
-        let blocks = &mut streams[0];
-        self.bind_textures(gl, false);
-        // SAFETY: the screen's context is current, and made these objects.
-        unsafe {
-            gl.clear_color(0.0, 0.0, 0.0, 1.0);
-            gl.enable(glow::DEPTH_TEST);
-            self.atlas.begin(gl);
-            gl.use_program(Some(self.shadow_pass.program));
-            for (index, light) in (0..).zip(&self.lights) {
-                gl.viewport(index % self.tiles * TILE, index / self.tiles * TILE, TILE, TILE);
-                self.draw_models(gl, blocks, skeletons, self.shadow_pass, light.view_projection);
-            }
+        let programs = [self.shadow_pass.program, self.surface_pass.program];
+        self.draw_frame(gl, &mut streams[0], programs, frame, |blocks, pass, view_projection| {
+            self.draw_models(gl, blocks, skeletons, pass, view_projection);
+        });
+    }
 
-            self.surfaces.begin(gl);
-            gl.use_program(Some(self.surface_pass.program));
-            self.draw_models(gl, blocks, skeletons, self.surface_pass, self.camera);
-
-            gl.disable(glow::DEPTH_TEST);
-            gl.bind_framebuffer(glow::FRAMEBUFFER, Some(frame.framebuffer));
-            gl.clear(glow::COLOR_BUFFER_BIT);
-            gl.use_program(Some(self.lighting));
-            self.bind_textures(gl, true);
-            // Screen blending rolls off towards white, so that no float buffer is needed.
-            gl.enable(glow::BLEND);
-            gl.blend_func(glow::ONE, glow::ONE_MINUS_SRC_COLOR);
-            self.draw_lights(gl, blocks);
-            gl.disable(glow::BLEND);
-        }
+    fn list<'a>(&self, settings: Settings<'a>) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+        Some(settings.build())
     }
 }

@@ -1,0 +1,99 @@
+//! The contenders that draw through a draw list.
+
+use crate::contenders::Streams;
+use crate::scenes::Scene;
+use bytemuck::Pod;
+use glow_stream::draws::{DrawList, Order, Route};
+use glow_stream::{Attribute, Driver, Error, StreamBuffer, Target, Verdict, glow};
+use support::upload::{Ours, Upload};
+use support::{Frame, Result, Screen};
+
+/// A scene that can also be drawn through a list, and looks the same then.
+pub trait Listed: Scene + 'static {
+    type Record: Pod;
+    const VERTEX: &[Attribute];
+    const RECORD: &[Attribute];
+    /// How many uniform streams it needs beside the list.
+    const STREAMS: usize;
+
+    fn draw_listed(&mut self, with: &mut List<'_, Self::Record>, frame: &Frame) -> Result;
+}
+
+pub struct List<'a, R: Pod> {
+    pub gl: &'a glow::Context,
+    pub list: DrawList<R>,
+    pub order: Order,
+    pub streams: Vec<Ours<'a>>,
+}
+
+/// How to make a list.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub screen: &'a Screen,
+    pub driver: &'a Driver,
+    pub route: Option<Route>,
+    /// A grouped list gets no loader, which shows what glow alone can do.
+    pub order: Order,
+}
+
+impl<'a> Settings<'a> {
+    pub fn build<S: Listed>(self) -> Result<Box<dyn Streams<S> + 'a>> {
+        let (Self { screen, order, .. }, gl) = (self, self.screen.gl());
+        // A driver that draws nothing passes no test, and is taken at its word.
+        let is_blind = self.driver.checks().iter().all(|check| check.verdict != Verdict::Passed);
+        // SAFETY: the screen's context is current.
+        let driver = if is_blind { &unsafe { Driver::untested(gl) } } else { self.driver };
+        let mut builder = DrawList::builder().driver(driver);
+        if order != Order::Grouped {
+            builder = builder.loader_cstr(|name| screen.proc_address(name));
+        }
+        let build = |route: Option<Route>| {
+            let builder = route.into_iter().fold(builder.clone(), |all, route| all.route(route));
+            // SAFETY: the screen's context is current, and the list borrows it. The scenes' meshes
+            // are static, and their indices lie within their vertices.
+            unsafe { builder.build(gl, S::VERTEX, S::RECORD) }
+        };
+        let list = match self.route {
+            None if is_blind => {
+                let mut lists = Route::ALL.iter().map(|&route| build(Some(route)));
+                let is_offered = |list: &_| !matches!(list, Err(Error::Unsupported { .. }));
+                lists.find(is_offered).ok_or("the context has none of the scene's attributes")??
+            }
+            route => build(route)?,
+        };
+        let mut made = List { gl, list, order, streams: Vec::new() };
+        for _ in 0..S::STREAMS {
+            let builder = StreamBuffer::builder(Target::Uniform).driver(driver);
+            // SAFETY: as above.
+            made.streams.push(Ours(unsafe { builder.build(gl)? }, gl));
+        }
+        Ok(Box::new(made))
+    }
+}
+
+impl<S: Listed> Streams<S> for List<'_, S::Record> {
+    fn submit(&mut self, gl: &glow::Context, scene: &mut S, frame: &Frame) {
+        scene.draw_listed(self, frame).expect("the meshes are sound");
+        self.list.end_frame(gl).expect("fences work");
+        self.streams.iter_mut().for_each(|stream| stream.end_frame(gl));
+    }
+
+    fn waits(&self) -> Option<u64> {
+        let streams = self.list.streams().chain(self.streams.iter().map(|ours| &ours.0));
+        Some(streams.map(|stream| stream.stats().total.waits).sum())
+    }
+
+    fn remark(&self) -> Option<String> {
+        let (route, counts) = (self.list.route(), self.list.stats().last_frame);
+        Some(format!(
+            "{route}, with {} draw calls and {} others a frame",
+            counts.draws, counts.calls
+        ))
+    }
+}
+
+impl<R: Pod> Drop for List<'_, R> {
+    fn drop(&mut self) {
+        self.list.destroy(self.gl);
+    }
+}

@@ -1,0 +1,125 @@
+//! A draw list's settings.
+
+use super::entry_points::EntryPoints;
+use super::layout::Layout;
+use super::streams::Streams;
+use super::{DrawList, Route, choice};
+use crate::gl::{Caps, Current};
+use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};
+use bytemuck::NoUninit;
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+
+/// The settings of a [`DrawList`], from [`DrawList::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder<R> {
+    entry_points: EntryPoints,
+    route: Option<Route>,
+    records: crate::Builder,
+    commands: crate::Builder,
+    driver: Option<Driver>,
+    record: PhantomData<fn() -> R>,
+}
+
+impl<R: NoUninit> Builder<R> {
+    pub(super) fn new() -> Self {
+        let [records, commands] = [Target::Vertex, Target::Indirect]
+            .map(|target| StreamBuffer::builder(target).label("draw list"));
+        let entry_points = EntryPoints::default();
+        Self { entry_points, route: None, records, commands, driver: None, record: PhantomData }
+    }
+
+    /// Looks up the draw calls that glow lacks, with the closure that you gave glow's
+    /// `from_loader_function`. Without one there is no [`Route::MultiDraw`].
+    ///
+    /// It is called here and not kept, so the context should be current.
+    pub fn loader(self, mut loader: impl FnMut(&str) -> *const c_void) -> Self {
+        self.loader_cstr(|name| loader(&name.to_string_lossy()))
+    }
+
+    /// Like [`loader`](Self::loader), with the closure that you gave `from_loader_function_cstr`.
+    pub fn loader_cstr(self, loader: impl FnMut(&CStr) -> *const c_void) -> Self {
+        Self { entry_points: EntryPoints::load(loader), ..self }
+    }
+
+    /// Forces a route, over `GLOW_STREAM_DRAWS` too, with no self-test and no fallback. To test only
+    /// once for several lists, pass the [`route`](DrawList::route) of the first.
+    pub fn route(self, route: Route) -> Self {
+        Self { route: Some(route), ..self }
+    }
+
+    /// Describes the [vertex](Target::Vertex) stream of records and the [indirect](Target::Indirect)
+    /// stream of commands, which are made if the route has a use for them. A frame that outgrows one
+    /// reuses it, so their limits bound the list's memory and not what it can draw.
+    pub fn streams(self, records: crate::Builder, commands: crate::Builder) -> Self {
+        Self { records, commands, ..self }
+    }
+
+    /// Uses this verdict on the context for both streams, in place of testing their strategies again.
+    pub fn driver(self, driver: &Driver) -> Self {
+        Self { driver: Some(driver.clone()), ..self }
+    }
+
+    /// Makes the list. The shader reads the attributes `vertex` from each vertex of a mesh, and
+    /// `record` from an `R`. The choice of route, and the reason for it, go to the log.
+    ///
+    /// Unless a route is forced this runs a self-test, which treats GL state as
+    /// [`Driver::probe`] does.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Invalid`] if `R` has no size, or more than 2,048 bytes (255 on the web), or does not
+    ///   hold its attributes or keep them aligned.
+    /// - [`Error::Invalid`] if location 0 is not the vertex's, a location is given twice, an attribute
+    ///   has a further source, or one of the vertex is per instance.
+    /// - [`Error::Invalid`] if a stream is for another target, or cannot hold four records or commands.
+    /// - [`Error::Unsupported`] if the forced route cannot be taken.
+    /// - Those of [`VertexArray::new`](crate::VertexArray::new) and [`crate::Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// - `gl` is current on this thread, and any loader gave its functions. Every later call on the
+    ///   list that takes a context gets this same one, current and not destroyed, and it stays so
+    ///   while a pass is open. Once you learn that it is lost, the only call left is
+    ///   [`abandon`](DrawList::abandon).
+    /// - A mesh's slices are of this context, and stay good until the pass that it was given to has
+    ///   been flushed. Its indices lie within its vertices.
+    /// - Whenever a pass draws, the GL state is such that drawing is sound. If the context has no
+    ///   vertex array objects, no other attribute array is enabled.
+    /// - Nothing else changes the list's buffers, or its vertex array, which may be bound while a
+    ///   pass is open.
+    pub unsafe fn build(
+        &self,
+        gl: &glow::Context,
+        vertex: &[Attribute],
+        record: &[Attribute],
+    ) -> Result<DrawList<R>, Error> {
+        // SAFETY: the caller vouches for the context.
+        let (gl, caps) = (unsafe { Current::new(gl) }, Caps::of(gl));
+        let layout = Layout::new::<R>(gl, &caps, vertex, record)?;
+        self.records.check_target(Target::Vertex)?;
+        self.commands.check_target(Target::Indirect)?;
+        let stream = |target| {
+            let settings = if target == Target::Vertex { &self.records } else { &self.commands };
+            // SAFETY: the contracts are the same.
+            unsafe { settings.build_for(&gl, target, self.driver.as_ref()) }
+        };
+        let entry_points = self.entry_points;
+        let forced = choice::overridden(self.route, &caps, &entry_points)?;
+
+        // The test needs to know the streams' strategies, so they are made for the best route.
+        let is_offered = |route: &&Route| route.missing_from(&caps, &entry_points).is_none();
+        let offered = *Route::ALL.iter().find(is_offered).unwrap_or(&Route::Constants);
+        let best = forced.map_or(offered, |(route, _)| route);
+        let streams = Streams::new(gl, best, stream)?;
+        let route = match forced {
+            Some((route, by)) => {
+                log::info!("draw list uses {route}: forced by {by}");
+                route
+            }
+            None => choice::tested(gl, &caps, &entry_points, &|target| streams.strategy(target)),
+        };
+        DrawList::assemble(gl, layout, entry_points, (route, forced.is_some()), streams)
+    }
+}

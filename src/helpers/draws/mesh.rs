@@ -1,0 +1,122 @@
+//! What one draw reads, worked out once so that a draw only compares and copies it.
+
+use crate::{Error, Slice, glow};
+
+/// Vertices, perhaps indices, and the kind of primitive that they make.
+///
+/// The slices are of this frame, or [of buffers of your own](Slice::of_buffer). A mesh only describes
+/// them, and is good for as long as they are. Make a static one once, and keep it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Mesh {
+    pub(super) key: Key,
+    pub(super) vertices: Slice,
+    pub(super) indices: Option<Slice>,
+}
+
+/// All that a pass looks at for each draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub(super) binding: Binding,
+    pub(super) span: Span,
+    /// The byte at which it ends in each buffer. An empty mesh ends beyond any.
+    pub(super) ends: [u32; 2],
+}
+
+/// What meshes must share to be drawn by one call. A buffer's name will do, since none is deleted
+/// while its draws wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Binding {
+    /// Those of the vertices and the indices. With no indices they are the same.
+    pub(super) buffers: [glow::Buffer; 2],
+    /// The mode, the two strides and the [`phase`](Mesh::phase), 16 bits each.
+    format: u64,
+}
+
+/// Where a mesh lies in its buffers, in elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Span {
+    pub(super) count: i32,
+    /// The first index, or with no indices the first vertex.
+    pub(super) first: i32,
+    pub(super) base_vertex: i32,
+}
+
+impl Mesh {
+    /// `vertices` in order, as `mode`, such as [`glow::TRIANGLES`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if `mode` is no kind of primitive, or a vertex has more than 2,048 bytes,
+    /// or 255 on the web.
+    ///
+    /// # Panics
+    ///
+    /// As [`Slice::buffer`] does.
+    #[inline]
+    #[track_caller]
+    pub fn new(mode: u32, vertices: Slice) -> Result<Self, Error> {
+        Self::of(mode, vertices, None)
+    }
+
+    /// `indices`, which count from the start of `vertices`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), and [`Error::Invalid`] if the indices are not of 1, 2 or 4 bytes,
+    /// are not aligned to that, or have no vertices.
+    ///
+    /// # Panics
+    ///
+    /// As [`Slice::buffer`] does.
+    #[inline]
+    #[track_caller]
+    pub fn indexed(mode: u32, vertices: Slice, indices: Slice) -> Result<Self, Error> {
+        let (size, count, offset) = (indices.stride(), indices.count(), indices.offset());
+        Err(Error::invalid(if !matches!(size, 1 | 2 | 4) {
+            format!("an index has 1, 2 or 4 bytes, and these have {size}")
+        } else if offset % size != 0 {
+            format!("indices of {size} bytes cannot start at byte {offset}")
+        } else if vertices.is_empty() && count > 0 {
+            format!("the mesh has {count} indices and no vertices")
+        } else {
+            return Self::of(mode, vertices, Some(indices));
+        }))
+    }
+
+    #[inline]
+    #[track_caller]
+    fn of(mode: u32, vertices: Slice, indices: Option<Slice>) -> Result<Self, Error> {
+        let (stride, largest) = (vertices.stride(), crate::helpers::vertex::LARGEST_STRIDE);
+        if mode > glow::PATCHES {
+            return Err(Error::invalid(format!("{mode:#06x} is not a mode like TRIANGLES")));
+        } else if stride as usize > largest {
+            let problem = format!("a vertex has {stride} bytes, and GL takes up to {largest}");
+            return Err(Error::invalid(problem));
+        }
+        let (slices, index_size) =
+            ([vertices, indices.unwrap_or(vertices)], indices.map_or(0, Slice::stride));
+        let [base_vertex, first] = slices.map(|slice| slice.offset() / slice.stride());
+        let fields = [mode as i32, stride, index_size, vertices.offset() % stride];
+        let format = fields.into_iter().fold(0, |format, field| format << 16 | field as u64);
+        let binding = Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format };
+        let span = Span { count: slices[1].count(), first, base_vertex };
+        let end = |slice: Slice| (slice.offset() + slice.count() * slice.stride()) as u32;
+        let ends = if span.count == 0 { [u32::MAX; 2] } else { slices.map(end) };
+        Ok(Self { key: Key { binding, span, ends }, vertices, indices })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.key.span.count == 0
+    }
+
+    pub(super) fn mode(&self) -> u32 {
+        (self.key.binding.format >> 48) as u32
+    }
+
+    /// The byte of the buffer at which vertex 0 is taken to start, so that a whole number of vertices
+    /// lies between there and the mesh.
+    pub(super) fn phase(&self) -> i32 {
+        i32::from(self.key.binding.format as u16)
+    }
+}

@@ -1,0 +1,206 @@
+//! Many draws in few GL calls: a mesh and a record for each, with one shader on every GL.
+//!
+//! A [`DrawList`] streams the records, which the shader reads as attributes, and merges the draws.
+//! The [manual](crate::manual::draws) has the routes and the figures.
+//!
+//! ```no_run
+//! # use glow_stream::{glow, Attribute, Error, Slice};
+//! use glow_stream::draws::{DrawList, Mesh, Order};
+//! # unsafe fn f(gl: &glow::Context, buffer: glow::Buffer, places: &[[f32; 3]]) -> Result<(), Error> {
+//! let position = Attribute::new(0, 3, glow::FLOAT, 0);
+//! let place = Attribute::new(1, 3, glow::FLOAT, 0);
+//! let mut list = unsafe { DrawList::<[f32; 3]>::new(gl, &[position], &[place])? };
+//! let cube = Mesh::new(glow::TRIANGLES, Slice::of_buffer(buffer, 0..36 * 12, 12)?)?;
+//!
+//! // Each frame, with the program in use:
+//! let mut pass = list.begin(gl, Order::Submission)?;
+//! for place in places {
+//!     pass.draw(&cube, place)?;
+//! }
+//! pass.end()?;
+//! list.end_frame(gl)?;
+//! # Ok(()) }
+//! ```
+
+mod builder;
+pub(crate) mod choice;
+mod entry_points;
+mod groups;
+mod inspector;
+mod joiner;
+mod layout;
+mod mesh;
+mod painter;
+mod pass;
+mod route;
+mod self_test;
+mod stats;
+mod streams;
+
+pub use builder::Builder;
+pub use mesh::Mesh;
+pub use pass::{Order, Pass};
+pub use route::Route;
+pub use stats::{Breaks, Counts, Stats};
+
+use crate::gl::Current;
+use crate::{Attribute, Error, StreamBuffer, glow};
+use bytemuck::NoUninit;
+use entry_points::EntryPoints;
+use groups::Groups;
+use joiner::{Joiner, Scratch};
+use layout::Layout;
+use painter::Painter;
+use std::fmt;
+use streams::Streams;
+
+/// Draws meshes, each with a record of type `R`, by the fastest [`Route`] that the driver gets right.
+///
+/// The program and all other state are yours. A shader must not use `gl_InstanceID`, `gl_VertexID`
+/// or `gl_DrawID`, which differ between routes.
+///
+/// # GL state
+///
+/// A pass that draws leaves no vertex array bound. It may change `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`
+/// and `DRAW_INDIRECT_BUFFER`, the constant values at the record's locations, and without vertex
+/// array objects `ELEMENT_ARRAY_BUFFER`. It asks for the size of each of your buffers once.
+pub struct DrawList<R> {
+    /// `None` on the route that streams nothing.
+    records: Option<StreamBuffer>,
+    painter: Painter,
+    scratch: Scratch<R>,
+    groups: Groups<R>,
+    /// With the total as it was when the last frame ended.
+    stats: Stats,
+    is_alive: bool,
+}
+
+impl<R: NoUninit> DrawList<R> {
+    /// A list that needs no tuning. It has no [loader](Builder::loader), and so no multi-draw.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(
+        gl: &glow::Context,
+        vertex: &[Attribute],
+        record: &[Attribute],
+    ) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder().build(gl, vertex, record) }
+    }
+
+    /// Starts describing a list. Every setting is optional.
+    pub fn builder() -> Builder<R> {
+        Builder::new()
+    }
+
+    /// Takes those of `streams` that the route needs. `choice` is that, and whether it is forced.
+    fn assemble(
+        gl: Current<'_>,
+        layout: Layout,
+        entry_points: EntryPoints,
+        choice: (Route, bool),
+        mut streams: Streams<'_>,
+    ) -> Result<Self, Error> {
+        let (scratch, groups) = (Scratch::new(streams.limit(size_of::<R>())?), Groups::new());
+        let mut painter = Painter::new(gl, layout, entry_points, choice)?;
+        painter.commands = streams.commands.take_if(|_| painter.route == Route::MultiDraw);
+        let records = streams.records.take_if(|_| painter.route != Route::Constants);
+        Ok(Self { records, painter, scratch, groups, stats: Stats::default(), is_alive: true })
+    }
+
+    /// Starts a pass. It makes no GL call.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Destroyed`].
+    pub fn begin<'a>(
+        &'a mut self,
+        gl: &'a glow::Context,
+        order: Order,
+    ) -> Result<Pass<'a, R>, Error> {
+        self.is_alive.then_some(()).ok_or(Error::Destroyed)?;
+        // SAFETY: the builder's contract has the context current while a pass is open.
+        let gl = unsafe { Current::new(gl) };
+        let joiner = Joiner::new(gl, self.records.as_mut(), &mut self.scratch, &mut self.painter);
+        Ok(Pass::new(joiner, &mut self.groups, order))
+    }
+
+    /// Ends the frame. Call it once a frame, after the last pass.
+    ///
+    /// # Errors
+    ///
+    /// As for [`StreamBuffer::end_frame`].
+    pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
+        self.is_alive.then_some(()).ok_or(Error::Destroyed)?;
+        let (total, frames) = (self.painter.counts, self.stats.frames + 1);
+        self.stats = Stats { last_frame: total.since(self.stats.total), total, frames };
+        self.painter.inspector.end_frame(frames);
+        if self.scratch.end_frame() {
+            self.free_queues();
+        }
+        self.streams_mut().map(|stream| stream.end_frame(gl)).fold(Ok(()), Result::and)
+    }
+
+    /// Gives spare memory back now, where `end_frame` would after 300 quiet frames.
+    pub fn trim(&mut self, gl: &glow::Context) {
+        self.free_queues();
+        self.painter.inspector.trim();
+        self.streams_mut().for_each(|stream| stream.trim(gl));
+    }
+
+    /// The route in use. It changes only if it could not be tested, and its functions are missing.
+    pub fn route(&self) -> Route {
+        self.painter.route
+    }
+
+    /// What has been drawn, in the last frame and in all.
+    pub fn stats(&self) -> Stats {
+        Stats { total: self.painter.counts, ..self.stats }
+    }
+
+    /// The stream of records and then that of commands, as far as the route has them.
+    pub fn streams(&self) -> impl Iterator<Item = &StreamBuffer> {
+        self.records.iter().chain(&self.painter.commands)
+    }
+
+    /// Deletes the list's GL objects. Later use is [`Error::Destroyed`], and a second `destroy` does
+    /// nothing.
+    pub fn destroy(&mut self, gl: &glow::Context) {
+        if self.is_alive {
+            self.streams_mut().for_each(|stream| stream.destroy(gl));
+            self.painter.array.destroy(gl);
+        }
+        self.abandon();
+    }
+
+    /// Ends the list without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        self.is_alive = false;
+        self.streams_mut().for_each(StreamBuffer::abandon);
+        self.free_queues();
+        self.painter.inspector.trim();
+    }
+
+    fn streams_mut(&mut self) -> impl Iterator<Item = &mut StreamBuffer> {
+        self.records.iter_mut().chain(&mut self.painter.commands)
+    }
+
+    fn free_queues(&mut self) {
+        self.scratch.trim();
+        self.groups = Groups::new();
+    }
+}
+
+impl<R> fmt::Debug for DrawList<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut list = f.debug_struct("DrawList");
+        list.field("route", &self.painter.route).field("total", &self.painter.counts);
+        list.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,342 @@
+//! The GL calls of each route.
+
+use super::Route;
+use super::entry_points::EntryPoints;
+use super::inspector::Inspector;
+use super::layout::Layout;
+use super::mesh::{Mesh, Span};
+use super::stats::{Break, Counts};
+use crate::gl::{Caps, Current, needing_functions};
+use crate::glow::{self, HasContext};
+use crate::helpers::vertex::index_type;
+use crate::{Attribute, Error, Slice, StreamBuffer, VertexArray};
+use std::ops::Range;
+use std::ptr::without_provenance;
+
+/// Fewer runs than this cost less as calls of their own than as one indirect call.
+pub(super) const FEWEST_COMMANDS: usize = 4;
+
+/// An indirect command. One for arrays has the base instance fourth, and GL skips the fifth word.
+pub(super) type Command = [i32; 5];
+
+/// Neighbours that share a mesh. It ends where the next run starts.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub(super) span: Span,
+    /// Its first record.
+    pub(super) start: i32,
+}
+
+/// Runs that one call could draw. It ends where the next section starts.
+pub(super) struct Section {
+    /// That of its first run.
+    pub(super) mesh: Mesh,
+    pub(super) start: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Records<'a> {
+    Streamed(Slice),
+    /// Their bytes, and the size of one.
+    Kept(&'a [u8], usize),
+}
+
+/// Each section's mesh, and which of `runs` it has. The last run only marks the end.
+fn spread<'a>(
+    sections: &'a [Section],
+    runs: &[Run],
+) -> impl Iterator<Item = (&'a Mesh, Range<usize>)> + use<'a> {
+    let ends = sections.iter().skip(1).map(|next| next.start).chain([runs.len() - 1]);
+    sections.iter().zip(ends).map(|(section, end)| (&section.mesh, section.start..end))
+}
+
+pub(super) struct Painter {
+    pub(super) route: Route,
+    is_forced: bool,
+    caps: Caps,
+    entry_points: EntryPoints,
+    pub(super) array: VertexArray,
+    is_bound: bool,
+    /// The record's attributes, one for each location.
+    constants: Vec<Attribute>,
+    /// Only multi-draw has one.
+    pub(super) commands: Option<StreamBuffer>,
+    pub(super) inspector: Inspector,
+    /// Over the list's life.
+    pub(super) counts: Counts,
+}
+
+impl Painter {
+    pub(super) fn new(
+        gl: Current<'_>,
+        layout: Layout,
+        entry_points: EntryPoints,
+        (route, is_forced): (Route, bool),
+    ) -> Result<Self, Error> {
+        let caps = Caps::of(&gl);
+        Ok(Self {
+            route,
+            is_forced,
+            caps,
+            entry_points,
+            array: layout.vertex_array(gl, route)?,
+            is_bound: false,
+            constants: layout.columns,
+            commands: None,
+            inspector: Inspector::new(layout.vertex, caps.wide_indices),
+            counts: Counts::default(),
+        })
+    }
+
+    /// Checks a mesh that is not empty, and gives the sizes of its buffers.
+    #[track_caller]
+    pub(super) fn admit(&mut self, gl: Current<'_>, mesh: &Mesh) -> Result<[u32; 2], Error> {
+        self.inspector.admit(gl, mesh, || {
+            if self.caps.vertex_arrays {
+                // SAFETY: the context is current, and made the array.
+                unsafe { self.array.bind(&gl) };
+                self.is_bound = true;
+            }
+        })
+    }
+
+    pub(super) fn unbind(&mut self, gl: Current<'_>) {
+        if std::mem::take(&mut self.is_bound) {
+            // SAFETY: the context is current, and made the array.
+            unsafe { self.array.unbind(&gl) };
+        }
+    }
+
+    /// Draws admitted meshes. The last of `runs` only marks the end of the records.
+    pub(super) fn draw(
+        &mut self,
+        gl: Current<'_>,
+        sections: &[Section],
+        runs: &[Run],
+        records: Records<'_>,
+        reason: Break,
+    ) -> Result<(), Error> {
+        let commands = match records {
+            Records::Streamed(slice) => {
+                self.counts.bytes += slice.size() as u64;
+                self.upload_commands(gl, sections, runs, slice.first())
+            }
+            Records::Kept(..) => None,
+        };
+        // SAFETY: the context is current, and made the array.
+        unsafe { self.array.bind(&gl) };
+        self.is_bound = true;
+        let mut next = 0;
+        let drawn = loop {
+            let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands, reason);
+            match needing_functions(draw) {
+                // Only a route that could not be tested gets this far without its functions.
+                Err(error) if !self.is_forced && self.route.has_base_instance() => {
+                    log::warn!("a draw list leaves {} for instanced: {error}", self.route);
+                    self.route = Route::Instanced;
+                }
+                drawn => break drawn,
+            }
+        };
+        self.counts.runs += next as u64;
+        self.counts.records += runs[next].start as u64;
+        if !self.caps.vertex_arrays {
+            // The attributes are the caller's again until the next draw.
+            self.unbind(gl);
+        }
+        drawn
+    }
+
+    /// Uploads the commands of the sections that are long enough, if there are any. Without them
+    /// every run can still be drawn by a call of its own, so a failure loses nothing.
+    fn upload_commands(
+        &mut self,
+        gl: Current<'_>,
+        sections: &[Section],
+        runs: &[Run],
+        first_record: i32,
+    ) -> Option<Slice> {
+        let stream = self.commands.as_mut().filter(|_| self.route == Route::MultiDraw)?;
+        let long = || spread(sections, runs).filter(|(_, range)| range.len() >= FEWEST_COMMANDS);
+        let count = Some(long().map(|(_, range)| range.len()).sum()).filter(|&count| count > 0)?;
+        let upload = |stream: &mut StreamBuffer| {
+            let mut writer = stream.reserve::<Command>(&gl, count)?;
+            for (mesh, range) in long() {
+                let is_indexed = mesh.indices.is_some();
+                for pair in runs[range.start..=range.end].windows(2) {
+                    let (Span { count, first, base_vertex }, start) = (pair[0].span, pair[0].start);
+                    let (instances, base) = (pair[1].start - start, first_record + start);
+                    let fourth = if is_indexed { base_vertex } else { base };
+                    writer.push([count, instances, first, fourth, base]);
+                }
+            }
+            writer.commit()
+        };
+        let uploaded = stream.recycling(&gl, upload);
+        let uploaded =
+            uploaded.inspect_err(|error| log::debug!("no multi-draw this time: {error}"));
+        uploaded.ok().inspect(|slice| self.counts.bytes += slice.size() as u64)
+    }
+
+    /// Draws the runs from `next` on, and keeps that up to date.
+    #[expect(clippy::too_many_arguments, reason = "they are those of `draw`, and its progress")]
+    fn draw_from(
+        &mut self,
+        gl: Current<'_>,
+        next: &mut usize,
+        sections: &[Section],
+        runs: &[Run],
+        records: Records<'_>,
+        commands: Option<Slice>,
+        reason: Break,
+    ) {
+        let mut commands = commands.filter(|_| self.route == Route::MultiDraw);
+        if let (Records::Streamed(slice), true) = (records, self.route.has_base_instance()) {
+            self.counts.calls += self.array.point_into(gl, true, slice, 0);
+        }
+        if let Some(commands) = commands {
+            // SAFETY: the context is current, and has the binding since it has the stream.
+            unsafe { gl.bind_buffer(glow::DRAW_INDIRECT_BUFFER, Some(commands.buffer())) };
+            self.counts.calls += 1;
+        }
+        let mut bound_indices = None;
+        for (mesh, range) in spread(sections, runs) {
+            if range.end <= *next {
+                continue;
+            }
+            if let Some(indices) = mesh.indices
+                && bound_indices.replace(indices.buffer()) != bound_indices
+            {
+                self.array.bind_indices(gl, indices);
+                self.counts.calls += 1;
+            }
+            let can_shift =
+                mesh.indices.is_none() || self.caps.base_vertex || self.route.has_base_instance();
+            if can_shift {
+                self.counts.calls += self.array.point_into(gl, false, mesh.vertices, mesh.phase());
+            }
+            if let Some(rest) = commands.as_mut().filter(|_| range.len() >= FEWEST_COMMANDS) {
+                self.multi_draw(gl, mesh, rest.range(..range.len()));
+                (*rest, *next) = (rest.range(range.len()..), range.end);
+            }
+            for index in *next..range.end {
+                let (mut span, instances) =
+                    (runs[index].span, runs[index].start..runs[index + 1].start);
+                if !can_shift {
+                    let skipped = std::mem::take(&mut span.base_vertex) * mesh.vertices.stride();
+                    let base = mesh.phase() + skipped;
+                    self.counts.calls += self.array.point_into(gl, false, mesh.vertices, base);
+                }
+                self.draw_run(gl, mesh, span, instances, records);
+                self.counts.breaks.mesh += u64::from(index + 1 < range.end);
+                *next = index + 1;
+            }
+            *match reason {
+                _ if range.end + 1 < runs.len() => &mut self.counts.breaks.buffers,
+                Break::Full => &mut self.counts.breaks.full,
+                Break::Flush => &mut self.counts.breaks.flush,
+            } += 1;
+        }
+    }
+
+    fn multi_draw(&mut self, _: Current<'_>, mesh: &Mesh, commands: Slice) {
+        let (arrays, elements) = self.entry_points.multi(&self.caps).expect("the route has them");
+        let (offset, stride) = (without_provenance(commands.offset() as usize), commands.stride());
+        // SAFETY: the context is current, and the list's contract makes these its functions. The
+        // commands are bound, and each is of an admitted mesh and of records that were uploaded.
+        unsafe {
+            match mesh.indices.map(index_type) {
+                Some(kind) => elements(mesh.mode(), kind, offset, commands.count(), stride),
+                None => arrays(mesh.mode(), offset, commands.count(), stride),
+            }
+        }
+        self.counts.draws += 1;
+    }
+
+    /// Draws `span` of the buffers of `mesh`, which are bound, for each of the records `which`.
+    #[inline(always)]
+    fn draw_run(
+        &mut self,
+        gl: Current<'_>,
+        mesh: &Mesh,
+        Span { count, first, base_vertex }: Span,
+        which: Range<i32>,
+        records: Records<'_>,
+    ) {
+        let (mode, times) = (mesh.mode(), which.len() as i32);
+        let indices = mesh.indices.map(|indices| (index_type(indices), first * indices.stride()));
+        // SAFETY: the context is current, and each call is one that the route was chosen for, or has
+        // a base vertex only if that is advertised. The mesh was admitted, and the records are there.
+        unsafe {
+            match records {
+                Records::Streamed(slice) if self.route.has_base_instance() => {
+                    let base = (slice.first() + which.start) as u32;
+                    match (indices, self.entry_points.base_on_es.filter(|_| self.caps.embedded)) {
+                        (None, None) => {
+                            gl.draw_arrays_instanced_base_instance(mode, first, count, times, base);
+                        }
+                        (None, Some((arrays, _))) => arrays(mode, first, count, times, base),
+                        (Some((kind, at)), None) => gl
+                            .draw_elements_instanced_base_vertex_base_instance(
+                                mode,
+                                count,
+                                kind,
+                                at,
+                                times,
+                                base_vertex,
+                                base,
+                            ),
+                        (Some((kind, at)), Some((_, elements))) => {
+                            let at = without_provenance(at as usize);
+                            elements(mode, count, kind, at, times, base_vertex, base);
+                        }
+                    }
+                }
+                Records::Streamed(slice) => {
+                    let base = slice.offset() + which.start * slice.stride();
+                    self.counts.calls += self.array.point_into(gl, true, slice, base);
+                    match indices {
+                        None => gl.draw_arrays_instanced(mode, first, count, times),
+                        Some((kind, at)) if base_vertex == 0 => {
+                            gl.draw_elements_instanced(mode, count, kind, at, times);
+                        }
+                        Some((kind, at)) => gl.draw_elements_instanced_base_vertex(
+                            mode,
+                            count,
+                            kind,
+                            at,
+                            times,
+                            base_vertex,
+                        ),
+                    }
+                }
+                Records::Kept(bytes, size) => {
+                    for index in which {
+                        self.set_constants(gl, bytes, index as usize * size, size);
+                        match indices {
+                            None => gl.draw_arrays(mode, first, count),
+                            Some((kind, at)) if base_vertex == 0 => {
+                                gl.draw_elements(mode, count, kind, at);
+                            }
+                            Some((kind, at)) => {
+                                gl.draw_elements_base_vertex(mode, count, kind, at, base_vertex);
+                            }
+                        }
+                    }
+                    self.counts.draws += times as u64 - 1;
+                    self.counts.breaks.record += times as u64 - 1;
+                }
+            }
+        }
+        self.counts.draws += 1;
+    }
+
+    /// Sets the attributes in which the record `at` differs from the one before.
+    fn set_constants(&mut self, gl: Current<'_>, records: &[u8], at: usize, size: usize) {
+        let before = at.checked_sub(size).map(|before| &records[before..at]);
+        for attribute in &self.constants {
+            self.counts.calls +=
+                u64::from(attribute.set_constant(gl, &records[at..][..size], before));
+        }
+    }
+}

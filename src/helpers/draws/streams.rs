@@ -1,0 +1,58 @@
+//! The streams that a route needs.
+
+use super::Route;
+use super::joiner::MOST_RECORDS;
+use super::painter::Command;
+use crate::gl::Current;
+use crate::{Error, Strategy, StreamBuffer, Target};
+
+/// Streams on their way into a list. Those that it does not take are destroyed.
+pub(super) struct Streams<'a> {
+    gl: Current<'a>,
+    pub(super) records: Option<StreamBuffer>,
+    pub(super) commands: Option<StreamBuffer>,
+}
+
+impl<'a> Streams<'a> {
+    pub(super) fn new(
+        gl: Current<'a>,
+        route: Route,
+        make: impl Fn(Target) -> Result<StreamBuffer, Error>,
+    ) -> Result<Self, Error> {
+        let records = (route != Route::Constants).then(|| make(Target::Vertex)).transpose()?;
+        let mut streams = Self { gl, records, commands: None };
+        streams.commands =
+            (route == Route::MultiDraw).then(|| make(Target::Indirect)).transpose()?;
+        Ok(streams)
+    }
+
+    /// The strategy of the stream for `target`, or the plainest if there is none.
+    pub(super) fn strategy(&self, target: Target) -> Strategy {
+        let stream = self.records.iter().chain(&self.commands).find(|one| one.target() == target);
+        stream.map_or(Strategy::BufferData, StreamBuffer::strategy)
+    }
+
+    /// How many records of `size` bytes may wait at once. One upload takes at most a quarter of what
+    /// a frame may hold, so that a ring that cannot grow still holds several.
+    pub(super) fn limit(&self, size: usize) -> Result<usize, Error> {
+        let mut limit = MOST_RECORDS;
+        for (stream, size) in [(&self.records, size), (&self.commands, size_of::<Command>())] {
+            let Some(stream) = stream else { continue };
+            let (target, bytes) = (stream.target(), stream.frame_limit());
+            limit = limit.min(bytes / 4 / size);
+            if limit == 0 {
+                return Err(Error::invalid(format!(
+                    "the {target} stream holds {bytes} bytes a frame, and the draw list needs {}",
+                    4 * size
+                )));
+            }
+        }
+        Ok(limit)
+    }
+}
+
+impl Drop for Streams<'_> {
+    fn drop(&mut self) {
+        self.records.iter_mut().chain(&mut self.commands).for_each(|one| one.destroy(&self.gl));
+    }
+}
