@@ -23,7 +23,8 @@ impl Camera {
         let eye = path(-SPEED * seconds);
         let heading = (path(eye.z - 60.0) - eye).normalize();
         let view = look_to_mat4(Vec3::ZERO, (heading - Vec3::Y * 0.25).normalize(), Vec3::Y);
-        let projection = opengl::perspective(1.05, width as f32 / height as f32, 1.0, 2.0 * distance);
+        let projection =
+            opengl::perspective(1.05, width as f32 / height as f32, 1.0, 2.0 * distance);
         Self { eye, to_clip: projection * view, distance }
     }
 
@@ -43,7 +44,8 @@ impl Camera {
         let [x, y, w] = [0, 1, 3].map(|row| self.to_clip.row(row));
         let in_view = |chunk| {
             [w + x, w - x, w + y, w - y].iter().all(|plane| {
-                plane.dot(centre(chunk).extend(1.0)) + plane.truncate().abs().dot(half + margin) > 0.0
+                plane.dot(centre(chunk).extend(1.0)) + plane.truncate().abs().dot(half + margin)
+                    > 0.0
             })
         };
         let reach = self.distance + margin;

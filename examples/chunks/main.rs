@@ -45,7 +45,8 @@ fn main() -> std::process::ExitCode {
         let screen = Screen::open("glow-stream: chunks", &options.flags)?;
         let version = screen.gl().version();
         if (version.major, version.minor) < (3, if version.is_embedded { 0 } else { 1 }) {
-            let (api, major, minor) = (if version.is_embedded { "ES" } else { "GL" }, version.major, version.minor);
+            let (api, major, minor) =
+                (if version.is_embedded { "ES" } else { "GL" }, version.major, version.minor);
             return Err(format!("this example copies between buffers, which needs GL 3.1 or ES 3.0, and this is {api} {major}.{minor}").into());
         }
         std::thread::scope(|scope| {
@@ -76,7 +77,8 @@ fn fly(screen: &Screen, mut terrain: Terrain<'_>, options: &Options) -> Result {
         terrain.update(&camera, repeatable || frame.index == 0)?;
 
         let pixel = cursor.unwrap_or(IVec2::from(frame.size).as_vec2() / 2.0);
-        let picked = picker.pick(|| painter.draw_coordinates(&terrain, &camera.through(pixel, frame.size)))?;
+        let picked = picker
+            .pick(|| painter.draw_coordinates(&terrain, &camera.through(pixel, frame.size)))?;
         painter.draw(frame, &terrain, &camera, picked)?;
         recorder.as_mut().map_or(Ok(()), |recorder| recorder.capture(frame.size))
     })?;

@@ -45,7 +45,10 @@ impl<'a> Painter<'a> {
                 gl,
                 colors: program(terrain, shader!("examples/chunks/terrain.frag"))?,
                 coordinates: program(terrain, shader!("examples/chunks/pick.frag"))?,
-                sky: program(shader!("examples/chunks/sky.vert"), shader!("examples/chunks/sky.frag"))?,
+                sky: program(
+                    shader!("examples/chunks/sky.vert"),
+                    shader!("examples/chunks/sky.frag"),
+                )?,
                 sky_layout: gl.create_vertex_array()?,
                 list: list.build(gl, VERTEX, RECORD)?,
             })
@@ -53,7 +56,13 @@ impl<'a> Painter<'a> {
     }
 
     /// Draws the picture, which ends the frame, and leaves its framebuffer bound.
-    pub fn draw(&mut self, frame: &Frame, terrain: &Terrain<'_>, camera: &Camera, picked: Option<IVec3>) -> Result {
+    pub fn draw(
+        &mut self,
+        frame: &Frame,
+        terrain: &Terrain<'_>,
+        camera: &Camera,
+        picked: Option<IVec3>,
+    ) -> Result {
         let gl = self.gl;
         let sun = vec3(-1.0, SUN_SLOPE, 0.2).normalize();
         let picked = picked.map_or(Vec3::NEG_Y * 100.0, |block| block.as_vec3() + 0.5);
@@ -74,7 +83,11 @@ impl<'a> Painter<'a> {
             let uniform = |name| gl.get_uniform_location(self.sky, name);
             gl.use_program(Some(self.sky));
             gl.uniform_3_f32_slice(uniform("sun").as_ref(), sun.as_ref());
-            gl.uniform_matrix_4_f32_slice(uniform("from_clip").as_ref(), false, camera.to_clip.inverse().as_ref());
+            gl.uniform_matrix_4_f32_slice(
+                uniform("from_clip").as_ref(),
+                false,
+                camera.to_clip.inverse().as_ref(),
+            );
             gl.bind_vertex_array(Some(self.sky_layout));
             gl.draw_arrays(glow::TRIANGLES, 0, 3);
         }
@@ -86,13 +99,22 @@ impl<'a> Painter<'a> {
         self.draw_chunks(self.coordinates, terrain, camera)
     }
 
-    fn draw_chunks(&mut self, program: glow::Program, terrain: &Terrain<'_>, camera: &Camera) -> Result {
+    fn draw_chunks(
+        &mut self,
+        program: glow::Program,
+        terrain: &Terrain<'_>,
+        camera: &Camera,
+    ) -> Result {
         let gl = self.gl;
         // SAFETY: the context is current, and made the program.
         unsafe {
             let uniform = |name| gl.get_uniform_location(program, name);
             gl.use_program(Some(program));
-            gl.uniform_matrix_4_f32_slice(uniform("to_clip").as_ref(), false, camera.to_clip.as_ref());
+            gl.uniform_matrix_4_f32_slice(
+                uniform("to_clip").as_ref(),
+                false,
+                camera.to_clip.as_ref(),
+            );
             gl.uniform_3_f32_slice(uniform("eye").as_ref(), camera.eye.as_ref());
         }
         let mut pass = self.list.begin(gl, Order::Submission)?;

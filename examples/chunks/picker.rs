@@ -53,7 +53,8 @@ impl<'a> Picker<'a> {
         draw()?;
         self.tickets.push_front(self.readback.request_pixels(gl, PIXEL)?);
         let Some(ticket) = self.tickets.remove(LAG) else { return Ok(None) };
-        let block: IVec4 = *bytemuck::from_bytes(self.readback.wait(gl, ticket, Duration::from_secs(60))?);
+        let block: IVec4 =
+            *bytemuck::from_bytes(self.readback.wait(gl, ticket, Duration::from_secs(60))?);
         Ok((block.w != 0).then_some(block.truncate()))
     }
 

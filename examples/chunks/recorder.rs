@@ -41,7 +41,11 @@ impl<'a> Recorder<'a> {
     /// Waits for the last frames.
     pub fn finish(mut self) -> Result {
         for (ticket, size) in self.pending {
-            write(&mut self.file, size, self.readback.wait(self.gl, ticket, Duration::from_secs(60))?)?;
+            write(
+                &mut self.file,
+                size,
+                self.readback.wait(self.gl, ticket, Duration::from_secs(60))?,
+            )?;
         }
         self.readback.destroy(self.gl);
         Ok(())

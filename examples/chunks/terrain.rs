@@ -4,8 +4,8 @@ use crate::camera::Camera;
 use crate::mesher::Vertex;
 use crate::workers::Workers;
 use glam::IVec2;
-use glow_stream::glow::{self, HasContext};
 use glow_stream::draws::Mesh;
+use glow_stream::glow::{self, HasContext};
 use glow_stream::{Lease, Slice, StreamBuffer, Target};
 use offset_allocator::{Allocation, Allocator};
 use std::collections::{HashMap, VecDeque};
@@ -83,7 +83,8 @@ impl<'a> Terrain<'a> {
                 self.pending.push_back((chunk, self.workers.mesh(chunk, lease)));
             }
             while let Some((chunk, filled)) = self.pending.front() {
-                let reply = if complete { filled.recv().map_err(Into::into) } else { filled.try_recv() };
+                let reply =
+                    if complete { filled.recv().map_err(Into::into) } else { filled.try_recv() };
                 let lease = match reply {
                     Ok(lease) => lease,
                     Err(TryRecvError::Empty) => break,
@@ -102,7 +103,8 @@ impl<'a> Terrain<'a> {
 
     fn place(&mut self, chunk: IVec2, mut lease: Lease<Vertex>) -> Result {
         let quads = lease.len() / 4;
-        let allocation = self.allocator.allocate(quads as u32).ok_or("the terrain's buffer is full")?;
+        let allocation =
+            self.allocator.allocate(quads as u32).ok_or("the terrain's buffer is full")?;
         let vertices = self.vertices.range(4 * allocation.offset as usize..).range(..4 * quads);
         // SAFETY: the slice is of this frame, and the buffer is ours.
         unsafe { self.staging.commit(self.gl, &mut lease)?.copy_into(self.gl, vertices) }?;

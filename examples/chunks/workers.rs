@@ -24,7 +24,7 @@ impl Workers {
                 let next = || queue.lock().ok()?.recv().ok();
                 while let Some((chunk, mut lease, reply)) = next() {
                     let blocks = world.generate(chunk);
-mesher::quads(&blocks).for_each(|quad| lease.extend_from_slice(&quad));
+                    mesher::quads(&blocks).for_each(|quad| lease.extend_from_slice(&quad));
                     // If nobody wants it any more, dropping it gives its memory back.
                     reply.send(lease).ok();
                 }
