@@ -10,6 +10,7 @@ mod checking;
 mod contract;
 #[cfg(target_os = "linux")]
 mod doctor;
+mod draws;
 mod driver_bugs;
 mod hostile_state;
 mod memory;

@@ -16,6 +16,35 @@ pub fn load(context: JsValue) -> Result<glow::Context, JsError> {
     })
 }
 
+/// A program of a vertex and a fragment shader, in use. `attributes` are in order of location.
+pub fn program(
+    gl: &glow::Context,
+    sources: [&str; 2],
+    attributes: &[&str],
+) -> Result<glow::Program, JsError> {
+    let version = if gl.version().major >= 3 { "300 es" } else { "100" };
+    // SAFETY: a WebGL context is always current, and every object is made here.
+    unsafe {
+        let program = gl.create_program().map_err(failed)?;
+        for (stage, source) in [glow::VERTEX_SHADER, glow::FRAGMENT_SHADER].into_iter().zip(sources)
+        {
+            let shader = gl.create_shader(stage).map_err(failed)?;
+            gl.shader_source(shader, &format!("#version {version}\n{source}"));
+            gl.compile_shader(shader);
+            gl.attach_shader(program, shader);
+        }
+        for (location, name) in (0..).zip(attributes) {
+            gl.bind_attrib_location(program, location, name);
+        }
+        gl.link_program(program);
+        if !gl.get_program_link_status(program) {
+            return Err(failed(gl.get_program_info_log(program)));
+        }
+        gl.use_program(Some(program));
+        Ok(program)
+    }
+}
+
 /// The tiles' program, in use, and a bound texture of one channel and `side` by `side` texels.
 ///
 /// # Safety
@@ -25,30 +54,11 @@ pub unsafe fn tile_pipeline(
     gl: &glow::Context,
     side: i32,
 ) -> Result<(glow::Program, glow::Texture), JsError> {
-    let failed = |reason: String| JsError::new(&reason);
-    let version = if gl.version().major >= 3 { "300 es" } else { "100" };
-    // SAFETY: a WebGL context is always current, and every object is made here.
+    let sources = [include_str!("../shaders/tile.vert"), include_str!("../shaders/tile.frag")];
+    let program = program(gl, sources, &["position", "uv", "red"])?;
+    // SAFETY: a WebGL context is always current, and the texture is made here.
     unsafe {
-        let program = gl.create_program().map_err(failed)?;
-        for (stage, source) in [
-            (glow::VERTEX_SHADER, include_str!("../shaders/tile.vert")),
-            (glow::FRAGMENT_SHADER, include_str!("../shaders/tile.frag")),
-        ] {
-            let shader = gl.create_shader(stage).map_err(failed)?;
-            gl.shader_source(shader, &format!("#version {version}\n{source}"));
-            gl.compile_shader(shader);
-            gl.attach_shader(program, shader);
-        }
-        for (location, name) in (0..).zip(["position", "uv", "red"]) {
-            gl.bind_attrib_location(program, location, name);
-        }
-        gl.link_program(program);
-        if !gl.get_program_link_status(program) {
-            return Err(failed(gl.get_program_info_log(program)));
-        }
-        gl.use_program(Some(program));
         gl.clear_color(0.0, 0.0, 0.0, 1.0);
-
         let texture = gl.create_texture().map_err(failed)?;
         let (bytes, none) = (glow::UNSIGNED_BYTE, glow::PixelUnpackData::Slice(None));
         gl.bind_texture(TEXTURE_2D, Some(texture));
@@ -58,4 +68,8 @@ pub unsafe fn tile_pipeline(
         }
         Ok((program, texture))
     }
+}
+
+fn failed(reason: String) -> JsError {
+    JsError::new(&reason)
 }

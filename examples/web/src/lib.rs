@@ -8,6 +8,7 @@ mod bench;
 mod checks;
 mod context;
 mod layers;
+mod lists;
 mod readback;
 
 use glow_stream::glow::{self, HasContext, LUMINANCE, UNSIGNED_BYTE};

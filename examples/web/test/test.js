@@ -1,5 +1,5 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
-import init, { Bench, Reader, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+import init, { Bench, Lister, Reader, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
 import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
@@ -237,6 +237,27 @@ const layerTests = {
   },
 };
 
+// Every route has the pixels of painting the objects one by one, in a list that has to grow.
+function drawLists(page, { hidden }) {
+  const routes = hidden.includes("ANGLE_instanced_arrays") ? ["constants"] : ["instanced", "constants"];
+  equal(new Lister(page.gl, "buffer-data").route(), routes[0], "the default route");
+  for (const route of ["multi-draw", "base-instance", "instanced"].filter((one) => !routes.includes(one))) {
+    refuses(() => new Lister(page.gl, "buffer-data", route), new RegExp(`unsupported: ${route} needs`));
+  }
+  for (const [route, strategy] of routes.flatMap((route) => [[route, "buffer-data"], [route, "sub-data"]])) {
+    const lister = new Lister(page.gl, strategy, route);
+    for (const [count, grouped] of [[40, false], [300, false], [300, true]]) {
+      const objects = Array.from({ length: count }, (_, i) => [(i >> 1) % 5, (7 * i) % 61, i % 256, count % 256]);
+      const refusals = lister.draw(objects.toSpliced(21, 0, [5, 63, 9, 9]).flat(), grouped);
+      equal(refusals.map((error) => /bytes 108..156 of a buffer of 144/.test(error)), [true], `${refusals}`);
+      if (grouped) objects.sort((one, other) => one[0] - other[0]);
+      const lit = objects.map(([mesh, cell, red, blue]) => [[cell % 8, cell >> 3], [red, 4 * mesh, blue]]);
+      checkCells(page, Object.fromEntries(lit));
+      equal(lister.draws(), route === "constants" ? count : grouped ? 5 : count / 2, `the draws of ${route}`);
+    }
+  }
+}
+
 // Read-back waits for nothing where it has fences. Its own calls are struck off the count.
 async function readBack(page, { kind }) {
   const { gl, calls } = page;
@@ -347,6 +368,7 @@ export async function run() {
     }
     for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
     for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
+    await onFreshContext("draw lists paint in order on every route", drawLists, api);
     await onFreshContext("pixels and buffers are read back", readBack, api);
   }
   const { gl } = open(APIS["WebGL 2"]);

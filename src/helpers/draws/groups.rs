@@ -129,8 +129,7 @@ impl Hash for Lookup {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let Key { binding, span, .. } = self.0;
         let [vertices, indices] = binding.buffers;
-        (vertices, indices, span.first as u32, span.base_vertex as u32, span.count as u32)
-            .hash(state);
+        (vertices, indices, span.count as u32, span.place).hash(state);
     }
 }
 
@@ -140,8 +139,13 @@ struct Mixer(u64);
 
 impl Hasher for Mixer {
     #[inline(always)]
+    fn write_u64(&mut self, word: u64) {
+        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    #[inline(always)]
     fn write_u32(&mut self, word: u32) {
-        self.0 = (self.0 ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.write_u64(word.into());
     }
 
     fn write(&mut self, bytes: &[u8]) {

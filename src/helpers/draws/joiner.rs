@@ -128,6 +128,11 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         Ok(())
     }
 
+    /// Makes `try_add` fail until `add` has been called.
+    pub(super) fn pause(&mut self) {
+        self.sizes = [0; 2];
+    }
+
     pub(super) fn flush(&mut self) -> Result<(), Error> {
         self.submit(Break::Flush)?;
         self.scratch.expect(std::mem::take(&mut self.spilled));

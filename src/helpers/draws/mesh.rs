@@ -35,11 +35,20 @@ pub(super) struct Binding {
 
 /// Where a mesh lies in its buffers, in elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C, packed(4))]
 pub(super) struct Span {
+    /// [`starts`](Self::starts), as one word. It is compared first: many meshes share a count, and a
+    /// branch on that would often be mispredicted.
+    pub(super) place: u64,
     pub(super) count: i32,
-    /// The first index, or with no indices the first vertex.
-    pub(super) first: i32,
-    pub(super) base_vertex: i32,
+}
+
+impl Span {
+    /// The first index, or with no indices the first vertex; and the base vertex.
+    #[inline(always)]
+    pub(super) fn starts(self) -> [i32; 2] {
+        bytemuck::cast(self.place)
+    }
 }
 
 impl Mesh {
@@ -100,7 +109,7 @@ impl Mesh {
         let fields = [mode as i32, stride, index_size, vertices.offset() % stride];
         let format = fields.into_iter().fold(0, |format, field| format << 16 | field as u64);
         let binding = Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format };
-        let span = Span { count: slices[1].count(), first, base_vertex };
+        let span = Span { place: bytemuck::cast([first, base_vertex]), count: slices[1].count() };
         let end = |slice: Slice| (slice.offset() + slice.count() * slice.stride()) as u32;
         let ends = if span.count == 0 { [u32::MAX; 2] } else { slices.map(end) };
         Ok(Self { key: Key { binding, span, ends }, vertices, indices })

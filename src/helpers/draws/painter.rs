@@ -162,12 +162,20 @@ impl Painter {
         let upload = |stream: &mut StreamBuffer| {
             let mut writer = stream.reserve::<Command>(&gl, count)?;
             for (mesh, range) in long() {
-                let is_indexed = mesh.indices.is_some();
-                for pair in runs[range.start..=range.end].windows(2) {
-                    let (Span { count, first, base_vertex }, start) = (pair[0].span, pair[0].start);
-                    let (instances, base) = (pair[1].start - start, first_record + start);
-                    let fourth = if is_indexed { base_vertex } else { base };
-                    writer.push([count, instances, first, fourth, base]);
+                let pairs = runs[range.clone()].iter().zip(&runs[range.start + 1..]);
+                let commands = pairs.map(|(run, next)| {
+                    let [first, base_vertex] = run.span.starts();
+                    [
+                        run.span.count,
+                        next.start - run.start,
+                        first,
+                        base_vertex,
+                        first_record + run.start,
+                    ]
+                });
+                match mesh.indices {
+                    Some(_) => writer.extend(commands),
+                    None => writer.extend(commands.map(|[a, b, c, _, base]| [a, b, c, base, 0])),
                 }
             }
             writer.commit()
@@ -220,14 +228,14 @@ impl Painter {
                 (*rest, *next) = (rest.range(range.len()..), range.end);
             }
             for index in *next..range.end {
-                let (mut span, instances) =
-                    (runs[index].span, runs[index].start..runs[index + 1].start);
+                let (span, which) = (runs[index].span, runs[index].start..runs[index + 1].start);
+                let [first, mut base_vertex] = span.starts();
                 if !can_shift {
-                    let skipped = std::mem::take(&mut span.base_vertex) * mesh.vertices.stride();
+                    let skipped = std::mem::take(&mut base_vertex) * mesh.vertices.stride();
                     let base = mesh.phase() + skipped;
                     self.counts.calls += self.array.point_into(gl, false, mesh.vertices, base);
                 }
-                self.draw_run(gl, mesh, span, instances, records);
+                self.draw_run(gl, mesh, [span.count, first, base_vertex], which, records);
                 self.counts.breaks.mesh += u64::from(index + 1 < range.end);
                 *next = index + 1;
             }
@@ -253,13 +261,13 @@ impl Painter {
         self.counts.draws += 1;
     }
 
-    /// Draws `span` of the buffers of `mesh`, which are bound, for each of the records `which`.
+    /// Draws a span of the buffers of `mesh`, which are bound, for each of the records `which`.
     #[inline(always)]
     fn draw_run(
         &mut self,
         gl: Current<'_>,
         mesh: &Mesh,
-        Span { count, first, base_vertex }: Span,
+        [count, first, base_vertex]: [i32; 3],
         which: Range<i32>,
         records: Records<'_>,
     ) {

@@ -87,10 +87,9 @@ impl<'a, R: NoUninit> Pass<'a, R> {
 
     #[inline(always)]
     fn try_add(&mut self, mesh: &Mesh, records: &[R]) -> bool {
-        match self.order {
-            Order::Submission => self.joiner.try_add(mesh, records),
-            Order::Grouped => self.groups.try_push(mesh, records),
-        }
+        // In grouped order the joiner takes nothing but within a flush.
+        self.joiner.try_add(mesh, records)
+            || (self.order == Order::Grouped && self.groups.try_push(mesh, records))
     }
 
     #[cold]
@@ -118,11 +117,11 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     pub fn flush(&mut self) -> Result<(), Error> {
         let joiner = &mut self.joiner;
         joiner.scratch.expect(self.groups.len());
-        self.groups.drain(|mesh, record| {
+        let drained = self.groups.drain(|mesh, record| {
             let record = std::slice::from_ref(record);
             if joiner.try_add(mesh, record) { Ok(()) } else { joiner.add(mesh, record) }
-        })?;
-        joiner.flush()
+        });
+        drained.and_then(|()| joiner.flush()).inspect_err(|_| joiner.pause())
     }
 
     /// Draws what is left, unbinds the list's vertex array, and says what the pass drew.

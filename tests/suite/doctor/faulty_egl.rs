@@ -120,6 +120,7 @@ pub unsafe extern "C" fn eglGetProcAddress(name: *const c_char) -> *const c_void
     let name = unsafe { CStr::from_ptr(name) };
     match (std::env::var("FAULTY_EGL_FAULT").unwrap().as_str(), name.to_bytes()) {
         ("crash", b"glMapBufferRange" | b"glBufferSubData") => crash as _,
+        ("crash", b"glMultiDrawElementsIndirect") => crash as _,
         ("crash", b"glGetString") => hostile_string as _,
         ("blind", b"glDrawElements") => nothing as _,
         ("hang", b"glBufferStorage" | b"glBufferStorageEXT") => hang as _,

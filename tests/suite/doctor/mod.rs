@@ -4,8 +4,9 @@
 mod faulty_egl;
 
 use crate::support::*;
-use glow_stream::Strategy;
+use glow_stream::draws::DrawList;
 use glow_stream::headless::{Api, Context};
+use glow_stream::{Attribute, Strategy, glow};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -74,7 +75,15 @@ fn it_agrees_with_the_library() {
     let mechanism = unsafe { glow_stream::readback::Readback::new(gl) }.unwrap().mechanism();
     assert_eq!(report["readback"]["selected"], mechanism.name());
     assert_eq!(report["readback"]["checks"][3]["result"], "passed", "{report:#}");
+    let builder =
+        DrawList::<u8>::builder().driver(&driver).loader_cstr(|name| context.proc_address(name));
+    // SAFETY: the context is current, and outlives the list.
+    let mut list =
+        unsafe { builder.build(gl, &[Attribute::new(0, 1, glow::FLOAT, 0)], &[]) }.unwrap();
+    assert_eq!(report["draws"]["selected"], list.route().name());
+    list.destroy(gl);
     let tested = driver.checks().iter().any(|check| check.verdict.name() == "passed");
+    assert_eq!(report["draws"]["checks"][3]["result"], if tested { "passed" } else { "skipped" });
     for (target, strategy) in sound_pairs(gl) {
         assert_eq!(report["selected"][target.name()], driver.strategy(target).unwrap().name());
         let result = &check(&report, target.name(), strategy.name())["result"];
@@ -106,6 +115,8 @@ fn a_crash_is_a_row_and_driver_strings_stay_plain() {
         assert!(text.contains("GLOW_STREAM_STRATEGY=buffer-data"), "{text}");
         assert!(text.contains("read-back       persistent        crashed"), "{text}");
         assert!(text.contains("GLOW_STREAM_READBACK=sub-data"), "{text}");
+        assert!(text.contains("draw lists      multi-draw        crashed"), "{text}");
+        assert!(text.contains("GLOW_STREAM_DRAWS=base-instance"), "{text}");
     }
 }
 

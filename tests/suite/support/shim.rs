@@ -76,6 +76,13 @@ calls! {
     DrawArrays(mode: u32, first: i32, count: i32);
     DrawArraysInstanced(mode: u32, first: i32, count: i32, instances: i32);
     DrawArraysIndirect(mode: u32, offset: Word);
+    DrawArraysInstancedBaseInstance(mode: u32, first: i32, count: i32, instances: i32, base: u32);
+    DrawElementsInstanced(mode: u32, count: i32, kind: u32, offset: Word, instances: i32);
+    DrawElementsInstancedBaseVertex(mode: u32, count: i32, kind: u32, offset: Word, instances: i32, vertex: i32);
+    DrawElementsInstancedBaseVertexBaseInstance(mode: u32, count: i32, kind: u32, offset: Word, instances: i32, vertex: i32, base: u32);
+    MultiDrawArraysIndirect(mode: u32, offset: Word, count: i32, stride: i32);
+    MultiDrawElementsIndirect(mode: u32, kind: u32, offset: Word, count: i32, stride: i32);
+    VertexAttrib4f(index: u32, x: f32, y: f32, z: f32, w: f32);
     DispatchCompute(x: u32, y: u32, z: u32);
     DispatchComputeIndirect(offset: Word);
     MemoryBarrier(bits: u32);
@@ -235,24 +242,27 @@ pub fn wrap(context: &Context) -> glow::Context {
 /// `missing`.
 pub fn wrap_with(context: &Context, fault: Fault, missing: &[&str]) -> glow::Context {
     SHIM.set(Some((Real::default(), fault)));
-    let embedded = glow::HasContext::version(context.gl()).is_embedded;
-    let load = |name: &std::ffi::CStr| {
-        let text = name.to_str().unwrap();
-        if missing.iter().any(|prefix| text.starts_with(prefix)) {
-            return std::ptr::null();
-        }
-        let suffixed = embedded && text == "glBufferStorage";
-        let address = context.proc_address(if suffixed { c"glBufferStorageEXT" } else { name });
-        match entry_point(&text[2..]).filter(|_| !address.is_null()) {
-            Some((name, shim)) => {
-                real(|real| real.functions.insert(name, address));
-                shim
-            }
-            None => address,
-        }
-    };
     // SAFETY: the context is current, and each shim has its function's signature.
-    unsafe { glow::Context::from_loader_function_cstr(load) }
+    unsafe { glow::Context::from_loader_function_cstr(|name| load(context, name, missing)) }
+}
+
+/// The loader of the shim that is installed.
+pub fn load(context: &Context, name: &std::ffi::CStr, missing: &[&str]) -> *const c_void {
+    let text = name.to_str().unwrap();
+    if missing.iter().any(|prefix| text.starts_with(prefix)) {
+        return std::ptr::null();
+    }
+    let suffixed = glow::HasContext::version(context.gl()).is_embedded && text == "glBufferStorage";
+    let address = context.proc_address(if suffixed { c"glBufferStorageEXT" } else { name });
+    let is_a_lists = text.ends_with("BaseInstanceEXT") || text.ends_with("IndirectEXT");
+    let plain = if is_a_lists { text.trim_end_matches("EXT") } else { text };
+    match entry_point(&plain[2..]).filter(|_| !address.is_null()) {
+        Some((name, shim)) => {
+            real(|real| real.functions.insert(name, address));
+            shim
+        }
+        None => address,
+    }
 }
 
 /// Puts `fault` in place of the current one.

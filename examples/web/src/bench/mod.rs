@@ -1,18 +1,22 @@
-//! Times the streams against plain `bufferData`, on WebGL 2. The ways take turns, and a ratio is
-//! the median of those within a round.
+//! Times the streams against plain `bufferData`, and draw lists against a draw for each object, on
+//! WebGL 2. The ways take turns, and a ratio is the median of those within a round.
 
+mod objects;
 mod scene;
 mod ways;
 
 use crate::{checks, context};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{Driver, Strategy, Target};
-use scene::{Mesh, SCENES, Scene};
+use glow_stream::{Driver, Error, Strategy, Target};
+use scene::{SCENES, Scene};
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use ways::Way;
 
 /// The frames in a sample. Only the last is waited for, so buffers are reused while in flight.
 const FRAMES: usize = 4;
+
+/// Draws the frame of this number, which is below [`FRAMES`].
+type Painter = Box<dyn FnMut(&glow::Context, usize) -> Result<(), Error>>;
 
 #[wasm_bindgen]
 extern "C" {
@@ -30,9 +34,10 @@ pub struct Bench {
 
 /// A scene, and every way of drawing it.
 struct Race {
-    scene: &'static Scene,
-    frames: [Vec<Mesh>; FRAMES],
-    ways: Vec<(&'static str, Way)>,
+    scene: &'static str,
+    /// The share of the canvas that it paints.
+    coverage: f64,
+    ways: Vec<(&'static str, Painter)>,
     /// For each way, its milliseconds a frame in each round.
     times: Vec<Vec<f64>>,
 }
@@ -44,28 +49,33 @@ impl Bench {
     pub fn new(context: JsValue, side: i32) -> Result<Bench, JsError> {
         let gl = context::load(context)?;
         // SAFETY: a new context has no pixel unpack buffer bound.
-        unsafe { context::tile_pipeline(&gl, 1) }?;
+        let (program, _) = unsafe { context::tile_pipeline(&gl, 1) }?;
         checks::zero_green(&gl)?;
-        let race = |scene: &'static Scene| {
-            let (frames, ways) =
-                (std::array::from_fn(|frame| scene.meshes(frame)), ways::all(&gl)?);
-            Ok(Race { scene, frames, times: vec![Vec::new(); ways.len()], ways })
+        let race = |scene, coverage, ways: Vec<_>| Race {
+            scene,
+            coverage,
+            times: vec![Vec::new(); ways.len()],
+            ways,
         };
-        let races = SCENES.iter().map(race).collect::<Result<_, JsError>>()?;
+        let mut races = Vec::new();
+        for scene in &SCENES {
+            races.push(race(scene.name, scene.coverage(), painters(&gl, scene, program)?));
+        }
+        races.push(race(objects::NAME, objects::COVERAGE, objects::all(&gl)?));
         Ok(Self { gl, side, races, rounds: 0 })
     }
 
     /// Draws `frames` frames in every way, and fails unless each ends on the baseline's picture.
     /// This is also the warm-up.
     pub fn check(&mut self, frames: usize) -> Result<(), JsError> {
-        for Race { scene, frames: meshes, ways, .. } in &mut self.races {
+        for Race { scene, coverage, ways, .. } in &mut self.races {
             let mut baseline = None;
             for (name, way) in ways {
-                let picture = draw(&self.gl, way, meshes.iter().cycle().take(frames), self.side)?;
+                let picture = draw(&self.gl, way, frames, self.side)?;
                 let lit = picture.iter().filter(|[red, ..]| *red != 0).count();
-                let covered = lit as f64 / picture.len() as f64 == scene.coverage();
+                let covered = lit as f64 / picture.len() as f64 == *coverage;
                 if !covered || *baseline.get_or_insert_with(|| picture.clone()) != picture {
-                    return Err(JsError::new(&format!("{name} draws {} wrongly", scene.name)));
+                    return Err(JsError::new(&format!("{name} draws {scene} wrongly")));
                 }
             }
         }
@@ -78,7 +88,7 @@ impl Bench {
             for turn in 0..race.ways.len() {
                 let index = (turn + self.rounds) % race.ways.len();
                 let start = now();
-                draw(&self.gl, &mut race.ways[index].1, race.frames.iter(), 1)?;
+                draw(&self.gl, &mut race.ways[index].1, FRAMES, 1)?;
                 race.times[index].push((now() - start) / FRAMES as f64);
             }
         }
@@ -95,7 +105,7 @@ impl Bench {
         let renderer = driver.renderer();
         let mut lines = vec![format!("{renderer}: {vertices} for vertices, {indices} for indices")];
         for Race { scene, ways, times, .. } in &self.races {
-            lines.push(format!("{:25} ms a frame  over plain (quartiles)", scene.name));
+            lines.push(format!("{scene:25} ms a frame  over first (quartiles)"));
             for ((name, _), own) in ways.iter().zip(times) {
                 let [_, ms, _] = quartiles(own.clone());
                 let [low, ratio, high] =
@@ -107,20 +117,38 @@ impl Bench {
     }
 }
 
+/// Every way of drawing a scene of streamed meshes with `program`.
+fn painters(
+    gl: &glow::Context,
+    scene: &Scene,
+    program: glow::Program,
+) -> Result<Vec<(&'static str, Painter)>, JsError> {
+    let frames: Rc<[_]> = (0..FRAMES).map(|frame| scene.meshes(frame)).collect();
+    let painter = |mut way: ways::Way| -> Painter {
+        let frames = frames.clone();
+        Box::new(move |gl, frame| {
+            // SAFETY: a WebGL context is always current, and this one made the program.
+            unsafe { gl.use_program(Some(program)) };
+            way(gl, &frames[frame])
+        })
+    };
+    Ok(ways::all(gl)?.into_iter().map(|(name, way)| (name, painter(way))).collect())
+}
+
 /// Draws `frames`, and waits for them by reading `side` by `side` pixels. `finish` does not wait
 /// in every browser.
-fn draw<'a>(
+fn draw(
     gl: &glow::Context,
-    way: &mut Way,
-    frames: impl Iterator<Item = &'a Vec<Mesh>>,
+    way: &mut Painter,
+    frames: usize,
     side: i32,
 ) -> Result<Vec<[u8; 4]>, JsError> {
     let mut pixels = vec![[0; 4]; (side * side) as usize];
     // SAFETY: a WebGL context is always current, and `pixels` holds the rectangle.
     unsafe {
-        for meshes in frames {
+        for frame in 0..frames {
             gl.clear(glow::COLOR_BUFFER_BIT);
-            way(gl, meshes)?;
+            way(gl, frame % FRAMES)?;
             gl.flush();
         }
         let into = glow::PixelPackData::Slice(Some(pixels.as_flattened_mut()));

@@ -126,7 +126,7 @@ fn one_upload(gl: &glow::Context, streams: &mut Streams, meshes: &[Mesh]) -> Res
 }
 
 /// A slice for each of `lists`, from one upload.
-fn blocks<'a, T: bytemuck::NoUninit>(
+pub fn blocks<'a, T: bytemuck::NoUninit>(
     gl: &glow::Context,
     stream: &mut StreamBuffer,
     lists: impl Iterator<Item = &'a [T]> + Clone,

@@ -1,0 +1,100 @@
+//! Small objects from 64 meshes in random order, with 64 bytes each. A WebGL context is always
+//! current, which every `unsafe` block here relies on.
+
+use super::{FRAMES, Painter};
+use crate::lists::{self, QUAD, RECORD, Record, VERTEX};
+use glow_stream::draws::{DrawList, Mesh, Order, Route};
+use glow_stream::glow::{self, HasContext, TRIANGLES};
+use glow_stream::{Slice, StreamBuffer, Target, VertexArray};
+use std::rc::Rc;
+use wasm_bindgen::JsError;
+
+pub const NAME: &str = "2,000 objects";
+pub const COVERAGE: f64 = COUNT as f64 / (SIDE * SIDE) as f64;
+const COUNT: usize = 2000;
+const MESHES: usize = 64;
+const SIDE: usize = 128;
+
+struct Objects {
+    vertices: Slice,
+    /// Those of each mesh.
+    indices: Vec<Slice>,
+    /// For each frame, each object's mesh and record.
+    frames: [Vec<(usize, Record)>; FRAMES],
+}
+
+/// Every way, with its name. The first is the baseline.
+pub fn all(gl: &glow::Context) -> Result<Vec<(&'static str, Painter)>, JsError> {
+    let corners = Vec::from_iter((0..MESHES).flat_map(lists::square));
+    let quads = (0..MESHES as u16).flat_map(|kind| QUAD.map(|index| 4 * kind + index));
+    let indices = lists::fixed(gl, glow::ELEMENT_ARRAY_BUFFER, &Vec::from_iter(quads))?;
+    let object = |frame: usize, cell: usize| {
+        let kind = (cell as u32).pow(2).wrapping_mul(0x9e37_79b9) as usize >> 26;
+        (kind, lists::record(cell, SIDE, [(1 + (7 * cell + 50 * frame) % 255) as u8, 0]))
+    };
+    let scene = Rc::new(Objects {
+        vertices: lists::fixed(gl, glow::ARRAY_BUFFER, &corners)?,
+        indices: (0..MESHES).map(|kind| indices.range(6 * kind..6 * kind + 6)).collect(),
+        frames: std::array::from_fn(|frame| (0..COUNT).map(|cell| object(frame, cell)).collect()),
+    });
+    let list = |route, order| listed(gl, scene.clone(), route, order);
+    Ok(vec![
+        ("a range and a draw each", ranges(gl, scene.clone())?),
+        ("instanced", list(Route::Instanced, Order::Submission)?),
+        ("instanced, grouped", list(Route::Instanced, Order::Grouped)?),
+        ("constants", list(Route::Constants, Order::Submission)?),
+        ("constants, grouped", list(Route::Constants, Order::Grouped)?),
+    ])
+}
+
+/// The best that streams alone can do: one upload of uniform blocks, and a bind and a draw for each.
+fn ranges(gl: &glow::Context, scene: Rc<Objects>) -> Result<Painter, JsError> {
+    let program = lists::program(gl, "#define BLOCK\n")?;
+    // SAFETY: the benchmark keeps the context with its ways. The tiles' block has binding 0.
+    let (mut layout, mut stream) = unsafe {
+        gl.uniform_block_binding(program, 0, 1);
+        (VertexArray::new(gl, VERTEX)?, StreamBuffer::new(gl, Target::Uniform)?)
+    };
+    Ok(Box::new(move |gl, frame| {
+        let objects = &scene.frames[frame];
+        let records = objects.iter().map(|(_, record)| std::slice::from_ref(record));
+        let blocks = super::ways::blocks(gl, &mut stream, records)?;
+        // SAFETY: the blocks are this frame's, and the indices lie within the vertices.
+        unsafe {
+            gl.use_program(Some(program));
+            layout.bind(gl);
+            layout.set_vertices(gl, scene.vertices);
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(scene.indices[0].buffer()));
+            for ((kind, _), block) in objects.iter().zip(blocks) {
+                let (buffer, indices) = (Some(block.buffer()), scene.indices[*kind]);
+                gl.bind_buffer_range(glow::UNIFORM_BUFFER, 1, buffer, block.offset(), block.size());
+                gl.draw_elements(TRIANGLES, 6, glow::UNSIGNED_SHORT, indices.offset());
+            }
+            layout.unbind(gl);
+        }
+        stream.end_frame(gl)
+    }))
+}
+
+fn listed(
+    gl: &glow::Context,
+    scene: Rc<Objects>,
+    route: Route,
+    order: Order,
+) -> Result<Painter, JsError> {
+    let program = lists::program(gl, "")?;
+    let mesh = |&indices| Mesh::indexed(TRIANGLES, scene.vertices, indices);
+    let meshes = scene.indices.iter().map(mesh).collect::<Result<Vec<_>, _>>()?;
+    // SAFETY: the benchmark keeps the context with its ways, and the meshes are static and sound.
+    let mut list = unsafe { DrawList::builder().route(route).build(gl, VERTEX, RECORD)? };
+    Ok(Box::new(move |gl, frame| {
+        // SAFETY: this context made the program.
+        unsafe { gl.use_program(Some(program)) };
+        let mut pass = list.begin(gl, order)?;
+        for (kind, record) in &scene.frames[frame] {
+            pass.draw(&meshes[*kind], record)?;
+        }
+        pass.end()?;
+        list.end_frame(gl)
+    }))
+}

@@ -1,0 +1,8 @@
+//! Draw lists.
+
+mod bad_input;
+mod calls;
+mod faults;
+mod lifetime;
+mod pixels;
+mod rig;
