@@ -1,4 +1,5 @@
-//! Particles against a bare kernel, one CPU core and a bitonic sort. Every time runs to `glFinish`.
+//! Particles against a bare kernel, one CPU core and a bitonic sort. Times run to `glFinish`,
+//! but for `many/submit`.
 
 mod baselines;
 mod laps;
@@ -127,6 +128,42 @@ fn steps(criterion: &mut Criterion, gl: &glow::Context, most: u32) {
     });
 }
 
+/// The same 200 emitters, in one effect and in an effect each.
+fn many(criterion: &mut Criterion, gl: &glow::Context) {
+    const STEPS: usize = 10;
+    for (name, whole) in [("many/submit", false), ("many/whole", true)] {
+        let split = |effects: u32, emitters: u32| {
+            let mut effect = steady(200);
+            effect.capacity = 250 * 200 / effects;
+            // SAFETY: a benchmark's context is current throughout.
+            let mut particles = unsafe { Particles::new(gl) }.unwrap();
+            let ids: Vec<_> =
+                (0..effects).map(|_| particles.add_effect(gl, &effect).unwrap()).collect();
+            for &id in ids.iter().cycle().take(emitters as usize) {
+                particles.add_emitter(id, Emitter::at([0.0; 3])).unwrap();
+            }
+            particles.step(gl, 3.0, None).unwrap();
+            let mut running = Running { gl, particles, id: ids[0], bearing: 0.0 };
+            move || {
+                let particles = &mut running.particles;
+                let submit = timed(|| {
+                    for _ in 0..STEPS {
+                        particles.step(gl, FRAME, None).and(particles.end_frame(gl)).unwrap();
+                    }
+                });
+                submit + timed(|| finish(gl)) * u32::from(whole)
+            }
+        };
+        race(criterion, name, (STEPS, "step"), || {
+            vec![
+                contender("one effect", split(1, 200)),
+                contender("200 effects", split(200, 200)),
+                contender("200 empty effects", split(200, 0)),
+            ]
+        });
+    }
+}
+
 fn sorts(criterion: &mut Criterion, gl: &glow::Context) {
     for count in [1 << 14, 1 << 18, 1 << 20] {
         race(criterion, &format!("sort/{count}"), (count as usize, "particle"), || {
@@ -175,6 +212,7 @@ fn main() {
         let most = Running::new(screen.gl(), &Effect::new(1)).particles.max_capacity(Mode::Gpu);
         assert!(most >= 2 * MILLION, "the benchmarks need GL 4.3 or ES 3.1, and 64 MB in a block");
         steps(criterion, screen.gl(), most);
+        many(criterion, screen.gl());
         sorts(criterion, screen.gl());
         passes(criterion, screen);
     });

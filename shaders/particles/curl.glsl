@@ -1,4 +1,4 @@
-// Curl noise. src/particles/noise.rs explains it, and gives the same numbers.
+// Curl noise. src/layers/particles/noise.rs explains it, and gives the same numbers.
 #include "particles/random.glsl"
 
 // On Mali, an AND of integer vectors can return its constant, so each part is masked on its own.

@@ -1,4 +1,4 @@
-// What every compute shader shares. src/particles/gpu/layout.rs has the same sizes and offsets.
+// What every compute shader shares. src/layers/particles/gpu/layout.rs has the same sizes and offsets.
 #include "dialect.glsl"
 #include "particles/particle.glsl"
 
@@ -9,7 +9,7 @@ layout(local_size_x = 128) in;
 // Keys that one group sorts.
 #define TILE 2048u
 
-layout(std430, binding = 1) STATE_ACCESS buffer State {
+struct State {
     uint alive;
     uint dropped_low;
     uint dropped_high;
@@ -27,7 +27,19 @@ layout(std430, binding = 1) STATE_ACCESS buffer State {
     uvec4 each_block;
     uvec4 each_birth;
     uvec4 each_tile;
-} state;
+};
+
+#ifdef SMALL
+layout(std430, binding = 1) coherent buffer States {
+    State states[];
+};
+uint state_index;
+#define state states[state_index]
+#else
+layout(std430, binding = 1) STATE_ACCESS buffer OneState {
+    State state;
+};
+#endif
 
 // A dispatch has two dimensions, since one stops at 65,535 groups.
 uint invocation() {

@@ -1,8 +1,16 @@
-// A particle as it lies in memory. `Raw` in src/particles/particle.rs is the same.
+// A particle as it lies in memory. `Raw` in src/layers/particles/particle.rs is the same.
+#ifndef WIDE
+#define WIDE 0
+#endif
+
 struct Particle {
     vec3 position;
     float age;
     vec3 velocity;
     // 24 random bits as a fraction. Lifetime, size, angle and rank among ties all come from it.
     float luck;
+#if WIDE
+    // Its emitter's tint and scale.
+    uvec2 style;
+#endif
 };

@@ -1,4 +1,4 @@
-// src/particles/random.rs gives the same numbers.
+// src/layers/particles/random.rs gives the same numbers.
 
 // The finalizer of MurmurHash3.
 uint scramble(uint x) {

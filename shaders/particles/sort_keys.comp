@@ -1,10 +1,10 @@
-// Writes the keys for one stage of the sort. src/particles/camera.rs has the same keys.
+// Writes the keys for one stage of the sort. src/layers/particles/order.rs has the same keys.
 #include "particles/reader.glsl"
 #include "particles/pool.glsl"
 #define ORDER_ACCESS
 #include "particles/order.glsl"
 
-// The direction in which distance grows.
+// The weights of the position and the age in what is sorted by, greatest first.
 uniform vec4 settings[1];
 
 void main() {
@@ -12,9 +12,10 @@ void main() {
     if (slot >= state.alive) {
         return;
     }
-#if BY_DEPTH
-    float depth = dot(particles[order[slot].y].position, settings[0].xyz);
-    uint bits = depth == 0.0 ? 0u : floatBitsToUint(depth);
+#if WEIGHED
+    uint index = order[slot].y;
+    float measure = dot(vec4(particles[index].position, particles[index].age), settings[0]);
+    uint bits = measure == 0.0 ? 0u : floatBitsToUint(measure);
     order[slot].x = bits >= 0x80000000u ? bits : bits ^ 0x7fffffffu;
 #else
     order[slot] = uvec2(uint(particles[slot].luck * 16777216.0) & 0xffffu, slot);

@@ -3,8 +3,8 @@
 #include "dialect.glsl"
 #include "particles/particle.glsl"
 
-// As src/particles/look.rs packs them.
-uniform vec4 settings[35];
+// As src/layers/particles/look.rs packs them.
+uniform vec4 settings[38];
 #define VIEW mat4(settings[0], settings[1], settings[2], settings[3])
 #define PROJECTION mat4(settings[4], settings[5], settings[6], settings[7])
 #define LIFETIME settings[8].xy
@@ -17,6 +17,16 @@ uniform vec4 settings[35];
 #define COLOR_GAIN(key) settings[11 + 3 * key]
 #define SIZE_GAIN(key) settings[12 + 3 * key].x
 #define RAMPS(key) settings[13 + 3 * key]
+// In texture coordinates: the first frame's centre, and from a centre to the top right corner.
+#define FIRST_FRAME settings[35].xy
+#define FRAME_REACH settings[35].zw
+// From a centre to the middles of the outermost texels.
+#define TEXEL_REACH settings[36].xy
+#define COLUMNS settings[36].z
+#define FRAMES settings[36].w
+// Frames for a whole life, for each second, and at random.
+#define PLAYING settings[37].xyz
+#define ASPECT settings[37].w
 
 #if PULLED
 layout(std430, binding = 0) readonly buffer Particles {
@@ -32,10 +42,13 @@ ATTRIBUTE vec4 velocity_and_luck;
 #if !INSTANCED
 ATTRIBUTE vec2 vertex_corner;
 #endif
+#if STYLED
+ATTRIBUTE vec4 tint;
+ATTRIBUTE float scale;
+#endif
 #endif
 
-VARYING vec4 v_color;
-VARYING vec2 v_corner;
+#include "particles/varyings.glsl"
 
 void main() {
 #if PULLED
@@ -46,6 +59,10 @@ void main() {
     index = int(order[index].y);
 #endif
     Particle particle = particles[index];
+#if STYLED
+    vec4 tint = unpackUnorm4x8(particle.style.x);
+    float scale = uintBitsToFloat(particle.style.y);
+#endif
 #else
     Particle particle = Particle(
         position_and_age.xyz, position_and_age.w, velocity_and_luck.xyz, velocity_and_luck.w);
@@ -67,9 +84,25 @@ void main() {
         color += COLOR_GAIN(key) * along.x;
         size += SIZE_GAIN(key) * along.y;
     }
+#if STYLED
+    color *= tint;
+    size *= scale;
+#endif
     v_color = color;
     vec3 dice = fract(particle.luck * vec3(256.0, 4096.0, 65536.0));
     float radius = 0.5 * size * (SCALE.x + SCALE.y * dice.x);
+    vec2 corner = v_corner;
+#if FLIPBOOK
+    vec3 played = floor(PLAYING * vec3(min(life, 0.99999), particle.age, fract(particle.luck * 16.0)));
+    // The halves keep an inexact division from falling short of a whole number.
+    float frame = played.x + played.y + played.z;
+    frame -= FRAMES * floor((frame + 0.5) / FRAMES);
+    float row = floor((frame + 0.5) / COLUMNS);
+    vec2 middle = FIRST_FRAME + 2.0 * FRAME_REACH * vec2(frame - row * COLUMNS, -row);
+    v_texel = middle + corner * FRAME_REACH;
+    v_frame = vec4(middle - TEXEL_REACH, middle + TEXEL_REACH);
+    corner.y *= ASPECT;
+#endif
 
     vec4 centre = VIEW * vec4(particle.position, 1.0);
 #if STRETCHED
@@ -84,6 +117,9 @@ void main() {
     float angle = ANGLE.x + ANGLE.y * dice.z + (SPIN.x + SPIN.y * dice.y) * particle.age;
     vec2 axis = vec2(cos(angle), sin(angle));
 #endif
-    centre.xy += (axis * v_corner.x + vec2(-axis.y, axis.x) * v_corner.y) * radius;
+    centre.xy += (axis * corner.x + vec2(-axis.y, axis.x) * corner.y) * radius;
     gl_Position = PROJECTION * centre;
+#if SOFT
+    v_place = vec4(gl_Position.xy, centre.z, gl_Position.w);
+#endif
 }

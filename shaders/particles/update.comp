@@ -11,7 +11,7 @@ void main() {
         return;
     }
     Particle particle = particles[index];
-    if (advance(particle, STEP_FLIGHT) && particle.age < LIFETIME.x + LIFETIME.y * particle.luck) {
+    if (survives(particle)) {
         particles[index] = particle;
     } else {
         atomicOr(blocks[index / BLOCK].bits[index % BLOCK / 32u], 1u << (index % 32u));

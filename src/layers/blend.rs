@@ -5,6 +5,8 @@ use crate::glow::{self, HasContext};
 
 /// How what is drawn combines with what is already there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Blend {
     /// Laid over it, by an alpha that the colour does not include.

@@ -4,6 +4,8 @@
 pub mod batch;
 #[cfg(any(feature = "sprite", feature = "particles"))]
 pub(crate) mod blend;
+#[cfg(any(feature = "sprite", feature = "particles"))]
+mod filter;
 #[cfg(feature = "particles")]
 pub mod particles;
 #[cfg(any(feature = "batch", feature = "sprite"))]

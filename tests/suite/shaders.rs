@@ -4,7 +4,7 @@
 use crate::particles::rig::{self, Rig};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::particles::{Collision, Curl, Effect, Facing, Mode};
+use glow_stream::particles::{Attractor, Collision, Curl, Effect, Facing, Flipbook, Mode};
 use glow_stream::sprite::SpriteBatch;
 use glow_stream::{Blend, Strategy, Verdict};
 
@@ -62,17 +62,25 @@ fn add_every_look(rig: &mut Rig<'_>) {
             effect.texture = (bits & 2 != 0).then_some(texture);
             effect.facing = if bits & 4 != 0 { Facing::Velocity(1.0) } else { Facing::Camera };
             rig.add(&effect);
+            // The rest do not depend on each other, so they come together.
+            if bits == 0 || bits == 7 {
+                (effect.styled, effect.softness) = (true, 1.0);
+                effect.flipbook = effect.texture.map(|_| Flipbook::grid([1, 1], [1, 1]));
+                rig.add(&effect);
+            }
         }
     }
 }
 
+/// In a small pool and in a large one.
 fn add_every_motion(rig: &mut Rig<'_>) {
-    for octaves in 0..=4 {
-        for collision in [None, Some(Collision::kill())] {
-            let (mut effect, mut curl) = (Effect::new(1), Curl::new(1.0, 1.0));
-            curl.octaves = octaves;
-            (effect.curl, effect.collision) = ((octaves > 0).then_some(curl), collision);
-            rig.add(&effect);
-        }
+    for (octaves, capacity) in (0..=4).flat_map(|octaves| [(octaves, 1), (octaves, 5000)]) {
+        let (mut effect, mut curl) = (Effect::new(capacity), Curl::new(1.0, 1.0));
+        curl.octaves = octaves;
+        effect.curl = (octaves > 0).then_some(curl);
+        effect.collision = (octaves % 3 == 1).then_some(Collision::kill());
+        effect.attractors = vec![Attractor::point([0.0; 3], 1.0, 1.0); octaves as usize / 3];
+        (effect.outwards, effect.styled) = (octaves % 2 == 0 && octaves > 0, octaves == 4);
+        rig.add(&effect);
     }
 }

@@ -6,6 +6,7 @@ use super::programs::Programs;
 use super::running::Shared;
 use super::{Mode, Particles};
 use crate::gl::Current;
+use crate::layers::filter::Samplers;
 use crate::{Driver, Error, StreamBuffer, Target, glow};
 
 impl Particles {
@@ -76,7 +77,12 @@ impl Builder {
             let gl = Current::new(gl);
             (gl, Sprites::new(gl, stream(Target::Vertex))?)
         };
-        let mut shared = Shared { programs: Programs::default(), sprites, device: None };
+        let mut samplers = Samplers::default();
+        // Without both of them, a draw borrows the texture's own parameters.
+        if !matches!(gpu::attempt(|| samplers.create(gl)), Ok(Ok(()))) {
+            samplers.destroy(gl);
+        }
+        let mut shared = Shared { programs: Programs::default(), sprites, samplers, device: None };
         if self.mode != Some(Mode::Cpu) {
             let programs = &mut shared.programs;
             // SAFETY: as above.

@@ -1,8 +1,8 @@
-//! The camera, and the scene that particles collide with.
+//! The camera, and the scene that particles collide with and fade into.
 
 use super::check::{self, Rule};
 use super::math::{Matrix, Vector, dot, extended, scaled, unit};
-use super::particle::Raw;
+use super::transform::Transform;
 use crate::{Error, glow};
 
 /// How the world is seen. Matrices are column-major, as GL takes them.
@@ -33,10 +33,14 @@ impl Camera {
         self.projection[11] != 0.0
     }
 
+    /// 1 if distance from the camera grows with view space's Z, and else -1.
+    fn sign(&self) -> f32 {
+        self.projection[if self.has_perspective() { 11 } else { 10 }].signum()
+    }
+
     /// The direction in the world in which distance from the camera grows.
     pub(super) fn forward(&self) -> Vector {
-        let sign = self.projection[if self.has_perspective() { 11 } else { 10 }].signum();
-        unit(scaled([self.view[2], self.view[6], self.view[10]], sign))
+        unit(scaled([self.view[2], self.view[6], self.view[10]], self.sign()))
     }
 
     /// View units in one world unit.
@@ -46,20 +50,17 @@ impl Camera {
     }
 }
 
-/// Rises from far to near, and then by bits that a particle keeps for life: its place in the pool
-/// changes as others die, so ties broken by that would flicker. The GPU's keys are the same.
-pub(super) fn sort_key(particle: &Raw, forward: Vector) -> u64 {
-    let bits = (dot(particle.position, forward) + 0.0).to_bits();
-    let depth = if bits >= 1 << 31 { bits } else { bits ^ (u32::MAX >> 1) };
-    u64::from(depth) << 16 | u64::from(particle.luck_bits() & 0xffff)
-}
+/// The eye, the view's direction, and the matrices between points that count from the eye and the
+/// texture's coordinates and depth: the end of `shaders/particles/settings.glsl`.
+pub(super) type SceneSettings = [[f32; 4]; 10];
 
-/// What particles collide with: a depth texture, and the camera that it was drawn with.
+/// What particles collide with and fade into: a depth texture, and the camera that it was drawn with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
     /// A 2D texture, not multisampled, whose level 0 holds the depth of the whole view. A depth of
-    /// exactly 0 or 1 is empty space. Its filter and comparison settings do not matter.
+    /// exactly 0 or 1 is empty space. Its filter does not matter, and nor does its comparison mode
+    /// from GL 3.3 and ES 3.0 on.
     pub depth: glow::Texture,
     /// The camera that it was drawn with, which may be the last frame's.
     pub camera: Camera,
@@ -73,15 +74,23 @@ impl Scene {
         Self { depth, camera, zero_to_one: false }
     }
 
-    /// The eye, the view's direction, and the matrices between points that count from the eye and
-    /// the texture's coordinates and depth: the end of `shaders/particles/settings.glsl`.
-    pub(super) fn settings(&self) -> Result<[[f32; 4]; 10], Error> {
+    /// `softening` of `shaders/particles/sprite.frag`, for a fade over this many units of view
+    /// space.
+    pub(super) fn softening(&self, distance: f32) -> [f32; 8] {
+        let [.., zz, zw, _, _, wz, ww] = self.camera.projection;
+        let (low, span) = if self.zero_to_one { (0.0, 1.0) } else { (-1.0, 2.0) };
+        let steepness = self.camera.sign() / distance;
+        [wz - low * ww, -span * ww, low * zw - zz, span * zw, steepness, 0.0, 0.0, 0.0]
+    }
+
+    /// As the space of an effect with this transform has it.
+    pub(super) fn settings(&self, transform: &Transform) -> Result<SceneSettings, Error> {
         let camera = &self.camera;
         camera.check()?;
         let singular = |name, matrix| {
             Error::invalid(format!("the camera's {name} is {matrix:?}, which has no inverse"))
         };
-        let mut view = Matrix::new(&camera.view);
+        let mut view = Matrix::new(&camera.view).times(transform.to_world);
         let [x, y, z, _] =
             view.inverse().ok_or_else(|| singular("view", camera.view))?.columns()[3];
         view.0[3] = [0.0, 0.0, 0.0, 1.0];
@@ -97,7 +106,7 @@ impl Scene {
             to_screen.inverse().ok_or_else(|| singular("projection", camera.projection))?;
 
         let mut settings = [[x, y, z, 1.0]; 10];
-        settings[1] = extended(camera.forward(), camera.has_perspective().into());
+        settings[1] = extended(transform.camera(camera).forward(), camera.has_perspective().into());
         settings[2..6].copy_from_slice(&to_screen.columns());
         settings[6..].copy_from_slice(&from_screen.columns());
         Ok(settings)

@@ -1,10 +1,15 @@
 //! Refusing numbers that make no sense, by name.
 
 use super::look::MOST_KEYS;
-use super::{Effect, Emitter, Facing, Shape};
+use super::math::Vector;
+use super::particle::PLAIN;
+use super::{Effect, Emitter, Facing, Flipbook, Shape};
 use crate::Error;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+
+/// `shaders/particles/settings.glsl` has room for this many.
+const MOST_ATTRACTORS: usize = 8;
 
 /// What a number has to be, besides finite.
 #[derive(Clone, Copy)]
@@ -30,6 +35,13 @@ pub(super) fn number(name: impl Display, value: f32, rule: Rule) -> Result<(), E
 pub(super) fn numbers(name: impl Display, values: &[f32], rule: Rule) -> Result<(), Error> {
     let mut values = values.iter().enumerate();
     values.try_for_each(|(index, &value)| number(format_args!("{name}[{index}]"), value, rule))
+}
+
+fn direction(name: impl Display, vector: Vector) -> Result<(), Error> {
+    if vector == [0.0; 3] {
+        return Err(Error::invalid(format!("{name} is [0, 0, 0], and must have a length")));
+    }
+    numbers(name, &vector, Any)
 }
 
 fn range(name: &str, range: &RangeInclusive<f32>, rule: Rule) -> Result<(), Error> {
@@ -72,10 +84,37 @@ pub(super) fn effect(effect: &Effect) -> Result<(), Error> {
     range("scale", &effect.scale, NotNegative)?;
     range("angle", &effect.angle, Any)?;
     range("spin", &effect.spin, Any)?;
+    number("softness", effect.softness, NotNegative)?;
+    if let Some(book) = &effect.flipbook {
+        flipbook(book)?;
+        if effect.texture.is_none() {
+            return Err(Error::invalid("flipbook is set, but there is no texture"));
+        }
+    }
     match effect.facing {
         Facing::Camera => Ok(()),
         Facing::Velocity(seconds) => number("the stretch of facing", seconds, NotNegative),
     }
+}
+
+fn flipbook(book: &Flipbook) -> Result<(), Error> {
+    let Flipbook { texture_size: size, grid, .. } = *book;
+    let region @ [x, y, width, height] = book.bounds().map(u64::from);
+    let cells = u64::from(grid[0]) * u64::from(grid[1]);
+    let wrong = match book.frames {
+        _ if size.contains(&0) => format!("texture_size is {size:?}, and must be the texture's"),
+        _ if x + width > size[0].into() || y + height > size[1].into() || width * height == 0 => {
+            format!("region is {region:?}, and must be a part of the {size:?} texels")
+        }
+        _ if cells == 0 || width < grid[0].into() || height < grid[1].into() => {
+            format!("grid is {grid:?}, and must be from [1, 1] to [{width}, {height}]")
+        }
+        Some(frames) if !(1..=cells).contains(&frames.into()) => {
+            format!("frames is {frames}, and must be 1 to {cells}")
+        }
+        _ => return number("flipbook.rate", book.rate.unwrap_or(0.0), NotNegative),
+    };
+    Err(Error::invalid(format!("flipbook.{wrong}")))
 }
 
 fn births(effect: &Effect) -> Result<(), Error> {
@@ -99,6 +138,7 @@ fn births(effect: &Effect) -> Result<(), Error> {
         }
         Shape::Box(reach) => numbers("shape", &reach, NotNegative)?,
     }
+    effect.plane.map_or(Ok(()), |normal| direction("plane", normal))?;
     range("lifetime", &effect.lifetime, Positive)?;
     range("speed", &effect.speed, NotNegative)?;
     number("spread", effect.spread, UpTo(std::f32::consts::PI))?;
@@ -116,6 +156,25 @@ fn forces(effect: &Effect) -> Result<(), Error> {
             return Err(Error::invalid(format!("curl.octaves is {octaves}, and must be 1 to 4")));
         }
     }
+    let count = effect.attractors.len();
+    if count > MOST_ATTRACTORS {
+        let reason = format!("attractors has {count}, and may have {MOST_ATTRACTORS} at most");
+        return Err(Error::invalid(reason));
+    }
+    for (index, attractor) in effect.attractors.iter().enumerate() {
+        numbers(format_args!("attractors[{index}].position"), &attractor.position, Any)?;
+        number(format_args!("attractors[{index}].radius"), attractor.radius, Positive)?;
+        number(format_args!("attractors[{index}].pull"), attractor.pull, Any)?;
+        number(format_args!("attractors[{index}].swirl"), attractor.swirl, Any)?;
+        match (attractor.axis, attractor.swirl) {
+            (Some(axis), _) => direction(format_args!("attractors[{index}].axis"), axis)?,
+            (None, 0.0) => {}
+            (None, swirl) => {
+                let reason = format!("attractors[{index}].swirl is {swirl}, but it has no axis");
+                return Err(Error::invalid(reason));
+            }
+        }
+    }
     if let Some(collision) = effect.collision {
         number("collision.bounce", collision.bounce, UpTo(1.0))?;
         number("collision.friction", collision.friction, NotNegative)?;
@@ -125,12 +184,16 @@ fn forces(effect: &Effect) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn emitter(emitter: &Emitter) -> Result<(), Error> {
+pub(super) fn emitter(emitter: &Emitter, effect: &Effect) -> Result<(), Error> {
     numbers("the emitter's position", &emitter.position, Any)?;
     numbers("the emitter's velocity", &emitter.velocity, Any)?;
-    numbers("the emitter's direction", &emitter.direction, Any)?;
-    if emitter.direction == [0.0; 3] {
-        return Err(Error::invalid("the emitter's direction is [0, 0, 0], and must have a length"));
+    direction("the emitter's direction", emitter.direction)?;
+    number("the emitter's scale", emitter.scale, NotNegative)?;
+    if emitter.style() != PLAIN && !effect.styled {
+        let Emitter { tint, scale, .. } = emitter;
+        return Err(Error::invalid(format!(
+            "the emitter's tint and scale are {tint:?} and {scale}, but its effect is not styled"
+        )));
     }
     number("the emitter's rate_scale", emitter.rate_scale, NotNegative)
 }

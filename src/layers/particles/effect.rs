@@ -1,11 +1,14 @@
 //! An effect, as plain data.
 
+use super::{Filter, Flipbook};
 use crate::{Blend, glow};
 use std::fmt;
 use std::ops::RangeInclusive;
 
 /// Where an effect's particles live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Mode {
     /// In GPU memory, moved by compute shaders. Needs GL 4.3 or ES 3.1.
@@ -30,9 +33,14 @@ pub struct EffectId(pub(super) u64);
 
 /// How particles are born, move and look. Start from [`Effect::new`] and set what differs.
 ///
-/// Times are in seconds, angles in radians and lengths in world units. Each particle takes a value
-/// of its own from each range. Every number must be finite.
+/// Times are in seconds, angles in radians and lengths in world units, or those of the effect's
+/// [transform](super::Particles::set_transform). Each particle takes a value of its own from each
+/// range. Every number must be finite.
+///
+/// With the `serde` feature it can be stored, but for its `parent` and its `texture`.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default = "super::stored::effect", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Effect {
     /// The most particles alive at once. Births beyond it are dropped and counted.
@@ -48,11 +56,19 @@ pub struct Effect {
     pub bursts: Vec<Burst>,
     /// An earlier effect in [`Mode::Cpu`], each of whose particles is an emitter of this one. Such
     /// an emitter points against its velocity, as exhaust does.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub parent: Option<EffectId>,
     /// Births where a parent particle dies. The default is 0.
     pub death_burst: u32,
     /// Where around its emitter a particle is born. The default is [`Shape::Point`].
     pub shape: Shape,
+    /// The normal of a plane through the emitter, in which particles are born and head off:
+    /// `[0.0, 0.0, 1.0]` for a 2D game. A sphere is then a circle, a ball or a disc is a disc in
+    /// the plane, and curl noise blows along it.
+    pub plane: Option<[f32; 3]>,
+    /// Whether a particle heads away from the shape's centre, in place of where its emitter points.
+    /// [`spread`](Self::spread) still applies, so set it to 0 for a ring. The default is `false`.
+    pub outwards: bool,
 
     /// How long a particle lives: more than 0. The default is 1 second.
     pub lifetime: RangeInclusive<f32>,
@@ -64,12 +80,14 @@ pub struct Effect {
     /// The share of the emitter's velocity that is added to its own. The default is 0.
     pub inheritance: f32,
 
-    /// A constant acceleration. The default is none.
+    /// A constant acceleration, which the effect's transform does not turn. The default is none.
     pub gravity: [f32; 3],
     /// Velocity decays by `exp(-drag * seconds)`. The default is 0.
     pub drag: f32,
     /// A swirling wind.
     pub curl: Option<Curl>,
+    /// Up to 8 points and vortices that pull, push and stir.
+    pub attractors: Vec<Attractor>,
     /// Collision with the [`Scene`](super::Scene) given to each step. Needs [`Mode::Gpu`].
     pub collision: Option<Collision>,
 
@@ -88,12 +106,28 @@ pub struct Effect {
     pub facing: Facing,
     /// A 2D texture that multiplies the colour, with its first row at the sprite's bottom. It
     /// stays yours. The default, `None`, is a soft disc.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub texture: Option<glow::Texture>,
+    /// The part of the texture that a sprite shows. The default, `None`, is all of it.
+    pub flipbook: Option<Flipbook>,
+    /// How the texture is sampled. The default, `None`, is [`Filter::Own`], unless the texture's
+    /// minifying filter was never set and it has no mipmaps. Then its magnifying filter serves.
+    pub filter: Option<Filter>,
+    /// Whether each particle keeps its emitter's [`tint`](super::Emitter::tint) and
+    /// [`scale`](super::Emitter::scale), or those of its parent. That takes 16 more bytes on the
+    /// GPU, and cannot be changed later. The default is `false`.
+    pub styled: bool,
+    /// Under [`draw_in`](super::Particles::draw_in), a sprite fades out over this distance in front
+    /// of the scene, in place of being cut by it. The default is 0.
+    pub softness: f32,
     /// The default is [`Blend::Additive`], which needs no sorting. [`Blend::Opaque`] leaves out
     /// what has an alpha under a half.
     pub blend: Blend,
     /// Whether particles are drawn from far to near. The default is `false`.
     pub sorted: bool,
+    /// Whether they are drawn by age. If the effect is also `sorted`, this orders those at the same
+    /// depth. The default is [`Order::Any`].
+    pub order: Order,
 }
 
 impl Effect {
@@ -108,6 +142,8 @@ impl Effect {
             parent: None,
             death_burst: 0,
             shape: Shape::Point,
+            plane: None,
+            outwards: false,
             lifetime: 1.0..=1.0,
             speed: 1.0..=1.0,
             spread: std::f32::consts::PI,
@@ -115,6 +151,7 @@ impl Effect {
             gravity: [0.0; 3],
             drag: 0.0,
             curl: None,
+            attractors: Vec::new(),
             collision: None,
             colors: vec![(0.0, [1.0; 4])],
             sizes: vec![(0.0, 0.1)],
@@ -123,14 +160,46 @@ impl Effect {
             spin: 0.0..=0.0,
             facing: Facing::Camera,
             texture: None,
+            flipbook: None,
+            filter: None,
+            styled: false,
+            softness: 0.0,
             blend: Blend::Additive,
             sorted: false,
+            order: Order::Any,
         }
     }
+
+    /// Whether its particles move the same however time is cut into steps.
+    pub(super) fn has_closed_form(&self) -> bool {
+        self.curl.is_none() && self.attractors.is_empty() && self.collision.is_none()
+    }
+
+    /// Whether it needs a sort before a draw.
+    pub(super) fn is_ordered(&self) -> bool {
+        self.sorted || self.order != Order::Any
+    }
+}
+
+/// Which of an effect's particles are drawn first, and so lie under the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Order {
+    /// Whichever come first in the pool. That takes no sort, and changes as particles die.
+    #[default]
+    Any,
+    /// The oldest, so the newborn lie on top.
+    OldestFirst,
+    /// The newest, so the newborn lie beneath.
+    NewestFirst,
 }
 
 /// Many births at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default = "super::stored::burst", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Burst {
     /// The emitter's age when it first happens.
@@ -156,6 +225,8 @@ impl Burst {
 
 /// The region, centred on an emitter, over which births are evenly spread.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Shape {
     /// The emitter's position itself.
@@ -166,12 +237,14 @@ pub enum Shape {
     Sphere(f32),
     /// A disc of this radius, square to the emitter's direction.
     Disc(f32),
-    /// The inside of a box that reaches this far each way along the world's axes.
+    /// The inside of a box that reaches this far each way along the effect's axes.
     Box([f32; 3]),
 }
 
 /// How a sprite is turned.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Facing {
     /// A square in the plane of the screen.
@@ -185,6 +258,8 @@ pub enum Facing {
 ///
 /// It carries particles along on top of their own velocity, so drag does not weaken it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default = "super::stored::curl", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Curl {
     /// The wind's root-mean-square speed.
@@ -204,8 +279,50 @@ impl Curl {
     }
 }
 
+/// A point or a line that accelerates the particles near it.
+///
+/// Its force falls evenly to nothing at its radius, and again within a twentieth of that, so that
+/// particles can settle. It is taken once a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default = "super::stored::attractor", deny_unknown_fields))]
+#[non_exhaustive]
+pub struct Attractor {
+    /// Its centre.
+    pub position: [f32; 3],
+    /// With a direction here, of any length but 0, it is the whole line through its centre.
+    pub axis: Option<[f32; 3]>,
+    /// How far it reaches: more than 0.
+    pub radius: f32,
+    /// The acceleration towards it. A negative one repels.
+    pub pull: f32,
+    /// The acceleration round its axis, anticlockwise as seen from where that points. Without
+    /// some pull and some drag, it flings particles out.
+    pub swirl: f32,
+}
+
+impl Attractor {
+    /// A point that pulls what is within `radius` of it.
+    pub const fn point(position: [f32; 3], radius: f32, pull: f32) -> Self {
+        Self { position, axis: None, radius, pull, swirl: 0.0 }
+    }
+
+    /// A line that pulls what is within `radius` of it, and drives it round.
+    pub const fn vortex(
+        position: [f32; 3],
+        axis: [f32; 3],
+        radius: f32,
+        pull: f32,
+        swirl: f32,
+    ) -> Self {
+        Self { position, axis: Some(axis), radius, pull, swirl }
+    }
+}
+
 /// What happens where a particle meets a surface in the depth texture.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default = "super::stored::collision", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Collision {
     /// Whether the particle dies there.

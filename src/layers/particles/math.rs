@@ -35,6 +35,16 @@ pub(super) fn unit(vector: Vector) -> Vector {
     }
 }
 
+/// `vector` at a length of 1, unless it is next to nothing.
+pub(super) fn unit_or(vector: Vector, otherwise: Vector) -> Vector {
+    if dot(vector, vector) > 1e-12 { unit(vector) } else { otherwise }
+}
+
+/// `vector` less its part along the unit vector `normal`.
+pub(super) fn flattened(vector: Vector, normal: Vector) -> Vector {
+    add_scaled(vector, normal, -dot(vector, normal))
+}
+
 pub(super) fn extended([x, y, z]: Vector, w: f32) -> [f32; 4] {
     [x, y, z, w]
 }
@@ -64,10 +74,17 @@ impl Span {
 }
 
 /// Four columns, in double precision so that a projection survives being inverted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Matrix(pub(super) [[f64; 4]; 4]);
 
 impl Matrix {
+    pub(super) const IDENTITY: Self = Self([
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, 1.0, 0.0, 0.0],
+        [0.0, 0.0, 1.0, 0.0],
+        [0.0, 0.0, 0.0, 1.0],
+    ]);
+
     pub(super) fn new(columns: &[f32; 16]) -> Self {
         Self(from_fn(|column| from_fn(|row| columns[column * 4 + row].into())))
     }
@@ -80,10 +97,15 @@ impl Matrix {
         Self(right.0.map(|column| from_fn(|row| (0..4).map(|k| self.0[k][row] * column[k]).sum())))
     }
 
+    /// Maps a point if `w` is 1, and a direction if it is 0. The matrix is affine.
+    pub(super) fn apply(&self, vector: Vector, w: f32) -> Vector {
+        let wide = extended(vector, w).map(f64::from);
+        from_fn(|row| (0..4).map(|k| self.0[k][row] * wide[k]).sum::<f64>() as f32)
+    }
+
     /// By Gauss-Jordan elimination on the columns.
     pub(super) fn inverse(self) -> Option<Self> {
-        let mut left = self.0;
-        let mut right: [[f64; 4]; 4] = from_fn(|column| from_fn(|row| f64::from(row == column)));
+        let (mut left, mut right) = (self.0, Self::IDENTITY.0);
         for row in 0..4 {
             let best =
                 (row..4).max_by(|&a, &b| left[a][row].abs().total_cmp(&left[b][row].abs()))?;

@@ -1,9 +1,9 @@
 //! Motion under gravity and drag, in closed form, so that it does not depend on the time step.
 
-use super::Effect;
-use super::math::{Span, Vector, add_scaled, scaled};
+use super::math::{Span, Vector, add_scaled, cross, dot, flattened, scaled, unit};
 use super::noise::Wind;
 use super::particle::Raw;
+use super::{Attractor, Effect};
 
 /// The solution of `dv/dt = gravity - drag * v` over some time, as factors.
 #[derive(Clone, Copy)]
@@ -17,26 +17,32 @@ pub(super) struct Flight {
     pub(super) fall: f32,
 }
 
-/// What moves an effect's particles during one step.
-#[derive(Clone, Copy)]
-pub(super) struct Motion {
-    pub(super) gravity: Vector,
-    pub(super) drag: f32,
-    pub(super) wind: Wind,
-    pub(super) lifetime: Span,
+impl Flight {
+    /// The position and the velocity at its end, under a constant `force` and `wind`.
+    #[inline(always)]
+    pub(super) fn carry(
+        self,
+        [position, velocity]: [Vector; 2],
+        force: Vector,
+        wind: Vector,
+    ) -> [Vector; 2] {
+        let travel = add_scaled(scaled(velocity, self.reach), force, self.fall);
+        [
+            add_scaled(position, add_scaled(travel, wind, self.seconds), 1.0),
+            add_scaled(scaled(velocity, self.decay), force, self.reach),
+        ]
+    }
 }
 
-impl Motion {
-    pub(super) fn new(effect: &Effect, churned: f64) -> Self {
-        Self {
-            gravity: effect.gravity,
-            drag: effect.drag,
-            wind: effect.curl.map(|curl| Wind::new(curl, churned)).unwrap_or_default(),
-            lifetime: Span::of(&effect.lifetime),
-        }
-    }
+/// The forces that have a closed form.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fall {
+    pub(super) gravity: Vector,
+    pub(super) drag: f32,
+}
 
-    pub(super) fn flight(&self, seconds: f32) -> Flight {
+impl Fall {
+    pub(super) fn flight(self, seconds: f32) -> Flight {
         let time = f64::from(seconds);
         let x = f64::from(self.drag) * time;
         // The closed forms divide 0 by 0 where there is no drag.
@@ -53,13 +59,35 @@ impl Motion {
             fall: (fall * time * time) as f32,
         }
     }
+}
 
-    /// Moves a particle, and leaves its age alone.
-    #[inline(always)]
-    pub(super) fn advance(&self, particle: &mut Raw, flight: Flight, wind: Vector) {
-        let Raw { position, velocity, .. } = *particle;
-        let travel = add_scaled(scaled(velocity, flight.reach), self.gravity, flight.fall);
-        particle.position = add_scaled(position, add_scaled(travel, wind, flight.seconds), 1.0);
-        particle.velocity = add_scaled(scaled(velocity, flight.decay), self.gravity, flight.reach);
+/// What moves an effect's particles during one step.
+#[derive(Clone, Copy)]
+pub(super) struct Motion<'a> {
+    pub(super) fall: Fall,
+    pub(super) wind: Wind,
+    pub(super) attractors: &'a [Attractor],
+    pub(super) lifetime: Span,
+}
+
+impl<'a> Motion<'a> {
+    pub(super) fn new(effect: &'a Effect, fall: Fall, churned: f64) -> Self {
+        let wind = effect.curl.map(|curl| Wind::new(curl, churned, effect.plane));
+        let (attractors, lifetime) = (&effect.attractors, Span::of(&effect.lifetime));
+        Self { fall, wind: wind.unwrap_or_default(), attractors, lifetime }
+    }
+
+    /// The attractors' acceleration over a flight. Taking it half way makes this the leapfrog
+    /// method, under which an orbit neither grows nor decays.
+    pub(super) fn pull(&self, particle: &Raw, flight: Flight) -> Vector {
+        let position = add_scaled(particle.position, particle.velocity, 0.5 * flight.reach);
+        self.attractors.iter().fold([0.0; 3], |sum, attractor| {
+            let Attractor { pull, swirl, radius, .. } = *attractor;
+            let axis = attractor.axis.map_or([0.0; 3], unit);
+            let inwards = flattened(add_scaled(attractor.position, position, -1.0), axis);
+            let away = dot(inwards, inwards).sqrt();
+            let share = (1.0 - away / radius).max(0.0) / away.max(0.05 * radius);
+            add_scaled(sum, add_scaled(scaled(inwards, pull), cross(inwards, axis), swirl), share)
+        })
     }
 }

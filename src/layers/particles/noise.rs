@@ -5,7 +5,7 @@
 //! divergence. That takes four hashes a sample, where three gradient noises would take twelve.
 
 use super::Curl;
-use super::math::{Vector, add_scaled, cross, dot, scaled};
+use super::math::{Vector, add_scaled, cross, dot, flattened, scaled, unit};
 use super::particle::Raw;
 use super::random::scramble;
 
@@ -22,18 +22,21 @@ pub(super) struct Wind {
     pub(super) offset: Vector,
     pub(super) frequency: f32,
     pub(super) gain: f32,
-    pub(super) octaves: u32,
+    octaves: u32,
+    /// The unit normal of a plane that it blows along.
+    plane: Option<Vector>,
 }
 
 impl Wind {
     /// `churned` is the sum of the churn over the effect's time so far.
-    pub(super) fn new(curl: Curl, churned: f64) -> Self {
+    pub(super) fn new(curl: Curl, churned: f64, plane: Option<Vector>) -> Self {
         let power: f32 = (0..curl.octaves).map(|octave| 0.25f32.powi(octave as i32)).sum();
         Self {
             offset: DRIFT.map(|part| (part * churned % PERIOD) as f32),
             frequency: 1.0 / curl.size,
             gain: curl.strength / (NATURAL_SPEED * power.sqrt()),
             octaves: curl.octaves,
+            plane: plane.map(unit),
         }
     }
 
@@ -54,6 +57,12 @@ impl Wind {
                 sums[2][lane] += wind[2];
             }
             (frequency, gain) = (frequency * 2.0, gain * 0.5);
+        }
+        if let Some(normal) = self.plane {
+            let [x, y, z] = &mut sums;
+            for ((x, y), z) in x.iter_mut().zip(y).zip(z) {
+                [*x, *y, *z] = flattened([*x, *y, *z], normal);
+            }
         }
         sums
     }

@@ -5,12 +5,14 @@ use crate::gl::{Current, glsl, with_slice};
 use crate::glow::{self, HasContext};
 use std::collections::HashMap;
 
-/// A program, with the two uniforms through which every particle shader is set.
+/// A program, with the few uniforms through which every particle shader is set.
 #[derive(Clone)]
 pub(super) struct Program {
-    object: glow::Program,
+    pub(super) object: glow::Program,
     settings: Option<glow::UniformLocation>,
     numbers: Option<glow::UniformLocation>,
+    softening: Option<glow::UniformLocation>,
+    scene_depth: Option<glow::UniformLocation>,
 }
 
 impl Program {
@@ -27,9 +29,18 @@ impl Program {
     }
 
     /// Sets `uvec4 numbers` of the program, which is bound.
-    pub(super) fn set_numbers(&self, gl: Current<'_>, [x, y, z]: [u32; 3]) {
+    pub(super) fn set_numbers(&self, gl: Current<'_>, [x, y, z, w]: [u32; 4]) {
         // SAFETY: the context is current, and has integer uniforms since it made a kernel.
-        unsafe { gl.uniform_4_u32(self.numbers.as_ref(), x, y, z, 0) }
+        unsafe { gl.uniform_4_u32(self.numbers.as_ref(), x, y, z, w) }
+    }
+
+    /// Sets `vec4 softening[2]` of the program, which is bound, and the unit of its scene's depth.
+    pub(super) fn soften(&self, gl: Current<'_>, softening: [f32; 8], unit: u32) {
+        // SAFETY: the context is current, and glow takes the count from the slice.
+        unsafe {
+            with_slice(|| gl.uniform_4_f32_slice(self.softening.as_ref(), &softening));
+            gl.uniform_1_i32(self.scene_depth.as_ref(), unit as i32);
+        }
     }
 }
 
@@ -70,9 +81,10 @@ impl Programs {
         let program = unsafe {
             let object = glsl::program(&gl, &stages, attributes)
                 .map_err(|log| Error::driver(format!("a particle shader was refused: {log}")))?;
-            let [settings, numbers] =
-                ["settings", "numbers"].map(|name| gl.get_uniform_location(object, name));
-            Program { object, settings, numbers }
+            let [settings, numbers, softening, scene_depth] =
+                ["settings", "numbers", "softening", "scene_depth"]
+                    .map(|name| gl.get_uniform_location(object, name));
+            Program { object, settings, numbers, softening, scene_depth }
         };
         self.0.insert(key, program.clone());
         Ok(program)

@@ -1,18 +1,25 @@
 //! One effect at run time, in either mode, and what all of them share.
 
-use super::births::{Births, Clock, Source};
+use super::births::{Births, Clock};
+use super::camera::SceneSettings;
 use super::gpu::{self, GpuPool};
-use super::math::{Span, Vector};
-use super::motion::Motion;
-use super::programs::{Program, Programs};
-use super::{Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Stats, cpu, look};
+use super::look::Look;
+use super::math::Span;
+use super::motion::{Fall, Motion};
+use super::order::Ranking;
+use super::particle::Raw;
+use super::programs::Programs;
+use super::transform::Transform;
+use super::{Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Scene, Stats, cpu};
 use crate::gl::Current;
-use crate::{Error, Slice, StreamBuffer};
+use crate::layers::filter::Samplers;
+use crate::{Error, StreamBuffer};
 use std::collections::BTreeMap;
 
 pub(super) struct Shared {
     pub(super) programs: Programs,
     pub(super) sprites: cpu::Sprites,
+    pub(super) samplers: Samplers,
     /// Present if GPU mode is.
     pub(super) device: Option<gpu::Device>,
 }
@@ -23,38 +30,43 @@ impl Shared {
         [&mut self.sprites.stream].into_iter().chain(records)
     }
 
-    fn device(&mut self) -> Result<&mut gpu::Device, Error> {
-        self.device.as_mut().ok_or_else(|| {
-            Error::unsupported(
-                "mode is GPU, but these particles have CPU mode only: it was forced, or the \
-                 context is not a working GL 4.3 or ES 3.1",
-            )
-        })
-    }
-
-    pub(super) fn max_capacity(&self, mode: Mode) -> u32 {
+    /// For an effect like this one.
+    pub(super) fn max_capacity(&self, mode: Mode, effect: &Effect) -> u32 {
         match mode {
-            Mode::Gpu => self.device.as_ref().map_or(0, gpu::Device::max_capacity),
+            Mode::Gpu => self.device.as_ref().map_or(0, |device| device.max_capacity(effect)),
             Mode::Cpu => self.sprites.max_capacity(),
         }
     }
 
-    /// The sprite program for an effect, and how it is fed.
-    fn look(
-        &mut self,
-        gl: Current<'_>,
-        effect: &Effect,
-        mode: Mode,
-    ) -> Result<(Program, look::Feed), Error> {
-        let feed = if mode == Mode::Gpu { self.device()?.feed } else { self.sprites.feed };
-        Ok((look::program(gl, &mut self.programs, effect, feed)?, feed))
+    /// How an effect's sprites are drawn, unless there cannot be so many.
+    fn look(&mut self, gl: Current<'_>, effect: &Effect, mode: Mode) -> Result<Look, Error> {
+        let feed =
+            if mode == Mode::Gpu { present(&mut self.device)?.feed } else { self.sprites.feed };
+        let (capacity, limit) = (effect.capacity, self.max_capacity(mode, effect));
+        if capacity > limit {
+            return Err(Error::invalid(format!(
+                "capacity is {capacity} particles, and {mode} mode holds at most {limit} in one \
+                 such effect on this driver"
+            )));
+        }
+        Look::new(gl, &mut self.programs, effect, feed)
     }
 
     pub(super) fn destroy(&mut self, gl: Current<'_>) {
         self.sprites.destroy(gl);
+        self.samplers.destroy(gl);
         self.device.iter_mut().for_each(|device| device.destroy(gl));
         self.programs.destroy(gl);
     }
+}
+
+fn present(device: &mut Option<gpu::Device>) -> Result<&mut gpu::Device, Error> {
+    device.as_mut().ok_or_else(|| {
+        Error::unsupported(
+            "mode is GPU, but these particles have CPU mode only: it was forced, or the context \
+             is not a working GL 4.3 or ES 3.1",
+        )
+    })
 }
 
 enum Population {
@@ -62,11 +74,23 @@ enum Population {
     Gpu(Box<GpuPool>),
 }
 
+/// How an effect's time passes.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    pub(super) scale: f32,
+    pub(super) paused: bool,
+}
+
 pub(super) struct Running {
     pub(super) id: EffectId,
     pub(super) effect: Effect,
     pool: Population,
-    program: Program,
+    look: Look,
+    /// `None` for the identity, which most effects keep.
+    transform: Option<Box<Transform>>,
+    pub(super) pace: Pace,
+    /// The seconds of the step that is under way, if it takes part.
+    pub(super) seconds: Option<f32>,
     pub(super) emitters: BTreeMap<u64, Clock>,
     /// Single bursts for the next step.
     bursts: Vec<(Clock, u32)>,
@@ -76,13 +100,11 @@ pub(super) struct Running {
     /// How long a birth can matter through descendants once its particle is dead, or 0.
     pub(super) legacy: f64,
     churned: f64,
-    /// The direction that the particles have been sorted along since the last step.
-    sorted_along: Option<Vector>,
-    /// Births that were dropped before they reached the pool.
-    overflow: u64,
+    /// What the particles have been sorted by since the last step.
+    sorted_by: Option<Ranking>,
     /// Of the records, and of the particles in main memory.
     spike: crate::ring::Spike,
-    stats: Stats,
+    steps: u64,
 }
 
 impl Running {
@@ -94,61 +116,88 @@ impl Running {
         effect: &Effect,
         mode: Mode,
     ) -> Result<Self, Error> {
-        let (program, _) = shared.look(gl, effect, mode)?;
-        let (capacity, limit) = (effect.capacity, shared.max_capacity(mode));
-        if capacity > limit {
-            return Err(Error::invalid(format!(
-                "capacity is {capacity} particles, and {mode} mode holds at most {limit} in one \
-                 effect on this driver"
-            )));
-        }
+        let look = shared.look(gl, effect, mode)?;
         let pool = match mode {
-            Mode::Cpu => Population::Cpu(cpu::CpuPool::new(capacity)?),
-            Mode::Gpu => Population::Gpu(GpuPool::new(gl, &mut shared.programs, effect)?.into()),
+            Mode::Cpu => Population::Cpu(cpu::CpuPool::default()),
+            Mode::Gpu => {
+                let device = present(&mut shared.device)?;
+                Population::Gpu(GpuPool::new(gl, device, &mut shared.programs, effect)?.into())
+            }
         };
         let mut running = Self {
             id,
             effect: effect.clone(),
             pool,
-            program,
+            look,
+            transform: None,
+            pace: Pace { scale: 1.0, paused: false },
+            seconds: None,
             emitters: BTreeMap::new(),
             bursts: Vec::new(),
             sources: 0,
             births: Births::default(),
             legacy: 0.0,
             churned: 0.0,
-            sorted_along: None,
-            overflow: 0,
+            sorted_by: None,
             spike: Default::default(),
-            stats: Stats { mode, steps: 0, births: 0, bytes: 0, memory: 0 },
+            steps: 0,
         };
         if let Err(error) = running.configure(gl, shared, effect) {
-            running.destroy(gl);
+            running.destroy(gl, shared);
             return Err(error);
         }
         Ok(running)
     }
 
-    /// Takes on a checked effect of the same capacity and mode. After an error nothing has changed.
+    /// Takes on a checked effect of the same mode, styled or not as before. After an error nothing
+    /// has changed.
     pub(super) fn configure(
         &mut self,
         gl: Current<'_>,
         shared: &mut Shared,
         effect: &Effect,
     ) -> Result<(), Error> {
-        let (program, feed) = shared.look(gl, effect, self.stats.mode)?;
-        self.stats.memory = match &mut self.pool {
-            Population::Cpu(pool) => pool.configure(effect).map(|()| pool.memory())?,
+        let look = shared.look(gl, effect, self.stats().mode)?;
+        match &mut self.pool {
+            Population::Cpu(pool) => pool.configure(effect)?,
             Population::Gpu(pool) => {
-                pool.configure(gl, &mut shared.programs, effect, feed).map(|()| pool.memory())?
+                let device = present(&mut shared.device)?;
+                gpu::attempt(|| pool.configure(gl, device, &mut shared.programs, effect))??;
             }
-        };
-        (self.effect, self.program, self.sorted_along) = (effect.clone(), program, None);
+        }
+        (self.effect, self.look, self.sorted_by) = (effect.clone(), look, None);
         Ok(())
     }
 
     pub(super) fn stats(&self) -> Stats {
-        self.stats
+        let (mode, bytes, memory) = match &self.pool {
+            Population::Cpu(pool) => (Mode::Cpu, pool.streamed, pool.memory()),
+            Population::Gpu(pool) => (Mode::Gpu, pool.streamed, pool.memory()),
+        };
+        Stats { mode, steps: self.steps, births: self.births.total, bytes, memory }
+    }
+
+    fn transform(&self) -> &Transform {
+        self.transform.as_deref().unwrap_or(&Transform::IDENTITY)
+    }
+
+    pub(super) fn set_transform(&mut self, transform: Transform) {
+        self.transform = (transform != Transform::IDENTITY).then(|| transform.into());
+    }
+
+    fn is_empty(&self) -> bool {
+        match &self.pool {
+            Population::Cpu(pool) => pool.alive() == 0,
+            Population::Gpu(pool) => pool.is_empty(),
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.bursts.clear();
+        match &mut self.pool {
+            Population::Cpu(pool) => pool.clear(),
+            Population::Gpu(pool) => pool.clear(),
+        }
     }
 
     pub(super) fn end_frame(&mut self) {
@@ -162,7 +211,7 @@ impl Running {
     }
 
     pub(super) fn trim(&mut self) {
-        self.births.records = Vec::new();
+        self.births.trim();
         self.bursts.shrink_to_fit();
         if let Population::Cpu(pool) = &mut self.pool {
             pool.trim();
@@ -191,80 +240,70 @@ impl Running {
         f64::from(*self.effect.lifetime.end()) + self.legacy
     }
 
-    /// What its particles did in the last step, if another effect has it for a parent.
-    pub(super) fn as_parents(&self) -> &[Source] {
-        match &self.pool {
-            Population::Cpu(pool) => &pool.parents,
-            Population::Gpu(_) => &[],
-        }
+    fn fall(&self) -> Fall {
+        let Effect { gravity, drag, .. } = self.effect;
+        Fall { gravity: self.transform.as_ref().map_or(gravity, |it| it.gravity(gravity)), drag }
     }
 
-    /// The CPU's part of a step: the births, and in CPU mode all the rest.
-    pub(super) fn advance(&mut self, seconds: f32, parents: &[Source]) {
-        let (horizon, time) = (self.horizon(), f64::from(seconds));
+    /// The CPU's part of a step: the births, and in CPU mode all the rest. `parent` has had its own.
+    pub(super) fn advance(
+        &mut self,
+        seconds: f32,
+        parent: Option<&Self>,
+        device: Option<&gpu::Device>,
+    ) {
+        let (horizon, fall, time) = (self.horizon(), self.fall(), f64::from(seconds));
+        let between = parent.and_then(|parent| self.transform().seeing(parent.transform()));
         let Self { effect, births, .. } = self;
         births.restart(effect, horizon);
         self.bursts.drain(..).for_each(|(clock, count)| births.burst(&clock, count, time));
         self.emitters.values_mut().for_each(|clock| births.run(effect, clock, time));
-        parents.iter().for_each(|parent| births.shed(effect, parent));
+        if let Some(parent @ Self { pool: Population::Cpu(pool), .. }) = parent {
+            births.shed(effect, &pool.parents, parent.fall(), between.as_ref());
+        }
+        let room = match (&self.pool, device) {
+            (Population::Gpu(pool), Some(device)) => device.max_births(pool),
+            _ => usize::MAX,
+        };
+        births.sift(effect, room, self.legacy > 0.0);
 
         self.churned += effect.curl.map_or(0.0, |curl| f64::from(curl.churn) * time);
         if let Population::Cpu(pool) = &mut self.pool {
-            let motion = Motion::new(effect, self.churned);
+            let motion = Motion::new(effect, fall, self.churned);
             pool.step(effect, &motion, births, seconds, self.legacy > 0.0);
             self.spike.note(pool.alive() as usize);
         }
-        self.spike.note(births.records.len());
-        self.overflow = self.overflow.saturating_add(births.overflow);
-        self.stats.births = self.stats.births.saturating_add(births.total);
-        self.stats.steps += 1;
-        self.sorted_along = None;
+        self.spike.note(births.footprint());
+        self.steps += 1;
+        self.sorted_by = None;
     }
 
-    /// Streams the step's records, if the GPU needs any. Births that it cannot are dropped.
-    pub(super) fn upload(
-        &mut self,
-        gl: Current<'_>,
-        device: &mut gpu::Device,
-    ) -> Result<Option<Slice>, Error> {
-        if self.stats.mode != Mode::Gpu || self.births.records.is_empty() {
-            return Ok(None);
-        }
-        self.keep_records(device.max_records());
-        let slice = device.stream.push(&gl, &self.births.records);
-        let slice = slice.inspect_err(|_| self.keep_records(0))?;
-        self.stats.bytes += slice.size() as u64;
-        Ok(Some(slice))
+    /// The GPU's part of the step, if it has one. The scene comes with its settings for the world.
+    pub(super) fn job(&mut self, scene: Option<&(&Scene, SceneSettings)>) -> Option<gpu::Job<'_>> {
+        let (seconds, fall) = (self.seconds?, self.fall());
+        let Self { pool: Population::Gpu(pool), effect, births, .. } = self else { return None };
+        let scene = scene.filter(|_| effect.collision.is_some()).and_then(|(scene, settings)| {
+            self.transform.as_ref().map_or(Some(*settings), |own| scene.settings(own).ok())
+        });
+        let motion = Motion::new(effect, fall, self.churned);
+        let busy = pool.prepare(effect, &motion, births, seconds, scene.as_ref());
+        busy.then_some(gpu::Job { pool, births, collides: scene.is_some() })
     }
 
-    fn keep_records(&mut self, count: usize) {
-        self.overflow = self.overflow.saturating_add(self.births.truncate(count).into());
-    }
-
-    /// The GPU's part of the step, given what [`upload`](Self::upload) gave.
-    pub(super) fn job(
-        &self,
-        records: Option<Slice>,
-        seconds: f32,
-        scene: &[[f32; 4]; 10],
-    ) -> Option<gpu::Job<'_>> {
-        let Population::Gpu(pool) = &self.pool else { return None };
-        let motion = Motion::new(&self.effect, self.churned);
-        Some(pool.job(&self.effect, &motion, (&self.births, records), seconds, scene))
-    }
-
-    pub(super) fn sort(&mut self, gl: Current<'_>, camera: &Camera) -> Result<(), Error> {
+    /// Gives the camera as the effect's space has it.
+    pub(super) fn sort(&mut self, gl: Current<'_>, camera: &Camera) -> Result<Camera, Error> {
         camera.check()?;
-        let forward = camera.forward();
-        if self.effect.sorted && self.sorted_along != Some(forward) {
-            self.sorted_along = None;
+        let camera = self.transform.as_ref().map_or(*camera, |own| own.camera(camera));
+        let stale = |ranking: &Ranking| self.sorted_by != Some(*ranking) && !self.is_empty();
+        if let Some(ranking) = Ranking::new(&self.effect, camera.forward()).filter(stale) {
+            self.sorted_by = None;
             match &mut self.pool {
-                Population::Cpu(pool) => pool.sort(forward),
-                Population::Gpu(pool) => gpu::attempt(|| pool.sort(gl, forward))?,
+                Population::Cpu(pool) => pool.sort(ranking),
+                Population::Gpu(pool) => gpu::attempt(|| pool.sort(gl, ranking))?,
             }
-            self.sorted_along = Some(forward);
+            self.sorted_by = Some(ranking);
         }
-        Ok(())
+        Ok(camera)
     }
 
     pub(super) fn draw(
@@ -272,50 +311,54 @@ impl Running {
         gl: Current<'_>,
         shared: &mut Shared,
         camera: &Camera,
+        scene: Option<&Scene>,
     ) -> Result<(), Error> {
-        self.sort(gl, camera)?;
-        let Self { program, effect, .. } = self;
-        match &self.pool {
+        let view = (&self.sort(gl, camera)?, camera.zoom() * self.transform().zoom());
+        if self.is_empty() {
+            return Ok(());
+        }
+        let (Self { look, effect, pool, .. }, Shared { samplers, sprites, device, .. }) =
+            (self, shared);
+        match pool {
             Population::Cpu(pool) => {
-                let sprites = shared.sprites.upload(gl, pool, effect.sorted)?;
-                self.stats.bytes += sprites.size() as u64;
-                look::with_state(gl, program, effect, camera, || shared.sprites.draw(gl, sprites));
+                let slice = sprites.upload(gl, pool, effect)?;
+                pool.streamed += slice.size() as u64;
+                look.draw(gl, samplers, effect, view, scene, || sprites.draw(gl, slice, effect));
                 Ok(())
             }
             Population::Gpu(pool) => {
-                let device = shared.device()?;
-                look::with_state(gl, program, effect, camera, || {
-                    gpu::attempt(|| device.draw(gl, pool))
-                })
+                let (device, mut result) = (present(device)?, Ok(()));
+                look.draw(gl, samplers, effect, view, scene, || {
+                    result = gpu::attempt(|| device.draw(gl, pool, effect.styled));
+                });
+                result
             }
         }
     }
 
     pub(super) fn census(&mut self, gl: Current<'_>) -> Result<Option<Census>, Error> {
-        let now = Census { steps: self.stats.steps, alive: 0, dropped: self.overflow };
+        let now = Census { steps: self.steps, alive: 0, dropped: self.births.dropped };
         match &mut self.pool {
-            Population::Cpu(pool) => {
-                let dropped = now.dropped.saturating_add(pool.dropped);
-                Ok(Some(Census { alive: pool.alive(), dropped, ..now }))
-            }
+            Population::Cpu(pool) => Ok(Some(Census { alive: pool.alive(), ..now })),
             Population::Gpu(pool) => gpu::attempt(|| pool.census(gl, now))?,
         }
     }
 
     pub(super) fn read(&self, gl: Current<'_>) -> Result<Vec<Particle>, Error> {
-        let (sorted, lifetime) = (self.sorted_along.is_some(), Span::of(&self.effect.lifetime));
+        let (sorted, lifetime) = (self.sorted_by.is_some(), Span::of(&self.effect.lifetime));
+        let describe = |raw: &Raw| raw.described(lifetime, self.transform());
         Ok(match &self.pool {
-            Population::Cpu(pool) => pool.iter(sorted).map(|raw| raw.described(lifetime)).collect(),
+            Population::Cpu(pool) => pool.iter(sorted).map(|(raw, _)| describe(raw)).collect(),
+            Population::Gpu(pool) if pool.is_empty() => Vec::new(),
             Population::Gpu(pool) => {
-                let particles = gpu::attempt(|| pool.read(gl, sorted))??;
-                particles.iter().map(|raw| raw.described(lifetime)).collect()
+                gpu::attempt(|| pool.read(gl, sorted))??.iter().map(describe).collect()
             }
         })
     }
 
-    pub(super) fn destroy(self, gl: Current<'_>) {
-        if let Population::Gpu(pool) = self.pool {
-            pool.destroy(gl);
+    pub(super) fn destroy(self, gl: Current<'_>, shared: &mut Shared) {
+        if let (Population::Gpu(pool), Some(device)) = (self.pool, &mut shared.device) {
+            pool.destroy(gl, device);
         }
     }
 }

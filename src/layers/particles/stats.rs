@@ -9,12 +9,12 @@ use super::Mode;
 pub struct Stats {
     /// Where it runs.
     pub mode: Mode,
-    /// Steps since it was added.
+    /// Steps since it was added, but for those in which it was paused.
     pub steps: u64,
     /// Births asked for in those steps, the dropped ones included.
     pub births: u64,
-    /// Bytes that it has put through the stream: records of births in [`Mode::Gpu`], sprites in
-    /// [`Mode::Cpu`].
+    /// Bytes that it has put through the stream: records of births, and a small effect's settings,
+    /// in [`Mode::Gpu`]; sprites in [`Mode::Cpu`].
     pub bytes: u64,
     /// Bytes that it holds for its particles and their sorting, on the GPU or in main memory.
     pub memory: u64,

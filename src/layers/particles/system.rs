@@ -1,7 +1,9 @@
 //! [`Particles`]: the effects, and the calls of a frame.
 
 use super::check::{self, Rule};
-use super::running::{Running, Shared};
+use super::family::{self, position};
+use super::running::{Pace, Running, Shared};
+use super::transform::Transform;
 use super::{
     Camera, Census, Effect, EffectId, Emitter, EmitterId, Mode, Particle, Scene, Stats, gpu,
 };
@@ -12,6 +14,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A day. Clocks that leapt further would be too coarse for the steps that follow.
 const LONGEST_STEP: f32 = 86_400.0;
+/// A prewarm takes this many steps a second where their length matters, and so many at most.
+const PREWARM_RATE: f32 = 60.0;
+const MOST_PREWARM_STEPS: f32 = 1200.0;
 
 /// Any number of running [`Effect`]s, with the programs and streams that they share.
 ///
@@ -56,9 +61,9 @@ impl Particles {
     }
 
     /// The largest [`capacity`](Effect::capacity) of one effect in `mode`, or 0 if that mode is not
-    /// to be had.
+    /// to be had. In GPU mode, that of a [`styled`](Effect::styled) effect is two thirds of this.
     pub fn max_capacity(&self, mode: Mode) -> u32 {
-        self.shared.as_ref().map_or(0, |shared| shared.max_capacity(mode))
+        self.shared.as_ref().map_or(0, |shared| shared.max_capacity(mode, &Effect::new(1)))
     }
 
     /// Starts an effect, with no particles and no emitters. This allocates its memory, and compiles
@@ -81,24 +86,24 @@ impl Particles {
     }
 
     /// Changes a running effect. Its living particles follow the new forces, lifetime and look.
+    /// They also move into a new capacity, as far as they fit.
     ///
     /// # Errors
     ///
-    /// As for [`add_effect`](Self::add_effect), and [`Error::Invalid`] if the capacity or the mode
-    /// would change.
+    /// As for [`add_effect`](Self::add_effect), and [`Error::Invalid`] if the mode or
+    /// [`styled`](Effect::styled) would change.
     pub fn set_effect(
         &mut self,
         gl: &glow::Context,
         id: EffectId,
         effect: &Effect,
     ) -> Result<(), Error> {
-        let new = (effect.capacity, self.check(id, effect)?);
+        let new = (self.check(id, effect)?, effect.styled);
         let (shared, running) = self.find(id)?;
-        let old = (running.effect.capacity, running.stats().mode);
+        let old = (running.stats().mode, running.effect.styled);
         if new != old {
             return Err(Error::invalid(format!(
-                "capacity and mode are {} and {}, and cannot change from {} and {}; add a new \
-                 effect",
+                "mode and styled are {} and {}, and cannot change from {} and {}; add a new effect",
                 new.0, new.1, old.0, old.1
             )));
         }
@@ -112,7 +117,60 @@ impl Particles {
     ///
     /// Only [those of every call](Self#errors).
     pub fn remove_effect(&mut self, gl: &glow::Context, id: EffectId) -> Result<(), Error> {
-        self.effects.remove(self.index(id)?).destroy(current(gl));
+        let running = self.effects.remove(self.index(id)?);
+        running.destroy(current(gl), self.shared.as_mut().ok_or(Error::Destroyed)?);
+        Ok(())
+    }
+
+    /// Gives an effect a space of its own: `transform` takes it to the world, and is column-major.
+    /// The default is the identity.
+    ///
+    /// Its emitters, attractors, plane and living particles all lie in that space, and move with
+    /// it. Gravity keeps its direction in the world. Sprites are scaled as the X axis is.
+    ///
+    /// A translation also keeps an effect precise far from the world's origin, where a slow
+    /// particle's step would be lost in rounding.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the matrix is not finite, is not affine or has no inverse.
+    pub fn set_transform(&mut self, effect: EffectId, transform: [f32; 16]) -> Result<(), Error> {
+        self.find(effect)?.1.set_transform(Transform::new(&transform)?);
+        Ok(())
+    }
+
+    /// Has `scale` of an effect's seconds pass in each second of a step. The default is 1.
+    ///
+    /// A [parent](Effect::parent) and its descendants keep one time, so this sets them all.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if `scale` is negative or not finite.
+    pub fn set_time_scale(&mut self, effect: EffectId, scale: f32) -> Result<(), Error> {
+        check::number("the time scale", scale, Rule::NotNegative)?;
+        self.set_pace(effect, |pace| pace.scale = scale)
+    }
+
+    /// Has steps pass an effect by, or take it along again. It can still be drawn, and its single
+    /// bursts wait.
+    ///
+    /// A [parent](Effect::parent) and its descendants keep one time, so this sets them all.
+    ///
+    /// # Errors
+    ///
+    /// Only [those of every call](Self#errors).
+    pub fn set_paused(&mut self, effect: EffectId, paused: bool) -> Result<(), Error> {
+        self.set_pace(effect, |pace| pace.paused = paused)
+    }
+
+    /// Removes an effect's particles, and the single bursts that await a step. Its emitters go on,
+    /// and no [`death_burst`](Effect::death_burst) follows.
+    ///
+    /// # Errors
+    ///
+    /// Only [those of every call](Self#errors).
+    pub fn clear(&mut self, effect: EffectId) -> Result<(), Error> {
+        self.find(effect)?.1.clear();
         Ok(())
     }
 
@@ -120,10 +178,10 @@ impl Particles {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`], naming the field, for a number that is out of its range or not finite.
+    /// [`Error::Invalid`], naming the field, for a number that is out of its range or not finite,
+    /// and for a tint or a scale on an effect that is not [`styled`](Effect::styled).
     pub fn add_emitter(&mut self, effect: EffectId, emitter: Emitter) -> Result<EmitterId, Error> {
-        check::emitter(&emitter)?;
-        Ok(EmitterId { effect, number: self.find(effect)?.1.add_emitter(emitter) })
+        Ok(EmitterId { effect, number: self.host(effect, &emitter)?.add_emitter(emitter) })
     }
 
     /// Moves, turns or throttles an emitter.
@@ -132,8 +190,7 @@ impl Particles {
     ///
     /// As for [`add_emitter`](Self::add_emitter).
     pub fn set_emitter(&mut self, id: EmitterId, emitter: Emitter) -> Result<(), Error> {
-        check::emitter(&emitter)?;
-        let clock = self.find(id.effect)?.1.emitters.get_mut(&id.number);
+        let clock = self.host(id.effect, &emitter)?.emitters.get_mut(&id.number);
         clock.ok_or_else(|| unknown(id))?.emitter = emitter;
         Ok(())
     }
@@ -153,12 +210,12 @@ impl Particles {
     ///
     /// As for [`add_emitter`](Self::add_emitter).
     pub fn burst(&mut self, effect: EffectId, emitter: Emitter, count: u32) -> Result<(), Error> {
-        check::emitter(&emitter)?;
-        self.find(effect)?.1.burst(emitter, count);
+        self.host(effect, &emitter)?.burst(emitter, count);
         Ok(())
     }
 
-    /// Runs every effect on by `seconds`. A step of more than a day counts as a day.
+    /// Runs every effect on by `seconds`. A step of more than a day counts as a day. An effect that
+    /// is paused, or known to be empty, costs no GL call.
     ///
     /// Effects with [`collision`](Effect::collision) collide with `scene`, if there is one. That
     /// makes unit 0 the active texture unit, with the depth texture and no sampler object on it.
@@ -167,36 +224,77 @@ impl Particles {
     ///
     /// - [`Error::Invalid`] if `seconds` is negative or not finite, or a matrix of the scene's
     ///   camera is not finite or has no inverse.
-    /// - Those of [`StreamBuffer::push`]. The step is taken all the same, and the births that could
-    ///   not be streamed count as dropped.
+    /// - Those of [`StreamBuffer::push`]. The births that could not be streamed count as dropped.
+    ///   The step is taken all the same, or by a small effect in GPU mode with its next one.
     pub fn step(
         &mut self,
         gl: &glow::Context,
         seconds: f32,
         scene: Option<&Scene>,
     ) -> Result<(), Error> {
-        let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        self.shared.as_ref().ok_or(Error::Destroyed)?;
         check::number("the time step", seconds, Rule::NotNegative)?;
-        let view = scene.map(Scene::settings).transpose()?.unwrap_or_default();
-        let (gl, seconds, effects) = (current(gl), seconds.min(LONGEST_STEP), &mut self.effects);
-        advance(effects, seconds);
-
-        let Some(device) = &mut shared.device else { return Ok(()) };
-        let uploads: Vec<_> = effects.iter_mut().map(|e| e.upload(gl, device)).collect();
-        let records = uploads.iter().map(|upload| upload.as_ref().ok().copied().flatten());
-        let jobs =
-            effects.iter().zip(records).filter_map(|(e, records)| e.job(records, seconds, &view));
-        let jobs: Vec<_> = jobs.collect();
-        if !jobs.is_empty() {
-            let collides = effects.iter().any(|running| running.effect.collision.is_some());
-            let depth = scene.filter(|_| collides).map(|scene| scene.depth);
-            gpu::attempt(|| device.step(gl, jobs, depth))?;
-        }
-        uploads.into_iter().try_for_each(|upload| upload.map(drop))
+        self.run(current(gl), scene, |Running { pace, .. }| {
+            (!pace.paused).then(|| (seconds * pace.scale).min(LONGEST_STEP))
+        })
     }
 
-    /// Sorts a [`sorted`](Effect::sorted) effect for `camera` ahead of its draw, which then need
-    /// not. On a tiled GPU that keeps compute work from splitting the render pass.
+    /// Runs one effect on by `seconds` of its own time, paused or not, so that a fire is already
+    /// burning when it is first seen. Add its emitters first. Its [parent](Effect::parent) and
+    /// descendants run with it.
+    ///
+    /// That takes one step, unless one of them has curl noise, attractors or collision. Then the
+    /// last lifetime of it is taken in sixtieths of a second, or in 1,200 steps.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn prewarm(
+        &mut self,
+        gl: &glow::Context,
+        effect: EffectId,
+        seconds: f32,
+        scene: Option<&Scene>,
+    ) -> Result<(), Error> {
+        let root = family::root(&self.effects, self.index(effect)?);
+        check::number("the time to prewarm", seconds, Rule::NotNegative)?;
+        let (effects, seconds) = (&mut self.effects, seconds.min(LONGEST_STEP));
+        family::settle_legacies(effects);
+        let mut members = (0..effects.len()).filter(|&it| family::root(effects, it) == root);
+        let is_exact = members.all(|member| effects[member].effect.has_closed_form());
+        let fine = if is_exact { 0.0 } else { seconds.min(effects[root].horizon() as f32) };
+        let (count, id) = ((fine * PREWARM_RATE).ceil().min(MOST_PREWARM_STEPS), effects[root].id);
+        let steps = std::iter::repeat_n(fine / count, count as usize);
+        [seconds - fine].into_iter().chain(steps).try_for_each(|seconds| {
+            self.run(current(gl), scene, |running| (running.id == id).then_some(seconds))
+        })
+    }
+
+    /// Takes one step, of which `seconds` gives each family its share.
+    fn run(
+        &mut self,
+        gl: Current<'_>,
+        scene: Option<&Scene>,
+        seconds: impl Fn(&Running) -> Option<f32>,
+    ) -> Result<(), Error> {
+        let device = &mut self.shared.as_mut().ok_or(Error::Destroyed)?.device;
+        let settings = scene.map(|scene| scene.settings(&Transform::IDENTITY)).transpose()?;
+        family::settle_legacies(&mut self.effects);
+        family::advance(&mut self.effects, device.as_ref(), seconds);
+
+        let seen = scene.zip(settings);
+        let jobs = self.effects.iter_mut().filter_map(|running| running.job(seen.as_ref()));
+        match (device, &mut jobs.collect::<Vec<_>>()[..]) {
+            (None, _) | (_, []) => Ok(()),
+            (Some(device), jobs) => {
+                gpu::attempt(|| device.step(gl, jobs, scene.map(|scene| scene.depth)))?
+            }
+        }
+    }
+
+    /// Sorts an effect that is [`sorted`](Effect::sorted) or has an [`order`](Effect::order) ahead
+    /// of its draw, which then need not.
+    /// On a tiled GPU that keeps compute work from splitting the render pass.
     ///
     /// # Errors
     ///
@@ -207,7 +305,7 @@ impl Particles {
         effect: EffectId,
         camera: &Camera,
     ) -> Result<(), Error> {
-        self.find(effect)?.1.sort(current(gl), camera)
+        self.find(effect)?.1.sort(current(gl), camera).map(drop)
     }
 
     /// Draws an effect into the bound framebuffer, in one draw call. A sorted one is sorted first,
@@ -218,8 +316,9 @@ impl Particles {
     ///
     /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves depth
     /// writes on and no vertex array bound. An effect with a texture also makes unit 0 the active
-    /// texture unit, and binds the texture there. Where there are no vertex array objects it changes
-    /// attributes 0 to 2, and leaves them disabled.
+    /// texture unit, and leaves the texture and no sampler object there. Where there are no vertex
+    /// array objects it changes attributes 0 to 2, or to 4 for a styled effect, and leaves them
+    /// disabled. An effect that is known to be empty makes no GL call.
     ///
     /// # Errors
     ///
@@ -232,7 +331,27 @@ impl Particles {
         camera: &Camera,
     ) -> Result<(), Error> {
         let (shared, running) = self.find(effect)?;
-        running.draw(current(gl), shared, camera)
+        running.draw(current(gl), shared, camera, None)
+    }
+
+    /// Draws an effect as the scene's camera sees it. If it has [`softness`](Effect::softness), its
+    /// sprites fade where they near the scene and vanish behind it. That works in both modes.
+    ///
+    /// The depth texture covers the viewport, at any resolution, and is not attached to the bound
+    /// framebuffer. Beyond what [`draw`](Self::draw) changes, a soft effect leaves it and no
+    /// sampler object on unit 1, and unit 0 active.
+    ///
+    /// # Errors
+    ///
+    /// As for [`draw`](Self::draw).
+    pub fn draw_in(
+        &mut self,
+        gl: &glow::Context,
+        effect: EffectId,
+        scene: &Scene,
+    ) -> Result<(), Error> {
+        let (shared, running) = self.find(effect)?;
+        running.draw(current(gl), shared, &scene.camera, Some(scene))
     }
 
     /// Ends the frame of the streams. Call it once a frame, after the steps and draws.
@@ -278,7 +397,7 @@ impl Particles {
         self.find(effect)?.1.census(current(gl))
     }
 
-    /// An effect's living particles, from far to near if it has been sorted since the last step.
+    /// An effect's living particles, in the order of drawing if it has been sorted since the last step.
     /// In GPU mode this waits for the GPU, so it is for tests and tools.
     ///
     /// # Errors
@@ -292,7 +411,7 @@ impl Particles {
     /// Deletes every effect, program and stream. A second call does nothing.
     pub fn destroy(&mut self, gl: &glow::Context) {
         if let Some(mut shared) = self.shared.take() {
-            self.effects.drain(..).for_each(|running| running.destroy(current(gl)));
+            self.effects.drain(..).for_each(|running| running.destroy(current(gl), &mut shared));
             shared.destroy(current(gl));
         }
     }
@@ -313,6 +432,18 @@ impl Particles {
     fn find(&mut self, id: EffectId) -> Result<(&mut Shared, &mut Running), Error> {
         let index = self.index(id)?;
         Ok((self.shared.as_mut().ok_or(Error::Destroyed)?, &mut self.effects[index]))
+    }
+
+    /// The effect, if `emitter` suits it.
+    fn host(&mut self, id: EffectId, emitter: &Emitter) -> Result<&mut Running, Error> {
+        let running = self.find(id)?.1;
+        check::emitter(emitter, &running.effect).map(|()| running)
+    }
+
+    fn set_pace(&mut self, id: EffectId, change: impl FnOnce(&mut Pace)) -> Result<(), Error> {
+        let root = family::root(&self.effects, self.index(id)?);
+        change(&mut self.effects[root].pace);
+        Ok(())
     }
 
     /// Checks what effect `id` is to be, and gives its mode.
@@ -341,27 +472,6 @@ impl Particles {
         }
         Ok(mode)
     }
-}
-
-/// Takes the CPU's part of a step, parents first.
-fn advance(effects: &mut [Running], seconds: f32) {
-    let parent_of =
-        |effects: &[Running], index: usize| position(effects, effects[index].effect.parent?);
-    effects.iter_mut().for_each(|running| running.legacy = 0.0);
-    for index in (0..effects.len()).rev() {
-        if let Some(parent) = parent_of(effects, index) {
-            effects[parent].legacy = effects[parent].legacy.max(effects[index].horizon());
-        }
-    }
-    for index in 0..effects.len() {
-        let parent = parent_of(effects, index);
-        let (earlier, rest) = effects.split_at_mut(index);
-        rest[0].advance(seconds, parent.map_or(&[], |parent| earlier[parent].as_parents()));
-    }
-}
-
-fn position(effects: &[Running], id: EffectId) -> Option<usize> {
-    effects.binary_search_by_key(&id, |running| running.id).ok()
 }
 
 fn unknown(id: impl fmt::Debug) -> Error {

@@ -1,7 +1,6 @@
 //! Sprites and text: [`SpriteBatch`] for what changes, and [`StaticBatch`] for what does not.
 
 mod builder;
-mod filter;
 mod order;
 mod painter;
 mod pass;
@@ -15,9 +14,9 @@ mod static_batch;
 mod texture;
 mod vertex;
 
+pub use super::filter::Filter;
 pub use crate::layers::shared::{Breaks, Counts, Stats};
 pub use builder::Builder;
-pub use filter::Filter;
 pub use order::Order;
 pub use pass::Pass;
 pub use quad::Sprite;

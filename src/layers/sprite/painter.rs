@@ -1,6 +1,5 @@
 //! The GL objects and calls that draw sprites, wherever their vertices are.
 
-use super::filter::Samplers;
 use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::{self, Corners, Vertex};
 use super::{Shader, State};
@@ -8,6 +7,7 @@ use crate::error::collect;
 use crate::gl::glsl::shader;
 use crate::gl::{Buffer, Caps, Current};
 use crate::glow::{self, HasContext};
+use crate::layers::filter::Samplers;
 use crate::layers::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
 use crate::memory::Storage;
 use crate::ring::Spike;
@@ -157,7 +157,7 @@ impl Painter {
             self.layout.bind(&gl);
             self.layout.point_at(gl, span.storage, size_of::<Vertex>() as i32, span.offset);
             gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices.map(|buffer| buffer.name));
-            self.samplers.with(gl, state.filter, &textures[..shader.textures()], || {
+            self.samplers.with(gl, state.filter, (0, &textures[..shader.textures()]), || {
                 gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);
             });
             self.layout.unbind(&gl);

@@ -2,9 +2,7 @@
 #![forbid(unsafe_code)]
 
 use crate::glow;
-
-/// The most textures in one draw: the units that GL 3 and ES 3 promise.
-pub(super) const MOST_TEXTURES: usize = 16;
+pub(super) use crate::layers::filter::MOST_TEXTURES;
 
 /// Which texture is on which unit.
 #[derive(Clone, Copy, Debug, Default)]

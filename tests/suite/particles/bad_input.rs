@@ -4,13 +4,15 @@ use super::rig::{FRAME, ORIGIN, Rig, flat, has_compute, in_each_mode, inert, on_
 use super::scenery;
 use crate::support::shim::{self, Call};
 use crate::support::{self, disguise};
+use glam::{Mat4, Vec3};
 use glow_stream::particles::{
-    Burst, Collision, Curl, Effect, Emitter, Facing, Mode, Particles, Shape,
+    Attractor, Burst, Collision, Curl, Effect, Emitter, Facing, Flipbook, Mode, Particles, Shape,
 };
 use glow_stream::{Error, glow};
 use std::fmt::Debug;
 
 const NAN: f32 = f32::NAN;
+const POINT: Attractor = Attractor::point([0.0; 3], 1.0, 1.0);
 
 #[track_caller]
 fn assert_refused(result: Result<impl Debug, Error>, words: &str) {
@@ -22,7 +24,7 @@ fn assert_refused(result: Result<impl Debug, Error>, words: &str) {
 fn a_bad_parameter_is_named_and_changes_nothing() {
     type Spoil = fn(&mut Effect);
     #[allow(clippy::reversed_empty_ranges, reason = "that is the fault under test")]
-    let cases: [(Spoil, &str); 26] = [
+    let cases: [(Spoil, &str); 37] = [
         (|e| e.capacity = 0, "capacity is 0"),
         (|e| e.rate = -1.0, "rate is -1"),
         (|e| e.rate = f32::INFINITY, "rate is inf"),
@@ -49,6 +51,23 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
         (|e| e.scale = -1.0..=1.0, "start of scale is -1"),
         (|e| e.spin = 1.0..=-1.0, "spin is 1.0..=-1.0"),
         (|e| e.facing = Facing::Velocity(NAN), "facing is NaN"),
+        (|e| e.plane = Some([0.0; 3]), "plane is [0, 0, 0]"),
+        (|e| e.softness = -1.0, "softness is -1"),
+        (|e| e.attractors = vec![POINT; 9], "attractors has 9"),
+        (|e| e.attractors = vec![POINT, Attractor::point([0.0; 3], 0.0, 1.0)], "[1].radius is 0"),
+        (
+            |e| e.attractors = vec![Attractor::vortex([0.0; 3], [NAN; 3], 1.0, 1.0, 1.0)],
+            "axis[0] is NaN",
+        ),
+        (
+            |e| (e.attractors, e.attractors[0].swirl) = (vec![POINT], 2.0),
+            "swirl is 2, but it has no axis",
+        ),
+        (|e| e.flipbook = Some(Flipbook::grid([8, 8], [2, 2])), "there is no texture"),
+        (|e| e.flipbook = Some(Flipbook::grid([8, 0], [2, 2])), "texture_size is [8, 0]"),
+        (|e| e.flipbook = Some(Flipbook::grid([8, 8], [0, 2])), "flipbook.grid is [0, 2]"),
+        (|e| e.flipbook = Some(Flipbook::region([8, 8], [4, 0, 5, 1])), "region is [4, 0, 5, 1]"),
+        (|e| e.flipbook.insert(Flipbook::grid([8, 8], [2, 2])).frames = Some(5), "frames is 5"),
     ];
     in_each_mode(|rig| {
         let (gl, id) = (rig.gl, rig.fill(&inert(10), 3, [ORIGIN]));
@@ -59,7 +78,17 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
             assert_refused(rig.add_effect(gl, &effect), words);
             assert_refused(rig.set_effect(gl, id, &effect), words);
         }
-        assert_refused(rig.set_effect(gl, id, &inert(11)), "cannot change from 10");
+        let (mut styled, mut large) = (inert(10), ORIGIN);
+        (styled.styled, large.scale) = (true, 2.0);
+        assert_refused(rig.set_effect(gl, id, &styled), "true, and cannot change from");
+        assert_refused(rig.burst(id, large, 1), "and 2, but its effect is not styled");
+        assert_refused(rig.set_effect(gl, id, &inert(u32::MAX)), "holds at most");
+        assert_refused(rig.set_time_scale(id, -1.0), "the time scale is -1");
+        assert_refused(rig.prewarm(gl, id, NAN, None), "the time to prewarm is NaN");
+        let [by_rows, squashed] =
+            [Mat4::from_translation(Vec3::X).transpose(), Mat4::from_scale(Vec3::X)];
+        assert_refused(rig.set_transform(id, by_rows.to_cols_array()), "is not affine");
+        assert_refused(rig.set_transform(id, squashed.to_cols_array()), "has no inverse");
         assert_refused(rig.step(gl, -0.5, None), "the time step is -0.5");
         assert_refused(rig.step(gl, NAN, None), "the time step is NaN");
         assert_refused(rig.burst(id, Emitter::at([NAN; 3]), 1), "position[0] is NaN");
@@ -165,6 +194,8 @@ fn memory_that_the_driver_refuses_is_an_error_and_nothing_is_lost() {
             _ => real.pass(call),
         });
         assert_refused(rig.add_effect(gl, &effect), "could not allocate 4096 bytes");
+        assert_refused(rig.set_effect(gl, id, &effect), "could not allocate 4096 bytes");
+        effect.capacity = 6000;
         assert_refused(rig.set_effect(gl, id, &effect), "could not allocate 4096 bytes");
         assert_eq!(shim::real(|real| real.buffers.len()), buffers);
         assert_eq!(rig.sorted(id, &flat()).len(), 3);

@@ -1,15 +1,10 @@
 //! How many are born, when and where.
 
-use super::rig::{FRAME, ORIGIN, Rig, assert_alike, assert_near, in_each_mode, inert, moving};
+use super::rig::{
+    FRAME, ORIGIN, assert_alike, assert_near, in_each_mode, in_each_pool, inert, moving,
+};
 use glam::Vec3;
-use glow_stream::particles::{Burst, Effect, EffectId, Emitter, Mode, Particle, Shape};
-
-/// In an order that does not depend on the pool's.
-fn by_lifetime(rig: &Rig<'_>, id: EffectId) -> Vec<Particle> {
-    let mut particles = rig.living(id);
-    particles.sort_by(|a, b| a.lifetime.total_cmp(&b.lifetime));
-    particles
-}
+use glow_stream::particles::{Burst, Effect, Emitter, Mode, Particle, Shape};
 
 #[test]
 fn the_same_particles_are_born_at_any_frame_rate() {
@@ -22,7 +17,7 @@ fn the_same_particles_are_born_at_any_frame_rate() {
             let id = rig.start(&effect, ORIGIN);
             rig.run(steps, 1.0 / steps as f32);
             assert_eq!(rig.stats(id).unwrap().births, 130 + 7 + 4 * 10, "in {steps} steps");
-            let particles = by_lifetime(rig, id);
+            let particles = rig.by_lifetime(id);
             rig.remove(id);
             particles
         });
@@ -109,7 +104,7 @@ fn shapes_and_cones_are_filled_evenly() {
 
 #[test]
 fn a_full_pool_drops_the_surplus_and_counts_it() {
-    in_each_mode(|rig| {
+    in_each_pool(|rig| {
         let id = rig.fill(&inert(100), 70, [ORIGIN]);
         let first = rig.living(id);
         (1..=3).for_each(|x| rig.burst(id, Emitter::at([x as f32, 0.0, 0.0]), 50).unwrap());
@@ -240,5 +235,125 @@ fn parents_that_live_and_die_within_a_step_still_have_children() {
         let children = rig.add(&children);
         rig.run(1, 1.0);
         assert_eq!(rig.count(children).alive, 40);
+    });
+}
+
+#[test]
+fn children_are_born_along_their_parents_curve() {
+    in_each_pool(|rig| {
+        let mut shed = |drag, inheritance, steps| {
+            let mut parent = inert(1);
+            (parent.mode, parent.lifetime) = (Some(Mode::Cpu), 1.0..=1.0);
+            (parent.gravity, parent.drag) = ([0.0, -10.0, 0.0], drag);
+            let mut child = inert(4);
+            child.parent = Some(rig.fill(&parent, 1, [moving([0.0; 3], [drag, 10.0, 0.0])]));
+            (child.rate, child.spread) = (4.0, 0.0);
+            (child.inheritance, child.speed) = (inheritance, inheritance..=inheritance);
+            let id = rig.add(&child);
+            rig.run(steps, 2.0 / steps as f32);
+            let children = rig.living(id);
+            rig.remove(id);
+            children
+        };
+        let heights: Vec<_> =
+            shed(0.0, 0.0, 1).iter().map(|it| (it.position[1] * 100.0).round()).collect();
+        assert_eq!(heights, [117.0, 305.0, 430.0, 492.0]);
+        // Their headings and inherited velocities follow the curve too, under drag.
+        assert_alike(&shed(2.0, 0.5, 1), &shed(2.0, 0.5, 32), 1e-3);
+    });
+}
+
+#[test]
+fn births_that_die_within_a_long_step_take_no_room() {
+    in_each_pool(|rig| {
+        let [at_once, slowly] = [1, 40].map(|steps| {
+            let mut effect = Effect::new(300);
+            (effect.rate, effect.lifetime) = (100.0, 1.0..=4.0);
+            let id = rig.start(&effect, ORIGIN);
+            rig.run(steps, 10.0 / steps as f32);
+            let (census, particles) = (rig.count(id), rig.by_lifetime(id));
+            assert_eq!((census.alive, census.dropped), (259, 0), "in {steps} steps");
+            rig.remove(id);
+            particles
+        });
+        assert_alike(&at_once, &slowly, 1e-4);
+
+        // Of the quarter that outlive this step, a full pool drops only those that do not fit.
+        let mut effect = Effect::new(200);
+        effect.lifetime = 0.25..=1.25;
+        let id = rig.add(&effect);
+        rig.burst(id, ORIGIN, 1000).unwrap();
+        rig.run(1, 1.0);
+        let census = rig.count(id);
+        assert!(census.alive == 200 && (10..90).contains(&census.dropped), "{census:?}");
+        assert!(rig.living(id).iter().all(|particle| particle.lifetime > 1.0));
+    });
+}
+
+#[test]
+fn a_tracked_emitter_gives_birth_along_its_moves_and_turns() {
+    in_each_mode(|rig| {
+        let mut effect = inert(100);
+        (effect.rate, effect.speed, effect.spread) = (10.0, 1.0..=1.0, 0.0);
+        let (id, mut emitter) = (rig.add(&effect), ORIGIN);
+        (emitter.tracked, emitter.direction) = (true, [1.0, 0.0, 0.0]);
+        let nozzle = rig.add_emitter(id, emitter).unwrap();
+        (emitter.position, emitter.direction) = ([0.0, 0.0, 10.0], [0.0, 3.0, 0.0]);
+        rig.set_emitter(nozzle, emitter).unwrap();
+        rig.run(1, 1.0);
+        let trail = rig.living(id);
+        assert_eq!(trail.len(), 10);
+        for (number, particle) in trail.iter().enumerate() {
+            let time = (number as f32 + 0.5) / 10.0;
+            let (sin, cos) = (time * std::f32::consts::FRAC_PI_2).sin_cos();
+            assert_near(particle.velocity, [cos, sin, 10.0], 0.02);
+            let birthplace =
+                Vec3::from(particle.position) - Vec3::from(particle.velocity) * particle.age;
+            assert_near(birthplace, [0.0, 0.0, time * 10.0], 1e-4);
+        }
+
+        // A move during a pause is no speed afterwards.
+        rig.clear(id).unwrap();
+        emitter.position = [50.0, 0.0, 0.0];
+        rig.set_emitter(nozzle, emitter).unwrap();
+        for paused in [true, false] {
+            rig.set_paused(id, paused).unwrap();
+            rig.run(1, 0.1);
+        }
+        assert_near(rig.living(id)[0].position, [50.0, 0.05, 0.0], 1e-4);
+    });
+}
+
+#[test]
+fn births_in_a_plane_fill_it_evenly_and_can_head_outwards() {
+    in_each_mode(|rig| {
+        let normal = Vec3::new(0.6, 0.0, 0.8);
+        let mut born = |shape, spread, outwards, plane: Option<Vec3>| {
+            let mut effect = Effect::new(1000);
+            (effect.shape, effect.spread, effect.outwards) = (shape, spread, outwards);
+            effect.plane = plane.map(|normal| (normal * 2.0).into());
+            let id = rig.fill(&effect, 1000, [ORIGIN]);
+            let pairs =
+                rig.living(id).into_iter().map(|it| [it.position, it.velocity].map(Vec3::from));
+            pairs.collect::<Vec<_>>()
+        };
+        let shapes = [Shape::Sphere(2.0), Shape::Ball(2.0), Shape::Disc(2.0), Shape::Box([1.0; 3])];
+        for (shape, inner) in shapes.into_iter().zip([0..1, 210..290, 210..290, 650..850]) {
+            let all = born(shape, 1.0, false, Some(normal));
+            assert!(all.iter().flatten().all(|vector| vector.dot(normal).abs() < 1e-4));
+            assert!(
+                inner.contains(&all.iter().filter(|it| it[0].length() < 1.0).count()),
+                "{shape:?}"
+            );
+            let within =
+                |angle| all.iter().filter(|it| it[1].angle_between(Vec3::Y) < angle).count();
+            assert!((450..550).contains(&within(0.5)) && within(1.001) == 1000);
+        }
+        for plane in [None, Some(normal), Some(Vec3::Y)] {
+            let ring = born(Shape::Sphere(2.0), 0.0, true, plane);
+            ring.iter()
+                .for_each(|&[position, velocity]| assert_near(velocity, position / 2.0, 2e-3));
+            assert_near(ring.iter().map(|it| it[1]).sum::<Vec3>() / 1000.0, Vec3::ZERO, 0.08);
+        }
     });
 }

@@ -6,7 +6,7 @@ use crate::support::shim::{self, Call};
 use crate::support::{self, canvas::Canvas, lag};
 use glow_stream::Error;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::particles::{Collision, Effect, EffectId, Mode, Particles, Scene};
+use glow_stream::particles::{Collision, Effect, EffectId, Emitter, Mode, Particles, Scene};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -49,7 +49,7 @@ fn record(rig: &mut Rig<'_>, alive: u32) -> (Vec<Call>, u64) {
 #[test]
 fn a_frame_reads_nothing_back_and_costs_the_same_calls_and_bytes_at_any_size() {
     on_gpu(|rig| {
-        let [few, many] = [30, 30_000].map(|alive| {
+        let [few, many] = [3000, 30_000].map(|alive| {
             let (calls, bytes) = record(rig, alive);
             for call in &calls {
                 let reads = match *call {
@@ -85,9 +85,11 @@ fn a_barrier_parts_each_kernel_from_those_that_it_depends_on() {
             Call::DrawArraysIndirect { .. } => Some('d'),
             _ => None,
         };
-        let letters: String = record(rig, 100).0.iter().filter_map(letter).collect();
         // Clearing the marks and spawning, which touch different buffers, are the one pair.
-        assert_eq!(letters, format!("|k|k|k|kk||{}d", "k|".repeat(2 + 6 * 3)));
+        for (alive, step) in [(3000, "|k|k|k|kk|"), (100, "|k|")] {
+            let letters: String = record(rig, alive).0.iter().filter_map(letter).collect();
+            assert_eq!(letters, format!("{step}|{}d", "k|".repeat(2 + 6 * 3)));
+        }
     });
 }
 
@@ -211,4 +213,64 @@ fn a_driver_that_lacks_an_advertised_function_gets_cpu_mode() {
         particles.destroy(&gl);
         assert_eq!(shim::real(|real| real.buffers.len()), 0);
     }
+}
+
+#[test]
+fn many_small_effects_share_one_dispatch_and_idle_ones_make_no_call() {
+    on_gpu(|rig| {
+        let (gl, _canvas) = (rig.gl, Canvas::new(rig.gl, [4; 2]).unwrap());
+        let mut effect = inert(100);
+        effect.lifetime = 1.0..=1.0;
+        let ids: Vec<_> = (0..200).map(|_| rig.add(&effect)).collect();
+        for (count, &id) in (0..).zip(&ids) {
+            rig.burst(id, Emitter::at([count as f32; 3]), count).unwrap();
+        }
+        let calls = shim::calls_in(|| rig.run(1, 0.5));
+        assert_eq!((calls["DispatchCompute"], calls.get("DispatchComputeIndirect")), (1, None));
+        for count in [0, 1, 99, 100, 199] {
+            let places = rig.living(ids[count]).into_iter().map(|particle| particle.position[0]);
+            assert!(places.eq(vec![count as f32; count.min(100)]));
+            assert_eq!(rig.count(ids[count]).dropped, count.saturating_sub(100) as u64);
+        }
+
+        (effect.capacity, effect.sorted) = (5000, true);
+        let large = rig.fill(&effect, 1, [ORIGIN]);
+        let paused = rig.fill(&inert(1), 1, [ORIGIN]);
+        rig.set_paused(paused, true).unwrap();
+        effect.mode = Some(Mode::Cpu);
+        let empty = [ids[199], large, rig.add(&effect)];
+        rig.run(1, 2.0);
+        assert_eq!(empty.map(|id| rig.count(id).dropped), [99, 0, 0]);
+        let calls = shim::calls_in(|| {
+            rig.step(gl, FRAME, None).unwrap();
+            for id in empty {
+                rig.paint(id, &flat());
+                assert_eq!((rig.count(id).alive, rig.living(id)), (0, vec![]));
+            }
+        });
+        assert_eq!(calls.len(), 0, "{calls:?}");
+
+        // The next one in a room finds nothing of the last.
+        rig.remove(ids[199]);
+        let heir = rig.fill(&inert(100), 2, [ORIGIN]);
+        assert_eq!((rig.count(heir).alive, rig.count(heir).dropped), (2, 0));
+    });
+}
+
+#[test]
+fn a_small_effect_makes_up_a_step_that_could_not_be_streamed() {
+    on_gpu(|rig| {
+        let (gl, id) = (rig.gl, rig.fill(&inert(10), 1, [ORIGIN]));
+        // So many records need a larger buffer, which is refused.
+        (0..5000).for_each(|_| rig.burst(id, ORIGIN, 1).unwrap());
+        shim::inject(|real, call| match call {
+            Call::BufferData { .. } | Call::BufferStorage { .. } => 0,
+            _ => real.pass(call),
+        });
+        assert!(rig.step(gl, 1.0, None).is_err());
+        shim::inject(shim::Real::pass);
+        rig.run(1, 2.0);
+        let ages: Vec<_> = rig.living(id).iter().map(|particle| particle.age).collect();
+        assert_eq!((ages, rig.count(id).dropped), (vec![3.0], 5000));
+    });
 }

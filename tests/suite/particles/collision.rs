@@ -150,3 +150,65 @@ fn what_the_depth_texture_does_not_show_is_left_alone() {
         assert_eq!(rig.living(id).len(), 2, "a step with no scene has nothing to hit");
     });
 }
+
+#[test]
+fn no_particle_leaks_through_a_corner() {
+    on_gpu(|rig| {
+        let wall: Panel = [Vec3::NEG_Z, Vec3::X * 20.0, Vec3::Y * 20.0];
+        let scene = scene(rig.gl, looking_from([0.0, 2.0, 8.0]), &[FLOOR, wall]);
+        let mut effect = colliding(1000, Collision::bounce(0.4, 0.2));
+        let heading = Vec3::new(0.0, -1.0, -1.0).normalize();
+        for steps in [1, 15, 120] {
+            let id = rig.fill(&effect, 1, [moving([0.0, 1.1, 0.0], heading * 20.0)]);
+            rig.run_in(Some(&scene), steps, 0.5 / steps as f32);
+            println!("in {steps} steps");
+            assert_near(rig.living(id)[0].position, [0.0, 1.7, 0.2], 0.06);
+            rig.remove(id);
+        }
+
+        let mut spray = Emitter::at([0.0, 1.0, 0.0]);
+        spray.direction = heading.into();
+        (effect.speed, effect.spread) = (10.0..=40.0, 0.3);
+        for (gravity, seconds) in [(0.0, FRAME), (-30.0, 2.0 * FRAME)] {
+            effect.gravity = [0.0, gravity, gravity];
+            let id = rig.fill(&effect, 1000, [spray]);
+            rig.run_in(Some(&scene), 12, seconds);
+            let mut leaked = rig.living(id);
+            leaked.retain(|Particle { position: [x, y, z], .. }| {
+                x.abs() < 3.0 && (*y < -0.03 || *z < -1.03)
+            });
+            assert!(leaked.is_empty(), "{} leaked, such as {:?}", leaked.len(), leaked[0]);
+            rig.remove(id);
+        }
+    });
+}
+
+#[test]
+fn a_sliding_particle_stops_at_a_wall_and_passes_behind_a_post() {
+    on_gpu(|rig| {
+        let wall: Panel = [Vec3::X * 2.0, Vec3::Z * 20.0, Vec3::Y];
+        let post: Panel = [Vec3::Z * 2.0, Vec3::X * 0.02, Vec3::Y * 3.0];
+        let scene = scene(rig.gl, looking_from(EYE), &[FLOOR, wall, post]);
+        let mut effect = colliding(1, Collision::bounce(0.0, 0.0));
+        effect.gravity = [0.0, -1.0, 0.0];
+        let left = fly(rig, &effect, &scene, &[moving([-2.0, 0.0, 0.0], [20.0, 0.0, -0.5])], 10);
+        assert_near(left[0].position, [2.0, 0.0, -0.5], 0.03);
+    });
+}
+
+#[test]
+fn an_effect_collides_in_its_own_space() {
+    on_gpu(|rig| {
+        let scene = scene(rig.gl, looking_from(EYE), &[FLOOR]);
+        let id = rig.fill(
+            &colliding(1, Collision::bounce(1.0, 0.0)),
+            1,
+            [moving([0.0; 3], Vec3::NEG_X)],
+        );
+        let turned =
+            Mat4::from_translation(Vec3::Y) * Mat4::from_rotation_z(std::f32::consts::FRAC_PI_2);
+        rig.set_transform(id, turned.to_cols_array()).unwrap();
+        rig.run_in(Some(&scene), 1, 1.5);
+        assert_near(rig.living(id)[0].position, [0.0, 0.5, 0.0], 0.01);
+    });
+}

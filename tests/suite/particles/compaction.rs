@@ -1,6 +1,6 @@
 //! Removing the dead.
 
-use super::rig::{ORIGIN, flat, in_each_mode, inert, moving, on_gpu};
+use super::rig::{ORIGIN, Rig, flat, in_each_mode, in_large_pools, inert, moving, on_gpu};
 use super::scenery;
 use glam::Vec3;
 use glow_stream::particles::{Collision, Effect};
@@ -21,11 +21,11 @@ fn exactly_the_living_are_kept_for_every_pattern_of_deaths() {
         ("every other", |index, _| index % 2 == 0),
         ("some", |index, count| fastrand::Rng::with_seed((index * 7919 + count).into()).bool()),
     ];
-    on_gpu(|rig| {
+    let test = |rig: &mut Rig<'_>, counts: &[u32]| {
         // The doomed fly into a wall, and each particle is known by its X.
         let wall = scenery::scene(rig.gl, flat(), &[[Vec3::ZERO, Vec3::X, Vec3::Y]]);
         let name = |index: u32| index as f32 / 8192.0;
-        for count in [1, 2, 31, 32, 33, 127, 128, 129, 511, 512, 513, 1023, 1024, 1025, 4097] {
+        for &count in counts {
             let mut effect = inert(count);
             effect.collision = Some(Collision::kill());
             for (pattern, dies) in patterns {
@@ -41,7 +41,9 @@ fn exactly_the_living_are_kept_for_every_pattern_of_deaths() {
                 rig.remove(id);
             }
         }
-    });
+    };
+    on_gpu(|rig| test(rig, &[1, 2, 31, 32, 33, 127, 128, 129, 4096]));
+    in_large_pools(|rig| test(rig, &[1, 33, 129, 511, 512, 513, 1024, 1025, 4097]));
 }
 
 #[test]

@@ -10,7 +10,7 @@ const SIDE: usize = 40;
 const CLEAR: [u8; 4] = [0; 4];
 
 /// Runs `test` in CPU mode, in GPU mode, and as on a GPU whose vertex shaders have no storage.
-fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
+pub fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
     let context = support::context();
     let canvas = Canvas::new(context.gl(), [SIDE as i32; 2]).unwrap();
     test(&mut Rig::new(context.gl(), Mode::Cpu), &canvas);
@@ -24,7 +24,7 @@ fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
     }
 }
 
-fn picture(
+pub fn picture(
     rig: &mut Rig<'_>,
     canvas: &Canvas<'_>,
     ids: &[EffectId],
@@ -36,23 +36,23 @@ fn picture(
 }
 
 /// The pixel at a point of the flat camera's view.
-fn at(pixels: &[[u8; 4]], x: f32, y: f32) -> [u8; 4] {
+pub fn at(pixels: &[[u8; 4]], x: f32, y: f32) -> [u8; 4] {
     let [column, row] = [x, y].map(|part| ((part + 1.0) / 2.0 * SIDE as f32) as usize);
     pixels[row * SIDE + column]
 }
 
-fn covered(pixels: &[[u8; 4]]) -> usize {
+pub fn covered(pixels: &[[u8; 4]]) -> usize {
     pixels.iter().filter(|&&pixel| pixel != CLEAR).count()
 }
 
 #[track_caller]
-fn assert_color(actual: [u8; 4], expected: [u8; 4]) {
+pub fn assert_color(actual: [u8; 4], expected: [u8; 4]) {
     let close = actual.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 2);
     assert!(close, "{actual:?} is not {expected:?}");
 }
 
 /// Squares of this width, with these four texels, bottom row first.
-fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
+pub fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
     let mut effect = inert(10);
     let (flat, data) =
         (glow::TEXTURE_2D, glow::PixelUnpackData::Slice(Some(texels.as_flattened())));
@@ -70,7 +70,7 @@ fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
     effect
 }
 
-const WHITE: [[u8; 4]; 4] = [[255; 4]; 4];
+pub const WHITE: [[u8; 4]; 4] = [[255; 4]; 4];
 
 #[test]
 fn a_sprite_has_its_place_texture_and_angle() {

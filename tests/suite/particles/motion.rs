@@ -2,7 +2,7 @@
 
 use super::rig::{FRAME, ORIGIN, assert_alike, assert_near, in_each_mode, inert, moving, on_gpu};
 use glam::{DVec3, Vec3};
-use glow_stream::particles::{Burst, Curl, Effect, Emitter, Mode, Shape};
+use glow_stream::particles::{Attractor, Burst, Curl, Effect, Emitter, Mode, Shape};
 
 #[test]
 fn motion_follows_the_closed_form() {
@@ -101,5 +101,70 @@ fn curl_noise_has_its_strength_and_no_divergence() {
             terms += slopes.abs().element_sum();
         }
         assert!(divergence < 0.005 * terms, "the divergence is {divergence} of {terms}");
+    });
+}
+
+#[test]
+fn attractors_pull_push_and_stir_within_their_radius() {
+    in_each_mode(|rig| {
+        let mut effect = inert(10);
+        effect.attractors = vec![
+            Attractor::point([0.0; 3], 4.0, 8.0),
+            Attractor::point([10.0, 0.0, 0.0], 2.0, -8.0),
+            Attractor::vortex([20.0, 0.0, 0.0], [0.0, 0.0, 5.0], 2.0, 2.0, 6.0),
+        ];
+        let cases = [
+            ([0.0, 1.0, 0.0], [0.0, -6.0, 0.0]),
+            ([0.0; 3], [0.0; 3]),
+            ([5.0, 0.0, 0.0], [0.0; 3]),
+            ([11.0, 0.0, 0.0], [4.0, 0.0, 0.0]),
+            ([21.0, 0.0, 30.0], [-1.0, 3.0, 0.0]),
+        ];
+        let id = rig.fill(&effect, 1, cases.map(|case| Emitter::at(case.0)));
+        rig.run(1, 0.5);
+        for (particle, (_, force)) in rig.living(id).iter().zip(cases) {
+            assert_near(particle.velocity, Vec3::from(force) * 0.5, 1e-4);
+        }
+
+        // At this speed the pull of 4 just holds a circle, for three turns of 30 steps.
+        let id = rig.fill(&effect, 1, [moving([2.0, 0.0, 0.0], [0.0, 8f32.sqrt(), 0.0])]);
+        rig.run(90, 0.148);
+        assert!((Vec3::from(rig.living(id)[0].position).length() - 2.0).abs() < 0.03);
+    });
+}
+
+#[test]
+fn small_and_large_pools_agree_with_cpu_mode_in_everything_at_once() {
+    on_gpu(|rig| {
+        let mut parents = Effect::new(20);
+        (parents.mode, parents.rate, parents.lifetime) = (Some(Mode::Cpu), 30.0, 0.01..=0.4);
+        (parents.gravity, parents.drag) = ([0.0, -5.0, 0.0], 1.0);
+        parents.curl = Some(Curl::new(0.5, 2.0));
+        let parents = rig.start(&parents, ORIGIN);
+        let pairs = [4096, 4097].map(|capacity| {
+            let mut effect = Effect::new(capacity);
+            (effect.parent, effect.rate, effect.death_burst) = (Some(parents), 3000.0, 50);
+            (effect.shape, effect.spread, effect.lifetime) = (Shape::Ball(0.5), 0.4, 0.005..=0.9);
+            (effect.plane, effect.outwards, effect.styled) = (Some([0.0, 0.0, 1.0]), true, true);
+            (effect.curl, effect.inheritance) = (Some(Curl::new(0.5, 2.0)), 0.5);
+            effect.attractors = vec![Attractor::vortex([1.0; 3], [0.0, 0.0, 1.0], 5.0, 2.0, 3.0)];
+            [Mode::Gpu, Mode::Cpu].map(|mode| {
+                effect.mode = Some(mode);
+                rig.start(&effect, ORIGIN)
+            })
+        });
+        rig.run(12, 0.0625);
+        for [gpu, cpu] in pairs {
+            assert!(rig.count(gpu).dropped > 0);
+            assert_eq!(rig.count(gpu), rig.count(cpu));
+            assert_alike(&rig.living(gpu), &rig.living(cpu), 2e-3);
+        }
+
+        let mut flat = Effect::new(100);
+        (flat.mode, flat.plane) = (Some(Mode::Cpu), Some([0.0, 0.0, 1.0]));
+        flat.curl = Some(Curl::new(3.0, 1.0));
+        let id = rig.fill(&flat, 100, [ORIGIN]);
+        rig.run(5, 0.1);
+        assert!(rig.living(id).iter().all(|particle| particle.position[2] == 0.0));
     });
 }

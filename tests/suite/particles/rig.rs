@@ -75,6 +75,13 @@ impl<'a> Rig<'a> {
         tries.find(|result| !matches!(result, Err(Error::Timeout { .. }))).unwrap().unwrap()
     }
 
+    /// In an order that does not depend on the pool's.
+    pub fn by_lifetime(&self, id: EffectId) -> Vec<Particle> {
+        let mut particles = self.living(id);
+        particles.sort_by(|a, b| a.lifetime.total_cmp(&b.lifetime));
+        particles
+    }
+
     pub fn sorted(&mut self, id: EffectId, camera: &Camera) -> Vec<Particle> {
         self.particles.sort(self.gl, id, camera).unwrap();
         self.living(id)
@@ -142,6 +149,22 @@ pub fn in_each_mode(mut test: impl FnMut(&mut Rig<'_>)) {
             println!("in {mode} mode");
             test(&mut Rig::new(context.gl(), mode));
         }
+    }
+}
+
+/// Runs `test` in each mode, and then with the kernels of large pools.
+pub fn in_each_pool(mut test: impl FnMut(&mut Rig<'_>)) {
+    in_each_mode(&mut test);
+    in_large_pools(test);
+}
+
+/// Runs `test` on a driver whose storage blocks are too small for pools to share a buffer.
+pub fn in_large_pools(test: impl FnOnce(&mut Rig<'_>)) {
+    let context = support::context();
+    if has_compute(context.gl()) {
+        println!("in large pools");
+        let fault = with_limit(glow::MAX_SHADER_STORAGE_BLOCK_SIZE, 1 << 19);
+        test(&mut Rig::new(&shim::wrap_with(&context, fault, &[]), Mode::Gpu));
     }
 }
 

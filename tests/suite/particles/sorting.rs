@@ -3,7 +3,7 @@
 use super::rig::{ORIGIN, camera, flat, in_each_mode, inert, looking_from};
 use glam::Vec3;
 use glam::camera::{lh, rh};
-use glow_stream::particles::{Effect, Particle, Shape};
+use glow_stream::particles::{Effect, Emitter, Order, Particle, Shape};
 
 fn cloud(count: u32) -> Effect {
     let mut effect = inert(count);
@@ -88,5 +88,28 @@ fn its_memory_exists_only_while_it_is_on() {
         let [off, on, off_again] = [false, true, false].map(&mut bytes_each);
         // It takes a copy of the particles too where vertex shaders have no storage blocks.
         assert!(off == 32 && [48, 80].contains(&on) && off_again == 32, "{off}, {on}, {off_again}");
+    });
+}
+
+#[test]
+fn the_order_of_age_holds_while_others_die_and_breaks_ties_of_depth() {
+    in_each_mode(|rig| {
+        let mut effect = inert(300);
+        (effect.rate, effect.lifetime, effect.order) = (100.0, 0.2..=1.0, Order::OldestFirst);
+        let id = rig.start(&effect, ORIGIN);
+        rig.add_emitter(id, Emitter::at([0.0, 0.0, 1.0])).unwrap();
+        let mut earlier = Vec::new();
+        for _ in 0..4 {
+            rig.run(1, 0.25);
+            let drawn = rig.sorted(id, &flat());
+            assert!(drawn.is_sorted_by_key(|particle| -particle.age));
+            let names: Vec<_> = drawn.iter().map(|particle| particle.lifetime).collect();
+            earlier.retain(|name| names.contains(name));
+            assert!(names.starts_with(&earlier) && names.len() > 40);
+            earlier = names;
+        }
+        (effect.sorted, effect.order) = (true, Order::NewestFirst);
+        rig.set(id, &effect);
+        assert!(rig.sorted(id, &flat()).is_sorted_by_key(|it| (it.position[2], it.age)));
     });
 }

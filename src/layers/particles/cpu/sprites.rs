@@ -3,9 +3,10 @@
 use super::CpuPool;
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
+use crate::particles::Effect;
 use crate::particles::look::Feed;
-use crate::particles::particle::Raw;
-use crate::{Attribute, Builder, Error, Slice, StreamBuffer, VertexArray};
+use crate::particles::particle::{Layouts, Raw};
+use crate::{Builder, Error, Slice, StreamBuffer};
 
 /// The most that the sprites of one frame may take.
 const FRAME_BYTES: usize = 1 << 30;
@@ -14,13 +15,13 @@ const CORNERS: [[f32; 2]; 6] =
     [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]];
 
 /// A particle and a corner.
-type Vertex = [f32; 10];
+type Vertex = [u32; 10];
 
 /// What all effects in CPU mode draw through.
 pub(crate) struct Sprites {
     pub(crate) stream: StreamBuffer,
     pub(crate) feed: Feed,
-    layout: VertexArray,
+    layouts: Layouts,
 }
 
 impl Sprites {
@@ -28,21 +29,17 @@ impl Sprites {
     ///
     /// As for [`Builder::build`].
     pub(crate) unsafe fn new(gl: Current<'_>, stream: Builder) -> Result<Self, Error> {
-        let vertex = [Raw::attribute(0), Raw::attribute(1), Attribute::new(2, 2, glow::FLOAT, 32)];
         // WebGL 1 can have instances, but no `gl_VertexID` to tell their corners apart.
-        let (feed, attributes) = match Caps::of(&gl).gl_3_3 {
-            true => (Feed::Instances, &Raw::INSTANCE[..]),
-            false => (Feed::Vertices, &vertex[..]),
-        };
+        let feed = if Caps::of(&gl).gl_3_3 { Feed::Instances } else { Feed::Vertices };
         // SAFETY: the context is current, and the caller keeps the stream's contract.
         unsafe {
-            let mut layout = VertexArray::new(&gl, attributes)?.own_attributes(false);
+            let mut layouts = Layouts::new(gl, feed)?;
             let stream = stream.max_capacity(FRAME_BYTES).build(&gl);
-            Ok(Self { stream: stream.inspect_err(|_| layout.destroy(&gl))?, feed, layout })
+            Ok(Self { stream: stream.inspect_err(|_| layouts.destroy(gl))?, feed, layouts })
         }
     }
 
-    /// The largest pool whose sprites are sure to fit a frame.
+    /// The largest pool whose sprites are sure to fit a frame, even with their styles.
     pub(crate) fn max_capacity(&self) -> u32 {
         let vertices = self.feed == Feed::Vertices;
         let each = if vertices { CORNERS.len() * size_of::<Vertex>() } else { size_of::<Raw>() };
@@ -53,42 +50,59 @@ impl Sprites {
         &mut self,
         gl: Current<'_>,
         pool: &CpuPool,
-        sorted: bool,
+        effect: &Effect,
     ) -> Result<Slice, Error> {
-        let count = pool.particles.len();
-        if self.feed == Feed::Vertices {
-            let mut writer = self.stream.reserve::<Vertex>(&gl, count * CORNERS.len())?;
-            for &particle in pool.iter(sorted) {
-                let [a, b, c, d, e, f, g, h]: [f32; 8] = bytemuck::cast(particle);
-                writer.extend_from_slice(&CORNERS.map(|[x, y]| [a, b, c, d, e, f, g, h, x, y]));
-            }
-            writer.commit()
-        } else if sorted {
-            let mut writer = self.stream.reserve::<Raw>(&gl, count)?;
-            pool.iter(sorted).for_each(|&particle| writer.push(particle));
-            writer.commit()
-        } else {
-            self.stream.push(&gl, &pool.particles)
+        const ALONE: [[f32; 2]; 1] = [[0.0; 2]];
+        let sorted = effect.is_ordered();
+        match (self.feed == Feed::Vertices, effect.styled) {
+            (false, false) if !sorted => self.stream.push(&gl, &pool.particles),
+            (false, false) => self.write::<8, 1>(gl, pool, sorted, ALONE),
+            (false, true) => self.write::<10, 1>(gl, pool, sorted, ALONE),
+            (true, false) => self.write::<10, 6>(gl, pool, sorted, CORNERS),
+            (true, true) => self.write::<12, 6>(gl, pool, sorted, CORNERS),
         }
     }
 
+    /// Writes each particle for each corner, in `WORDS` of the order of `Raw::attributes`.
+    fn write<const WORDS: usize, const COPIES: usize>(
+        &mut self,
+        gl: Current<'_>,
+        pool: &CpuPool,
+        sorted: bool,
+        corners: [[f32; 2]; COPIES],
+    ) -> Result<Slice, Error>
+    where
+        [u32; WORDS]: bytemuck::NoUninit,
+    {
+        let mut writer = self.stream.reserve::<[u32; WORDS]>(&gl, pool.particles.len() * COPIES)?;
+        for (&particle, style @ [tint, scale]) in pool.iter(sorted) {
+            let [a, b, c, d, e, f, g, h] = bytemuck::cast::<_, [u32; 8]>(particle);
+            writer.extend_from_slice(&corners.map(|corner| {
+                let [x, y] = if COPIES > 1 { corner.map(f32::to_bits) } else { style };
+                std::array::from_fn(|word| [a, b, c, d, e, f, g, h, x, y, tint, scale][word])
+            }));
+        }
+        writer.commit()
+    }
+
     /// Draws what [`upload`](Self::upload) has just given, with the program that is bound.
-    pub(crate) fn draw(&mut self, gl: Current<'_>, sprites: Slice) {
+    pub(crate) fn draw(&mut self, gl: Current<'_>, sprites: Slice, effect: &Effect) {
+        let layout = self.layouts.of(effect.styled);
         // SAFETY: the context is current, and the slice is of this frame and in this layout.
         unsafe {
-            self.layout.bind(&gl);
+            layout.bind(&gl);
             if self.feed == Feed::Vertices {
-                self.layout.draw(&gl, glow::TRIANGLES, sprites);
-            } else if !sprites.is_empty() {
-                self.layout.set_instances(&gl, sprites);
+                layout.draw(&gl, glow::TRIANGLES, sprites);
+            } else {
+                layout.set_instances(&gl, sprites);
                 gl.draw_arrays_instanced(glow::TRIANGLE_STRIP, 0, 4, sprites.count());
             }
-            self.layout.unbind(&gl);
+            layout.unbind(&gl);
         }
     }
 
     pub(crate) fn destroy(&mut self, gl: Current<'_>) {
         self.stream.destroy(&gl);
-        self.layout.destroy(&gl);
+        self.layouts.destroy(gl);
     }
 }

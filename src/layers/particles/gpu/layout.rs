@@ -2,6 +2,8 @@
 
 /// Bytes in a pool's `State` block.
 pub(super) const STATE_BYTES: u64 = 128;
+/// The largest capacity that one group steps alone: it has a word of marks for each invocation.
+pub(super) const SMALL: u32 = 4096;
 /// Particles in one `Block` of marks, and its bytes.
 pub(super) const BLOCK: u32 = 512;
 pub(super) const BLOCK_BYTES: u64 = 68;
@@ -12,7 +14,7 @@ pub(super) const TALLY_BYTES: u64 = 1024;
 pub(super) const SCAN_GROUPS: u32 = 32;
 
 /// The offset of the draw command in `State`.
-pub(super) const DRAW: i32 = 32;
+pub(super) const DRAW: u64 = 32;
 
 /// The dispatch commands in `State`, by offset: what there is one invocation or group for.
 #[derive(Clone, Copy)]
@@ -24,6 +26,20 @@ pub(super) enum Each {
     Tile = 112,
 }
 
+/// The flags in `orders.glsl`.
+pub(super) mod flag {
+    /// Sprites are drawn as instances.
+    pub(crate) const INSTANCED: u32 = 1;
+    /// The pool has no particles, whatever its state says.
+    pub(crate) const EMPTY: u32 = 2;
+    /// Nothing has written its state yet.
+    pub(crate) const UNUSED: u32 = 4;
+    /// The records are followed by a list of the births to make.
+    pub(crate) const PICKED: u32 = 8;
+    /// It has moved, and is taking no step.
+    pub(crate) const RESIZED: u32 = 16;
+}
+
 /// Storage bindings. ES 3.1 promises only these four.
 pub(super) mod binding {
     pub(crate) const PARTICLES: u32 = 0;
@@ -31,6 +47,6 @@ pub(super) mod binding {
     pub(crate) const STATE: u32 = 1;
     pub(crate) const DEATHS: u32 = 2;
     pub(crate) const ORDER: u32 = 2;
-    pub(crate) const RECORDS: u32 = 3;
+    pub(crate) const FEED: u32 = 3;
     pub(crate) const OUTPUT: u32 = 3;
 }

@@ -4,6 +4,7 @@ use super::layout::Each;
 use crate::Error;
 use crate::gl::{Buffer, Current, Kind};
 use crate::glow::{self, HasContext};
+use std::ops::Range;
 
 /// What a new buffer is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub(super) enum Use {
 pub(super) fn buffers<const N: usize>(
     gl: Current<'_>,
     wanted: [(u64, Use); N],
-) -> Result<[Buffer; N], Error> {
+) -> Result<[Region; N], Error> {
     let mut made = Vec::new();
     for (size, usage) in wanted {
         let zeros = (usage == Use::Zeroed).then(|| vec![0; size as usize]);
@@ -26,21 +27,57 @@ pub(super) fn buffers<const N: usize>(
         let buffer = Buffer::new(gl, glow::COPY_WRITE_BUFFER, size, zeros.as_deref(), kind);
         made.push(buffer.inspect_err(|_| made.iter().for_each(|b: &Buffer| b.delete(gl)))?);
     }
-    Ok(std::array::from_fn(|index| made[index]))
+    Ok(std::array::from_fn(|index| Region::of(made[index])))
 }
 
-impl Buffer {
+/// A buffer, or a part of one that is aligned as a storage block has to be.
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    pub(super) buffer: Buffer,
+    pub(super) offset: u64,
+    pub(super) size: u64,
+}
+
+impl Region {
+    pub(super) fn of(buffer: Buffer) -> Self {
+        Self { buffer, offset: 0, size: buffer.size }
+    }
+
+    /// Where its first `bytes` lie in the buffer, or all of it if it has fewer.
+    pub(super) fn first(self, bytes: u64) -> Range<usize> {
+        self.offset as usize..(self.offset + bytes.min(self.size)) as usize
+    }
+
     /// Binds it as storage block `binding`.
     pub(super) fn attach(self, gl: Current<'_>, binding: u32) {
-        // SAFETY: the context is current, and has storage buffers.
-        unsafe { gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, binding, Some(self.name)) }
+        let (name, offset, size) = (Some(self.buffer.name), self.offset as i32, self.size as i32);
+        // SAFETY: the context is current and has storage buffers, and this lies within its buffer.
+        unsafe { gl.bind_buffer_range(glow::SHADER_STORAGE_BUFFER, binding, name, offset, size) }
     }
-}
 
-/// Runs the bound kernel over the attached pool, as often as the last plan said.
-pub(super) fn dispatch(gl: Current<'_>, each: Each) {
-    // SAFETY: the context is current, and the plan sizes each command to the pool's buffers.
-    unsafe { gl.dispatch_compute_indirect(each as i32) }
+    /// Runs the bound kernel as often as the last plan said. This is the attached pool's state.
+    pub(super) fn dispatch(self, gl: Current<'_>, each: Each) {
+        // SAFETY: the context is current, and the plan sizes each command to the pool's buffers.
+        unsafe { gl.dispatch_compute_indirect(self.offset as i32 + each as i32) }
+    }
+
+    /// Copies as much as fits, after all earlier kernels.
+    pub(super) fn copy_to(self, gl: Current<'_>, other: Self) {
+        let (from, to) = (glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER);
+        let size = self.size.min(other.size) as i32;
+        self.buffer.bind(gl, from);
+        other.buffer.bind(gl, to);
+        // SAFETY: the context is current, and GL checks the ranges.
+        unsafe {
+            gl.memory_barrier(glow::BUFFER_UPDATE_BARRIER_BIT);
+            gl.copy_buffer_sub_data(from, to, self.offset as i32, other.offset as i32, size);
+        }
+    }
+
+    /// Deletes the buffer, all of which this is.
+    pub(super) fn free(self, gl: Current<'_>) {
+        self.buffer.free(gl, glow::COPY_WRITE_BUFFER);
+    }
 }
 
 /// Orders the kernels, commands and vertex fetches after it against those before, both ways: it

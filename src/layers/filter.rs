@@ -1,12 +1,16 @@
 //! Filtering textures without changing them.
 
-use super::slots::MOST_TEXTURES;
 use crate::Error;
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
 
+/// The most textures in one draw: the units that GL 3 and ES 3 promise.
+pub(super) const MOST_TEXTURES: usize = 16;
+
 /// How textures are sampled. None of these leaves a texture changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Filter {
     /// Bilinear, clamped to the edge, with no mipmaps.
@@ -54,7 +58,7 @@ impl Samplers {
         Ok(())
     }
 
-    /// Calls `draw` with `textures` bound to units 0 and up, and sampled by `filter`. It leaves
+    /// Calls `draw` with `textures` bound to units `first` and up, and sampled by `filter`. It leaves
     /// unit 0 active.
     ///
     /// # Safety
@@ -64,7 +68,7 @@ impl Samplers {
         &self,
         gl: Current<'_>,
         filter: Filter,
-        textures: &[glow::Texture],
+        (first, textures): (u32, &[glow::Texture]),
         draw: impl FnOnce(),
     ) {
         let choice = [Filter::Linear, Filter::Nearest].iter().position(|&other| other == filter);
@@ -74,20 +78,20 @@ impl Samplers {
         let mut own = [Values::default(); MOST_TEXTURES];
         // SAFETY: the caller vouches for the context and the objects.
         unsafe {
-            for (unit, &texture) in (0..).zip(textures) {
+            for (unit, &texture) in (first..).zip(textures) {
                 gl.active_texture(glow::TEXTURE0 + unit);
                 gl.bind_texture(glow::TEXTURE_2D, Some(texture));
                 if let Some(values) = borrowed {
                     let query = |parameter| gl.get_tex_parameter_i32(glow::TEXTURE_2D, parameter);
                     own[unit as usize] = PARAMETERS.map(query);
                     change(gl, own[unit as usize], values);
-                } else if sampler.is_some() {
+                } else if !self.0.is_empty() {
                     gl.bind_sampler(unit, sampler);
                 }
             }
             draw();
             // Backwards, because a texture on two units showed its own values only on the first.
-            for unit in (0..textures.len() as u32).rev() {
+            for unit in (first..first + textures.len() as u32).rev() {
                 if let Some(values) = borrowed {
                     gl.active_texture(glow::TEXTURE0 + unit);
                     change(gl, values, own[unit as usize]);
