@@ -19,6 +19,9 @@ void main() {
     vec4 color = vec4(v_color.rgb, v_color.a * cover);
 #endif
 #endif
+#if MULTIPLY
+    color.rgb *= color.a;
+#endif
 #if CUT_OUT
     if (color.a < 0.5) {
         discard;

@@ -1,4 +1,5 @@
-// What comes before every sprite fragment shader. The loader defines SPRITE_TEXTURES, from 1 to 16.
+// What comes before every sprite fragment shader. The loader defines SPRITE_TEXTURES, from 1 to 16,
+// and SPRITE_PLAIN as for the vertex shader.
 #include "dialect.glsl"
 
 uniform sampler2D sprite_textures[SPRITE_TEXTURES];
@@ -9,7 +10,7 @@ VARYING float v_slot;
 
 // Samples the sprite's own texture. Most GLSL versions index samplers only by constants. A whole
 // triangle takes the same branch, so mipmap selection is unharmed.
-vec4 sprite_texel(vec2 uv) {
+vec4 sprite_sample(vec2 uv) {
 #if SPRITE_TEXTURES > 15
     if (v_slot > 14.5) return texture(sprite_textures[15], uv);
 #endif
@@ -57,3 +58,23 @@ vec4 sprite_texel(vec2 uv) {
 #endif
     return texture(sprite_textures[0], uv);
 }
+
+#ifdef SPRITE_PLAIN
+#define sprite_texel sprite_sample
+#else
+// Whether to clamp every sample, and whether to premultiply texels.
+uniform vec2 sprite_texel_options;
+
+VARYING vec4 sprite_bounds;
+
+vec4 sprite_texel(vec2 uv) {
+    // Without highp, any arithmetic on a coordinate would cost a large texture whole texels.
+#if !defined(GL_ES) || __VERSION__ >= 300 || defined(GL_FRAGMENT_PRECISION_HIGH)
+    // Unless it is asked for, a shader that looks elsewhere on purpose is not held back.
+    bool clamps = sprite_texel_options.x > 0.5 || uv == v_uv;
+    uv = clamps ? min(max(uv, sprite_bounds.xy), sprite_bounds.zw) : uv;
+#endif
+    vec4 texel = sprite_sample(uv);
+    return vec4(texel.rgb * (sprite_texel_options.y > 0.5 ? texel.a : 1.0), texel.a);
+}
+#endif

@@ -63,8 +63,10 @@ features! {
         || (has("GL_OES_vertex_array_object") && !gl.version().vendor_info.contains("ANGLE"))
         || has("OES_vertex_array_object"),
     base_vertex: since((3, 2), (3, 2)) || arb("GL_ARB_draw_elements_base_vertex"),
-    /// Instances, `gl_VertexID` and sampler objects.
+    /// Instances and `gl_VertexID`.
     gl_3_3: since((3, 3), (3, 0)),
+    #[cfg_attr(not(feature = "sprite"), expect(dead_code))]
+    samplers: gl_3_3 || arb("GL_ARB_sampler_objects"),
     instancing: gl_3_3 || has("ANGLE_instanced_arrays"),
     /// Integer attributes, and `RASTERIZER_DISCARD`.
     gl_3_0: since((3, 0), (3, 0)),

@@ -16,19 +16,28 @@ pub enum Blend {
     Additive,
     /// In place of it.
     Opaque,
+    /// Multiplied with it, as a light map or a shadow is. The effect fades with an alpha that the
+    /// colour does not include, and the alpha that is there stays.
+    Multiply,
+    /// As you have set `BLEND`, the blend equation and the blend function by the time of the draw,
+    /// which leaves them alone. A draw with any other mode changes them.
+    Own,
 }
 
 impl Blend {
-    /// Sets `BLEND`, the blend equation and the blend function.
+    /// Sets `BLEND`, the blend equation and the blend function. No function can fade `Multiply`
+    /// alone, so for that the shader has to multiply its colour by its alpha.
     pub(crate) fn apply(self, gl: Current<'_>) {
-        use glow::{ONE, ONE_MINUS_SRC_ALPHA as REST, SRC_ALPHA, ZERO};
+        use glow::{DST_COLOR, ONE, ONE_MINUS_SRC_ALPHA as REST, SRC_ALPHA, ZERO};
         // SAFETY: the context is current, and every GL since 2.0 has these calls.
         unsafe {
             let [color_in, color_kept, alpha_in, alpha_kept] = match self {
                 Self::Alpha => [SRC_ALPHA, REST, ONE, REST],
                 Self::Premultiplied => [ONE, REST, ONE, REST],
                 Self::Additive => [SRC_ALPHA, ONE, ZERO, ONE],
+                Self::Multiply => [DST_COLOR, REST, ZERO, ONE],
                 Self::Opaque => return gl.disable(glow::BLEND),
+                Self::Own => return,
             };
             gl.enable(glow::BLEND);
             gl.blend_equation(glow::FUNC_ADD);

@@ -5,7 +5,7 @@ use crate::particles::rig::{self, Rig};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{Collision, Curl, Effect, Facing, Mode};
-use glow_stream::sprite::SpriteBatch;
+use glow_stream::sprite::{Order, SpriteBatch, State};
 use glow_stream::{Blend, Strategy, Verdict};
 
 #[test]
@@ -28,7 +28,10 @@ fn of_sprites() {
     let context = context();
     let gl = context.gl();
     // SAFETY: the context is current, and outlives the batch.
-    unsafe { SpriteBatch::builder().driver(&untested(gl)).build(gl) }.unwrap().destroy(gl);
+    let mut batch = unsafe { SpriteBatch::builder().driver(&untested(gl)).build(gl) }.unwrap();
+    let clamped = State::pixels([1.0; 2]).with_clamp_to_source(true);
+    batch.begin(gl, Order::Submission, &clamped).unwrap().end().unwrap();
+    batch.destroy(gl);
     assert_no_gl_error(gl);
 }
 
@@ -54,7 +57,7 @@ fn of_particles_where_vertex_shaders_have_no_storage_blocks() {
 fn add_every_look(rig: &mut Rig<'_>) {
     // SAFETY: the context is current.
     let texture = unsafe { rig.gl.create_texture() }.unwrap();
-    for blend in [Blend::Alpha, Blend::Premultiplied, Blend::Opaque] {
+    for blend in [Blend::Alpha, Blend::Premultiplied, Blend::Multiply, Blend::Opaque] {
         for bits in 0..8 {
             let mut effect = Effect::new(1);
             effect.blend = blend;

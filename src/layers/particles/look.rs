@@ -37,6 +37,7 @@ pub(super) fn program(
         ("STRETCHED", effect.facing != Facing::Camera),
         ("TEXTURED", effect.texture.is_some()),
         ("PREMULTIPLIED", effect.blend == Blend::Premultiplied),
+        ("MULTIPLY", effect.blend == Blend::Multiply),
         ("CUT_OUT", effect.blend == Blend::Opaque),
     ];
     programs.get(

@@ -12,9 +12,10 @@ pub enum Filter {
     /// Bilinear, clamped to the edge, with no mipmaps.
     #[default]
     Linear,
-    /// The nearest texel, clamped to the edge, with no mipmaps.
+    /// The nearest texel of the sprite's source, with no mipmaps.
     Nearest,
-    /// As each texture's own parameters say. Use this for mipmaps and for repeating.
+    /// As each texture's own parameters say, whatever sampler object was bound. Use this for
+    /// mipmaps and for repeating.
     Own,
 }
 
@@ -41,7 +42,7 @@ pub(super) struct Samplers(Vec<glow::Sampler>);
 
 impl Samplers {
     pub(super) fn create(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        for values in VALUES.iter().filter(|_| Caps::of(&gl).gl_3_3) {
+        for values in VALUES.iter().filter(|_| Caps::of(&gl).samplers) {
             // SAFETY: the context is current, and has sampler objects.
             unsafe {
                 let sampler = gl.create_sampler().map_err(Error::driver)?;
@@ -81,7 +82,7 @@ impl Samplers {
                     let query = |parameter| gl.get_tex_parameter_i32(glow::TEXTURE_2D, parameter);
                     own[unit as usize] = PARAMETERS.map(query);
                     change(gl, own[unit as usize], values);
-                } else if sampler.is_some() {
+                } else if !self.0.is_empty() {
                     gl.bind_sampler(unit, sampler);
                 }
             }

@@ -38,8 +38,9 @@ impl Span {
 pub(super) struct Painter {
     layout: VertexArray,
     /// The built-in shader for more and more textures. Some GPUs run every branch of a shader, so a
-    /// draw gets the smallest that will do.
-    shaders: Vec<Shader>,
+    /// draw gets the smallest that will do. The second list is for plain states, and the first is
+    /// compiled once another state needs it.
+    shaders: [Vec<Shader>; 2],
     samplers: Samplers,
     /// The 16-bit indices of [`NARROW_SPRITES`].
     narrow: Option<Buffer>,
@@ -57,7 +58,7 @@ impl Painter {
         let mut painter = Self {
             // SAFETY: the context is current.
             layout: unsafe { VertexArray::new(&gl, &vertex::ATTRIBUTES)? }.own_attributes(false),
-            shaders: Vec::new(),
+            shaders: Default::default(),
             samplers: Samplers::default(),
             narrow: None,
             wide: None,
@@ -70,14 +71,20 @@ impl Painter {
     }
 
     fn create(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        let fewer = [1, 2, 4, 8].into_iter().filter(|&count| count < self.textures);
-        for count in fewer.chain([self.textures]) {
-            // SAFETY: the context is current, and `destroy` alone deletes the shader.
-            self.shaders.push(unsafe { Shader::new(&gl, shader!("sprite/tinted.frag"), count)? });
-        }
+        self.compile(gl, true)?;
         let indices = collect(quad_indices(NARROW_SPRITES, QUAD, |index| index as u16))?;
         self.narrow = Some(self.index_buffer(gl, bytemuck::cast_slice(&indices))?);
         self.samplers.create(gl)
+    }
+
+    /// Makes those of the built-in shaders that are missing.
+    fn compile(&mut self, gl: Current<'_>, plain: bool) -> Result<(), Error> {
+        let shaders = &mut self.shaders[usize::from(plain)];
+        let fewer = [1, 2, 4, 8].into_iter().filter(|&count| count < self.textures);
+        for count in fewer.chain([self.textures]).skip(shaders.len()) {
+            shaders.push(Shader::compile(gl, shader!("sprite/tinted.frag"), count, plain)?);
+        }
+        Ok(())
     }
 
     fn index_buffer(&mut self, gl: Current<'_>, bytes: &[u8]) -> Result<Buffer, Error> {
@@ -90,10 +97,17 @@ impl Painter {
         }
     }
 
-    /// The most textures in one draw by `shader`, or else by the built-in one.
-    pub(super) fn textures_per_draw(&self, shader: Option<&Shader>) -> Result<usize, Error> {
-        let Some(shader) = shader else { return Ok(self.textures) };
-        shader.program().map(|_| shader.textures().min(self.textures))
+    /// Gets ready to paint under `state`, and says how many textures one such draw can have.
+    pub(super) fn prepare(&mut self, gl: Current<'_>, state: &State<'_>) -> Result<usize, Error> {
+        match state.shader {
+            Some(shader) => shader.program().map(|_| shader.textures().min(self.textures)),
+            None => self.compile(gl, state.is_plain()).map(|()| self.textures),
+        }
+    }
+
+    /// The most textures in any draw.
+    pub(super) fn textures_per_draw(&self) -> usize {
+        self.textures
     }
 
     /// The most sprites that a draw can be made to hold.
@@ -108,6 +122,8 @@ impl Painter {
         if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
             return Ok(());
         }
+        // Growing by half spares a batch that is added to new indices in every frame.
+        let sprites = sprites.max(self.wide.map_or(0, |(_, held)| WIDE_SPRITES.min(held / 2 * 3)));
         let indices = collect(quad_indices(sprites, QUAD, |index| index))?;
         let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;
         self.wide.replace((buffer, sprites)).inspect(|old| old.0.delete(gl));
@@ -129,7 +145,8 @@ impl Painter {
     /// # Safety
     ///
     /// The context made the span's buffer, the textures and the state's shader, and
-    /// all are alive. The buffer holds the span, which is [allowed](Self::allow).
+    /// all are alive. The buffer holds the span, which is [allowed](Self::allow), and the state is
+    /// [prepared](Self::prepare).
     pub(super) unsafe fn paint(
         &mut self,
         gl: Current<'_>,
@@ -137,8 +154,8 @@ impl Painter {
         slots: &Slots,
         span: Span,
     ) {
-        let used = slots.used();
-        let built_in = || self.shaders.iter().find(|shader| shader.textures() >= used.len());
+        let (used, shaders) = (slots.used(), &self.shaders[usize::from(state.is_plain())]);
+        let built_in = || shaders.iter().find(|shader| shader.textures() >= used.len());
         let (Some(shader), Some(&Some(last))) = (state.shader.or_else(built_in), used.last())
         else {
             return;
@@ -152,7 +169,12 @@ impl Painter {
         };
         // SAFETY: the caller vouches for the objects, and the indices cover the span exactly.
         unsafe {
-            shader.apply(gl, &state.camera);
+            // A query can stall a driver's thread, so a camera that needs none gets none.
+            let would_cull = state.is_mirrored() && gl.is_enabled(glow::CULL_FACE);
+            if would_cull {
+                gl.disable(glow::CULL_FACE);
+            }
+            shader.apply(gl, state, slots);
             state.blend.apply(gl);
             self.layout.bind(&gl);
             self.layout.point_at(gl, span.storage, size_of::<Vertex>() as i32, span.offset);
@@ -161,11 +183,14 @@ impl Painter {
                 gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);
             });
             self.layout.unbind(&gl);
+            if would_cull {
+                gl.enable(glow::CULL_FACE);
+            }
         }
     }
 
     pub(super) fn destroy(&mut self, gl: Current<'_>) {
-        self.shaders.iter_mut().for_each(|shader| shader.destroy(&gl));
+        self.shaders.iter_mut().flatten().for_each(|shader| shader.destroy(&gl));
         let buffers = self.narrow.take().into_iter().chain(self.wide.take().map(|wide| wide.0));
         buffers.for_each(|buffer| buffer.delete(gl));
         self.samplers.destroy(gl);

@@ -126,6 +126,7 @@ pub(super) struct OpenDraw<'a> {
     hints: [u8; 256],
     max_sprites: usize,
     max_textures: usize,
+    clamps: bool,
 }
 
 impl<'a> OpenDraw<'a> {
@@ -137,10 +138,21 @@ impl<'a> OpenDraw<'a> {
         state: State<'a>,
         max_sprites: usize,
     ) -> Result<Self, Error> {
-        let max_textures = painter.textures_per_draw(state.shader)?;
-        let (slots, hints) = (Slots::default(), [0; 256]);
+        let max_textures = painter.prepare(gl, &state)?;
+        let (slots, hints, clamps) = (Slots::default(), [0; 256], state.inset().is_some());
         ledger.begin_pass();
-        Ok(Self { gl, writer, painter, ledger, state, slots, hints, max_sprites, max_textures })
+        Ok(Self {
+            gl,
+            writer,
+            painter,
+            ledger,
+            state,
+            slots,
+            hints,
+            max_sprites,
+            max_textures,
+            clamps,
+        })
     }
 
     #[inline(always)]
@@ -149,7 +161,7 @@ impl<'a> OpenDraw<'a> {
         if !self.slots.holds(slot, sprite.texture.raw()) || self.writer.remaining() == 0 {
             slot = self.make_room(sprite.texture)?;
         }
-        self.writer.push(corners(sprite, slot));
+        self.writer.push(corners(sprite, slot, self.clamps));
         Ok(())
     }
 
@@ -160,7 +172,7 @@ impl<'a> OpenDraw<'a> {
         loop {
             let reason = if self.writer.remaining() == 0 {
                 Break::Full
-            } else if let Some(slot) = self.slots.assign(texture.raw(), self.max_textures) {
+            } else if let Some(slot) = self.slots.assign(texture, self.max_textures) {
                 self.hints[texture.bucket()] = slot;
                 return Ok(slot);
             } else {

@@ -22,16 +22,20 @@ pub struct Sprite {
     pub source: [f32; 4],
     /// Where its origin lies.
     pub position: [f32; 2],
-    /// Its width and height, in the units of `position`.
+    /// Its width and height, in the units of `position`. A negative one mirrors it about its
+    /// origin.
     pub size: [f32; 2],
     /// The point that it is placed by and turns about, as a fraction of its size.
     pub origin: [f32; 2],
     /// Radians from the x axis towards the y axis: clockwise, where y points down.
     pub rotation: f32,
+    /// How far it leans along x for each unit of y from its origin, before it is turned.
+    pub shear: f32,
     /// What [`Order`](super::Order) sorts by; greater is further back. It is also the z that the
     /// camera sees, or 0 if it is not finite.
     pub depth: f32,
-    /// Red, green, blue and alpha, which multiply the texels.
+    /// Red, green, blue and alpha, which multiply the texels. They are divided by 255 and used as
+    /// they are, unless the [`State`](super::State) says otherwise.
     pub tint: [u8; 4],
     /// Whether the picture is mirrored along x, and along y. The rectangle stays where it is.
     pub flip: [bool; 2],
@@ -56,6 +60,7 @@ impl Sprite {
             size: [source[2], source[3]],
             origin: [0.0; 2],
             rotation: 0.0,
+            shear: 0.0,
             depth: 0.0,
             tint: [255; 4],
             flip: [false; 2],
@@ -95,6 +100,45 @@ impl Sprite {
     #[must_use]
     pub fn rotated(self, rotation: f32) -> Self {
         Self { rotation, ..self }
+    }
+
+    /// Sets [`shear`](Self::shear).
+    #[inline]
+    #[must_use]
+    pub fn sheared(self, shear: f32) -> Self {
+        Self { shear, ..self }
+    }
+
+    /// Moves every point (x, y) of the sprite, as it lies now, to (ax + cy + e, bx + dy + f). That
+    /// is the order of SVG's `matrix` and of glam's `Affine2::to_cols_array`.
+    ///
+    /// The result is in `position`, `size`, `rotation` and `shear`, so set those first.
+    #[inline]
+    #[must_use]
+    pub fn transformed(self, [a, b, c, d, e, f]: [f32; 6]) -> Self {
+        let linear = |[x, y]: [f32; 2]| [a * x + c * y, b * x + d * y];
+        let ([x, y], [across, down]) = (linear(self.position), self.axes().map(linear));
+        // A mirror goes into the size and not into half a turn, so a plain scale stays exact.
+        let stretch = across[0].hypot(across[1]).copysign(across[0]);
+        let [cos, sin] = if stretch == 0.0 { [1.0, 0.0] } else { across.map(|n| n / stretch) };
+        let (lean, rise) = (cos * down[0] + sin * down[1], cos * down[1] - sin * down[0]);
+        Self {
+            position: [x + e, y + f],
+            size: [self.size[0] * stretch, self.size[1] * rise],
+            rotation: sin.atan2(cos),
+            shear: if rise == 0.0 { 0.0 } else { lean / rise },
+            ..self
+        }
+    }
+
+    /// Where a unit of its width points, and a unit of its height.
+    #[inline(always)]
+    pub(super) fn axes(&self) -> [[f32; 2]; 2] {
+        if self.rotation == 0.0 {
+            return [[1.0, 0.0], [self.shear, 1.0]];
+        }
+        let (sin, cos) = self.rotation.sin_cos();
+        [[cos, sin], [self.shear * cos - sin, self.shear * sin + cos]]
     }
 
     /// Sets [`depth`](Self::depth).

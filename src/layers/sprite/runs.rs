@@ -4,6 +4,8 @@
 use super::Sprite;
 use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::{Corners, corners};
+use crate::Error;
+use crate::error::{collect, reserve};
 use crate::layers::shared::Break;
 use std::ops::Range;
 
@@ -38,7 +40,7 @@ impl Run {
 
     /// Finds a slot for one more sprite.
     fn admit(&mut self, sprite: &Sprite, max_textures: usize) -> Option<u8> {
-        let slot = self.slots.assign(sprite.texture.raw(), max_textures)?;
+        let slot = self.slots.assign(sprite.texture, max_textures)?;
         self.users[usize::from(slot)] += 1;
         Some(slot)
     }
@@ -68,21 +70,21 @@ pub(super) struct Runs {
     runs: Vec<Run>,
     /// The places whose vertices are out of date.
     changed: Vec<usize>,
-    /// How many runs the last plan made.
+    /// How many runs the last plan made, and sprites added since.
     planned: usize,
     max_sprites: usize,
     max_textures: usize,
 }
 
 impl Runs {
+    /// Takes each sprite with whether it is visible.
     pub(super) fn new(
-        sprites: impl ExactSizeIterator<Item = Sprite>,
-        max_sprites: usize,
-        max_textures: usize,
-    ) -> Result<Self, crate::Error> {
+        sprites: impl ExactSizeIterator<Item = (Sprite, bool)>,
+        (max_sprites, max_textures): (usize, usize),
+    ) -> Result<Self, Error> {
         // Marked as changed, they stay out of the list while they get their first slots.
-        let entry = |sprite| Entry { sprite, slot: 0, visible: true, changed: true };
-        let entries = crate::error::collect(sprites.map(entry))?;
+        let entry = |(sprite, visible)| Entry { sprite, slot: 0, visible, changed: true };
+        let entries = collect(sprites.map(entry))?;
         let mut runs = Self { entries, max_sprites, max_textures, ..Self::default() };
         // With one texture to a draw there can be a run for each sprite.
         let changes = runs
@@ -90,7 +92,7 @@ impl Runs {
             .windows(2)
             .filter(|two| two[0].sprite.texture.raw() != two[1].sprite.texture.raw());
         let most = changes.count() / max_textures + runs.entries.len() / max_sprites + 1;
-        crate::error::reserve(&mut runs.runs, most)?;
+        reserve(&mut runs.runs, most)?;
         runs.plan();
         runs.runs.shrink_to_fit();
         runs.entries.iter_mut().for_each(|entry| entry.changed = false);
@@ -100,26 +102,47 @@ impl Runs {
     /// Makes the fewest runs that keep the order.
     fn plan(&mut self) {
         self.runs.clear();
-        let mut run = Run::new(0..0, Break::Flush);
-        for place in 0..self.entries.len() {
-            let slot = loop {
-                let ends_by = if run.places.len() == self.max_sprites {
+        self.planned = 0;
+        (0..self.entries.len()).for_each(|place| self.append(place));
+    }
+
+    /// Gives `place`, which is the first that has no run, to the last run or to a new one.
+    fn append(&mut self, place: usize) {
+        let slot = loop {
+            if let Some(run) = self.runs.last_mut() {
+                run.ends_by = if run.places.len() == self.max_sprites {
                     Break::Full
-                } else if let Some(slot) = run.admit(self.sprite(place), self.max_textures) {
+                } else if let Some(slot) = run.admit(&self.entries[place].sprite, self.max_textures)
+                {
+                    run.places.end += 1;
                     break slot;
                 } else {
                     Break::Textures
                 };
-                self.runs.push(Run { ends_by, ..run });
-                run = Run::new(place..place, Break::Flush);
-            };
-            run.places.end += 1;
-            if std::mem::replace(&mut self.entries[place].slot, slot) != slot {
-                self.mark(place);
             }
+            self.runs.push(Run::new(place..place, Break::Flush));
+            self.planned += 1;
+        };
+        if std::mem::replace(&mut self.entries[place].slot, slot) != slot {
+            self.mark(place);
         }
-        self.runs.extend((!run.places.is_empty()).then_some(run));
-        self.planned = self.runs.len();
+    }
+
+    /// Adds a sprite in a new last place. After an error nothing has changed.
+    pub(super) fn push(&mut self, sprite: &Sprite) -> Result<(), Error> {
+        reserve(&mut self.entries, 1)?;
+        reserve(&mut self.runs, 1)?;
+        reserve(&mut self.changed, 1)?;
+        let place = self.entries.len();
+        self.entries.push(Entry { sprite: *sprite, slot: 0, visible: true, changed: false });
+        self.mark(place);
+        self.append(place);
+        Ok(())
+    }
+
+    /// The most sprites and the most textures in a run.
+    pub(super) fn limits(&self) -> (usize, usize) {
+        (self.max_sprites, self.max_textures)
     }
 
     /// Readies the runs for draws of up to `max_textures`.
@@ -154,7 +177,7 @@ impl Runs {
     pub(super) fn set(&mut self, place: usize, sprite: &Sprite) {
         self.mark(place);
         let old = std::mem::replace(&mut self.entries[place].sprite, *sprite);
-        if old.texture.raw() == sprite.texture.raw() {
+        if old.texture == sprite.texture {
             return;
         }
         let mut index = self.runs.partition_point(|run| run.places.end <= place);
@@ -187,7 +210,7 @@ impl Runs {
     /// The vertices of some places. A hidden sprite has all four in one spot.
     pub(super) fn vertices(&self, places: Range<usize>) -> impl ExactSizeIterator<Item = Corners> {
         self.entries[places].iter().map(|entry| match entry.visible {
-            true => corners(&entry.sprite, entry.slot),
+            true => corners(&entry.sprite, entry.slot, true),
             false => Corners::default(),
         })
     }

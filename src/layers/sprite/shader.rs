@@ -1,23 +1,28 @@
 //! The programs that draw sprites.
 
-use super::slots::MOST_TEXTURES;
+use super::State;
+use super::slots::{MOST_TEXTURES, Slots};
 use super::vertex::INPUTS;
-use crate::Error;
 use crate::gl::Current;
 use crate::gl::glsl::{self, shader};
 use crate::glow::{self, HasContext};
+use crate::{Blend, Error};
 
 /// A program to draw sprites with in place of the built-in one, through
-/// [`State::with_shader`](super::State::with_shader).
+/// [`State::with_shader`].
 ///
 /// One that samples `n` textures uses units 0 to `n - 1`, and the higher ones are yours. Dropping
 /// it makes no GL call, so [`destroy`](Self::destroy) it unless the context is gone.
 #[derive(Debug)]
 pub struct Shader {
     program: Option<glow::Program>,
-    camera: Option<glow::UniformLocation>,
+    /// Those of [`UNIFORMS`] that it has.
+    uniforms: [Option<glow::UniformLocation>; 4],
     textures: usize,
 }
+
+const UNIFORMS: [&str; 4] =
+    ["sprite_camera", "sprite_sizes", "sprite_vertex_options", "sprite_texel_options"];
 
 impl Shader {
     /// Compiles a fragment shader for draws of up to `textures` textures, and leaves it in use.
@@ -31,6 +36,9 @@ impl Shader {
     /// | `vec4 sprite_texel(vec2 uv)` | samples the sprite's texture |
     /// | `texture(sampler, uv)` | samples a texture of your own |
     /// | `vec4 frag_color` | the output |
+    ///
+    /// `v_tint` and `sprite_texel` follow the [`State`]. Under [`Blend::Multiply`] both have their
+    /// colour multiplied by their alpha, as the output must.
     ///
     /// ```no_run
     /// # use glow_stream::{glow, sprite::Shader};
@@ -51,15 +59,27 @@ impl Shader {
     /// `gl` is current. `destroy` gets this same context, current, and nothing else deletes the
     /// program.
     pub unsafe fn new(gl: &glow::Context, fragment: &str, textures: usize) -> Result<Self, Error> {
-        let prelude = shader!("sprite/prelude.frag");
-        let source = format!("#define SPRITE_TEXTURES {textures}\n{prelude}#line 1\n{fragment}");
+        // SAFETY: the context is current.
+        Self::compile(unsafe { Current::new(gl) }, fragment, textures, false)
+    }
+
+    /// A `plain` one is cheaper, and serves only a state that [is plain](State::is_plain).
+    pub(super) fn compile(
+        gl: Current<'_>,
+        fragment: &str,
+        textures: usize,
+        plain: bool,
+    ) -> Result<Self, Error> {
+        check_count(gl, textures)?;
+        let plain = if plain { "#define SPRITE_PLAIN\n" } else { "" };
+        let defines = format!("{plain}#define SPRITE_TEXTURES {textures}\n");
+        let vertex = format!("{defines}{}", shader!("sprite/sprite.vert"));
+        let fragment = format!("{defines}{}#line 1\n{fragment}", shader!("sprite/prelude.frag"));
         // SAFETY: the context is current, and the program is made here.
         unsafe {
-            check_count(Current::new(gl), textures)?;
-            let stages = glsl::stages(shader!("sprite/sprite.vert"), &source);
-            let program = glsl::program(gl, &stages, &INPUTS)
+            let program = glsl::program(&gl, &glsl::stages(&vertex, &fragment), &INPUTS)
                 .map_err(|log| Error::invalid(format!("the sprite shader did not build: {log}")))?;
-            Self::from_program(gl, program, textures).inspect_err(|_| gl.delete_program(program))
+            Self::from_program(&gl, program, textures).inspect_err(|_| gl.delete_program(program))
         }
     }
 
@@ -71,8 +91,10 @@ impl Shader {
     /// | `in vec2 sprite_uv`, at 1 | where in the texture |
     /// | `in vec4 sprite_tint`, at 2 | the sprite's tint |
     /// | `in float sprite_slot`, at 3 | which of `sprite_textures` is the sprite's |
-    /// | `uniform mat4 sprite_camera` | [`State::camera`](super::State::camera) |
+    /// | `uniform mat4 sprite_camera` | [`State::camera`] |
     /// | `uniform sampler2D sprite_textures[textures]` | the textures of a draw |
+    ///
+    /// Its inputs are the sprite's own, so clamping to the source and converting tints are up to it.
     ///
     /// # Errors
     ///
@@ -105,8 +127,8 @@ impl Shader {
             let units: Vec<_> = (0..textures as i32).collect();
             let samplers = gl.get_uniform_location(program, "sprite_textures");
             gl.uniform_1_i32_slice(samplers.as_ref(), &units);
-            let camera = gl.get_uniform_location(program, "sprite_camera");
-            Ok(Self { program: Some(program), camera, textures })
+            let uniforms = UNIFORMS.map(|name| gl.get_uniform_location(program, name));
+            Ok(Self { program: Some(program), uniforms, textures })
         }
     }
 
@@ -131,11 +153,19 @@ impl Shader {
         self.textures
     }
 
-    pub(super) fn apply(&self, gl: Current<'_>, camera: &[f32; 16]) {
-        // SAFETY: the context is current.
+    pub(super) fn apply(&self, gl: Current<'_>, state: &State<'_>, slots: &Slots) {
+        let [camera, sizes, vertex, texel] = self.uniforms.each_ref().map(Option::as_ref);
+        let multiplies = state.blend == Blend::Multiply;
+        let premultiplies = state.premultiply_tint || multiplies;
+        // Bounds that lie far outside the source clamp nothing.
+        let inset = state.inset().unwrap_or(-1e9);
+        // SAFETY: the context is current. glow makes no call for a uniform that is not there.
         unsafe {
             gl.use_program(self.program);
-            gl.uniform_matrix_4_f32_slice(self.camera.as_ref(), false, camera);
+            gl.uniform_matrix_4_f32_slice(camera, false, &state.camera);
+            gl.uniform_2_f32_slice(sizes, slots.sizes[..self.textures].as_flattened());
+            gl.uniform_3_f32(vertex, inset, state.srgb_tint.into(), premultiplies.into());
+            gl.uniform_2_f32(texel, state.clamp_to_source.into(), multiplies.into());
         }
     }
 }

@@ -28,9 +28,10 @@ use std::fmt;
 ///
 /// Each draw sets all that it needs, so your own GL calls can come between a pass's calls. A draw
 /// changes the program in use, blending, `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`, and the 2D textures
-/// on up to 16 units. It leaves unit 0 active, no vertex array bound and, unless the filter is
-/// [`Own`](super::Filter::Own), no sampler on those units. Where there are no vertex array objects
-/// it changes `ELEMENT_ARRAY_BUFFER` and attributes 0 to 3, which it leaves disabled.
+/// on up to 16 units. It leaves unit 0 active, no vertex array bound and no sampler on those units.
+/// Where there are no vertex array objects it changes `ELEMENT_ARRAY_BUFFER` and attributes 0 to 3,
+/// which it leaves disabled. The first `begin` whose state needs more shaders compiles them, and
+/// changes the program in use too.
 ///
 /// Dropping a batch makes no GL call, so call [`destroy`](Self::destroy) or
 /// [`abandon`](Self::abandon) first.
@@ -97,7 +98,8 @@ impl SpriteBatch {
     ///
     /// # Errors
     ///
-    /// [`Error::Destroyed`] if the batch or the state's shader is.
+    /// [`Error::Destroyed`] if the batch or the state's shader is, and [`Error::Invalid`] if the
+    /// driver will not compile a built-in shader.
     pub fn begin<'a>(
         &'a mut self,
         gl: &'a glow::Context,

@@ -7,12 +7,13 @@ use super::sprite_batch::current;
 use super::vertex::Corners;
 use super::{Counts, Order, Sprite, SpriteBatch, State};
 use crate::Error;
-use crate::error::collect;
-use crate::gl::{Buffer, Current, with_slice};
+use crate::error::{collect, reserve};
+use crate::gl::{Buffer, Current, Kind, with_slice};
 use crate::glow::{self, HasContext};
 use crate::layers::shared::static_buffer;
 use crate::memory::Storage;
 use std::fmt;
+use std::ops::Range;
 
 const SPRITE_BYTES: usize = size_of::<Corners>();
 /// What fits in a buffer, whose size glow takes as `i32`.
@@ -25,8 +26,9 @@ const UPLOAD_SPRITES: usize = 4096;
 /// It draws the pixels that a [`SpriteBatch`] would for the same sprites and order, and uses one
 /// for its shaders, so any number of static batches share them. To move it, change the camera.
 ///
-/// A sprite is known by its index in the slice that the snapshot was made from, whatever the order.
-/// Changes are uploaded by the next `draw`, and only they are.
+/// A sprite is known by its index in the slice that the snapshot was made from, whatever the order,
+/// or by the one that [`push`](Self::push) gave it. Changes are uploaded by the next `draw`, and
+/// only they are.
 ///
 /// ```no_run
 /// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch};
@@ -48,6 +50,8 @@ pub struct StaticBatch {
     /// By index, where in `runs` a sprite is.
     places: Vec<u32>,
     staging: Vec<Corners>,
+    /// Whether every sprite has to be uploaded again.
+    all_changed: bool,
 }
 
 impl StaticBatch {
@@ -65,23 +69,14 @@ impl StaticBatch {
         sprites: &[Sprite],
     ) -> Result<Self, Error> {
         let (painter, count) = (batch.lend()?.0, sprites.len());
-        if count > MOST_SPRITES {
-            return Err(Error::invalid(format!(
-                "{count} sprites are more than the {MOST_SPRITES} that one static batch holds"
-            )));
-        }
-        let (mut sorter, mut places) = (Sorter::default(), collect(std::iter::repeat_n(0, count))?);
-        let sorted = sorter.sort(order, sprites)?.enumerate().map(|(place, index)| {
-            places[index] = place as u32;
-            sprites[index]
-        });
-        let runs = Runs::new(sorted, painter.sprites_per_draw(), painter.textures_per_draw(None)?)?;
-
+        check_count(count)?;
+        let limits = (painter.sprites_per_draw(), painter.textures_per_draw());
+        let (runs, places) = arrange(order, sprites, |_| true, limits)?;
         let vertices = collect(runs.vertices(0..count))?;
         allow(current(gl), painter, &runs)?;
         let buffer =
             static_buffer(current(gl), glow::ARRAY_BUFFER, bytemuck::cast_slice(&vertices))?;
-        Ok(Self { buffer: Some(buffer), runs, places, staging: Vec::new() })
+        Ok(Self { buffer: Some(buffer), runs, places, staging: Vec::new(), all_changed: false })
     }
 
     /// Uploads any changes, draws every visible sprite under `state`, and says what that took.
@@ -94,8 +89,9 @@ impl StaticBatch {
     /// # Errors
     ///
     /// - [`Error::Destroyed`] if this, `batch` or the state's shader is.
-    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if `batch` needs more indices and cannot make
-    ///   them. Nothing was drawn.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if there is no room for added sprites, or for
+    ///   more indices in `batch`. Nothing was drawn, and nothing is lost.
+    /// - [`Error::Invalid`] if the driver will not compile a built-in shader.
     pub fn draw(
         &mut self,
         gl: &glow::Context,
@@ -104,9 +100,10 @@ impl StaticBatch {
     ) -> Result<Counts, Error> {
         let (gl, buffer) = (current(gl), self.buffer.ok_or(Error::Destroyed)?);
         let (painter, ledger) = batch.lend()?;
-        self.runs.settle(painter.textures_per_draw(state.shader)?);
+        self.runs.settle(painter.prepare(gl, state)?);
         ledger.begin_pass();
         allow(gl, painter, &self.runs)?;
+        let buffer = self.grow(gl, buffer)?;
         let mut uploaded = self.upload_changes(gl, buffer);
         for run in self.runs.runs() {
             let offset = (run.places.start * SPRITE_BYTES) as i32;
@@ -122,10 +119,24 @@ impl StaticBatch {
         Ok(ledger.pass)
     }
 
+    /// Moves to a larger buffer if sprites were added that this one has no room for.
+    fn grow(&mut self, gl: Current<'_>, buffer: Buffer) -> Result<Buffer, Error> {
+        let room = buffer.size as usize / SPRITE_BYTES;
+        if self.len() <= room {
+            return Ok(buffer);
+        }
+        let size = (room + room / 2).clamp(self.len(), MOST_SPRITES) * SPRITE_BYTES;
+        let kind = Kind::Mutable(glow::STATIC_DRAW);
+        let larger = Buffer::new(gl, glow::ARRAY_BUFFER, size as u64, None, kind)?;
+        buffer.free(gl, glow::ARRAY_BUFFER);
+        (self.buffer, self.all_changed) = (Some(larger), true);
+        Ok(larger)
+    }
+
     /// Returns the bytes uploaded.
     fn upload_changes(&mut self, gl: Current<'_>, buffer: Buffer) -> usize {
         let (staging, mut uploaded) = (&mut self.staging, 0);
-        self.runs.take_changes(|runs, places| {
+        let mut upload = |runs: &Runs, places: Range<usize>| {
             for start in places.clone().step_by(UPLOAD_SPRITES) {
                 staging.clear();
                 staging.extend(runs.vertices(start..places.end.min(start + UPLOAD_SPRITES)));
@@ -138,7 +149,13 @@ impl StaticBatch {
                 });
                 uploaded += bytes.len();
             }
-        });
+        };
+        if std::mem::take(&mut self.all_changed) {
+            self.runs.take_changes(|_, _| {});
+            upload(&self.runs, 0..self.places.len());
+        } else {
+            self.runs.take_changes(upload);
+        }
         uploaded
     }
 
@@ -181,6 +198,37 @@ impl StaticBatch {
         self.place_of(index).map(|place| self.runs.set_visible(place, visible))
     }
 
+    /// Adds a sprite, and returns its index. It is drawn after all the others, until a
+    /// [`sort`](Self::sort). When the buffer is full, the next `draw` moves to one half as large
+    /// again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), and [`Error::Destroyed`] if this is. The sprite was not added.
+    pub fn push(&mut self, sprite: &Sprite) -> Result<usize, Error> {
+        let index = self.buffer.map(|_| self.len()).ok_or(Error::Destroyed)?;
+        check_count(index + 1)?;
+        reserve(&mut self.places, 1)?;
+        self.runs.push(sprite)?;
+        self.places.push(index as u32);
+        Ok(index)
+    }
+
+    /// Sorts the sprites as they are now, with ties by index. Each keeps its index, and the next
+    /// `draw` uploads them all.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`], after which the order is as it was, and [`Error::Destroyed`].
+    pub fn sort(&mut self, order: Order) -> Result<(), Error> {
+        self.buffer.ok_or(Error::Destroyed)?;
+        let sprites = collect(self.places.iter().map(|&place| *self.runs.sprite(place as usize)))?;
+        (self.runs, self.places) =
+            arrange(order, &sprites, |index| self.is_visible(index), self.runs.limits())?;
+        self.all_changed = true;
+        Ok(())
+    }
+
     fn place_of(&self, index: usize) -> Result<usize, Error> {
         self.buffer.ok_or(Error::Destroyed)?;
         self.places.get(index).map(|&place| place as usize).ok_or_else(|| {
@@ -200,6 +248,31 @@ impl StaticBatch {
         (self.buffer, self.runs) = (None, Runs::default());
         (self.places, self.staging) = (Vec::new(), Vec::new());
     }
+}
+
+fn check_count(count: usize) -> Result<(), Error> {
+    if count <= MOST_SPRITES {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "{count} sprites are more than the {MOST_SPRITES} that one static batch holds"
+    )))
+}
+
+/// Sorts `sprites` into runs, and says where in them each one went.
+fn arrange(
+    order: Order,
+    sprites: &[Sprite],
+    is_visible: impl Fn(usize) -> bool,
+    limits: (usize, usize),
+) -> Result<(Runs, Vec<u32>), Error> {
+    let mut places = collect(std::iter::repeat_n(0, sprites.len()))?;
+    let mut sorter = Sorter::default();
+    let sorted = sorter.sort(order, sprites)?.enumerate().map(|(place, index)| {
+        places[index] = place as u32;
+        (sprites[index], is_visible(index))
+    });
+    Ok((Runs::new(sorted, limits)?, places))
 }
 
 /// Has `painter` make the indices for the longest run.

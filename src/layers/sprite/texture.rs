@@ -8,8 +8,6 @@ use std::hash::{Hash, Hasher};
 pub struct Texture {
     raw: glow::Texture,
     size: [f32; 2],
-    /// A hash of `raw`, for look-ups that cost one load.
-    bucket: u8,
 }
 
 impl Texture {
@@ -22,9 +20,7 @@ impl Texture {
         if width <= 0 || height <= 0 {
             return Err(Error::invalid(format!("a texture of {width}x{height} has no texels")));
         }
-        let mut sum = ByteSum(0);
-        raw.hash(&mut sum);
-        Ok(Self { raw, size: [width as f32, height as f32], bucket: sum.0 })
+        Ok(Self { raw, size: [width as f32, height as f32] })
     }
 
     /// The GL texture.
@@ -42,7 +38,9 @@ impl Texture {
     /// A number below 256 that seldom matches another texture's.
     #[inline(always)]
     pub(super) fn bucket(self) -> usize {
-        self.bucket.into()
+        let mut sum = ByteSum(0);
+        self.raw.hash(&mut sum);
+        sum.0.into()
     }
 }
 
@@ -52,6 +50,12 @@ struct ByteSum(u8);
 impl Hasher for ByteSum {
     fn write(&mut self, bytes: &[u8]) {
         self.0 = bytes.iter().fold(self.0, |sum, byte| sum.wrapping_add(*byte));
+    }
+
+    /// A native handle comes this way, and costs no arithmetic.
+    #[inline(always)]
+    fn write_u32(&mut self, number: u32) {
+        self.0 = self.0.wrapping_add(number as u8);
     }
 
     fn finish(&self) -> u64 {

@@ -10,8 +10,8 @@ use std::mem::offset_of;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Vertex {
     position: [f32; 3],
-    /// Which of the draw's textures.
-    slot: f32,
+    /// Which of the draw's textures, and then 12 bits for each of the two [`reaches`].
+    slot: [u8; 4],
     uv: [f32; 2],
     tint: [u8; 4],
 }
@@ -33,32 +33,53 @@ pub(super) const ATTRIBUTES: [Attribute; 4] = [
     Attribute::new(0, 3, glow::FLOAT, offset_of!(Vertex, position)),
     Attribute::new(1, 2, glow::FLOAT, offset_of!(Vertex, uv)),
     Attribute::new(2, 4, glow::UNSIGNED_BYTE, offset_of!(Vertex, tint)).normalized(),
-    Attribute::new(3, 1, glow::FLOAT, offset_of!(Vertex, slot)),
+    Attribute::new(3, 4, glow::UNSIGNED_BYTE, offset_of!(Vertex, slot)),
 ];
 
 /// With y pointing down the corners run top left, bottom left, top right, bottom right, so that a
-/// sprite faces the front.
+/// sprite faces the front. Only a draw that clamps needs them `with_reach`.
 #[inline(always)]
-pub(super) fn corners(sprite: &Sprite, slot: u8) -> Corners {
+pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
     let Sprite { position: [x, y], size: [width, height], origin, source, tint, .. } = *sprite;
-    let [texels_x, texels_y] = sprite.texture.size();
-    let ends = |start: f32, length: f32, texels: f32, flip: bool| {
-        let (near, far) = (start / texels, (start + length) / texels);
-        if flip { [far, near] } else { [near, far] }
-    };
-    let us = ends(source[0], source[2], texels_x, sprite.flip[0]);
-    let vs = ends(source[1], source[3], texels_y, sprite.flip[1]);
-
     let (left, top) = (-origin[0] * width, -origin[1] * height);
-    let (xs, ys) = ([left, left + width], [top, top + height]);
-    let (sin, cos) = if sprite.rotation == 0.0 { (0.0, 1.0) } else { sprite.rotation.sin_cos() };
+    let (mut xs, ys, mut flip) = ([left, left + width], [top, top + height], sprite.flip);
+    // A mirrored sprite would face the back, so it is built from its other side.
+    if width * height < 0.0 {
+        (xs, flip[0]) = ([xs[1], xs[0]], !flip[0]);
+    }
+    let [us, vs] = [0, 1].map(|axis| {
+        let (start, texels) = (source[axis], sprite.texture.size()[axis]);
+        let (near, far) = (start / texels, (start + source[axis + 2]) / texels);
+        if flip[axis] { [far, near] } else { [near, far] }
+    });
+    let [reach_u, reach_v] = if with_reach { reaches(source, flip) } else { [[0; 2]; 2] };
+
+    let [across, down] = sprite.axes();
     // A depth that is only a sort key must not turn the position into NaN.
     let z = if sprite.depth.is_finite() { sprite.depth } else { 0.0 };
     let corner = |i: usize, j: usize| Vertex {
-        position: [x + xs[i] * cos - ys[j] * sin, y + xs[i] * sin + ys[j] * cos, z],
-        slot: slot.into(),
+        position: [
+            x + xs[i] * across[0] + ys[j] * down[0],
+            y + xs[i] * across[1] + ys[j] * down[1],
+            z,
+        ],
+        slot: (u32::from(slot) | reach_u[i] << 8 | reach_v[j] << 20).to_le_bytes(),
         uv: [us[i], vs[j]],
         tint,
     };
     [corner(0, 0), corner(0, 1), corner(1, 0), corner(1, 1)]
+}
+
+/// For each axis and each end, how many texels away the other end of `source` is, plus 2,048.
+///
+/// The shader finds a corner's own edge from its `uv`. So a reach that is cut short, to a whole
+/// number or to 12 bits, only makes it clamp a little early.
+#[inline(always)]
+fn reaches(source: [f32; 4], flip: [bool; 2]) -> [[u32; 2]; 2] {
+    [0, 1].map(|axis| {
+        let length = if flip[axis] { -source[axis + 2] } else { source[axis + 2] };
+        let texels = (length.abs() as u32).clamp(1, 2047);
+        // Both ends of a source with next to no length belong to the texel that starts there.
+        [length, -length].map(|way| if way < -1.0 / 32.0 { 2048 - texels } else { 2048 + texels })
+    })
 }

@@ -162,6 +162,22 @@ fn each_blend_mode_gives_its_colour_and_only_opaque_writes_depth() {
 }
 
 #[test]
+fn multiply_fades_with_alpha_and_the_callers_blending_is_left_alone() {
+    on_each_path(|rig, canvas| {
+        let mut effect = inert(1);
+        (effect.sizes, effect.colors) = (vec![(0.0, 50.0)], vec![(0.0, [0.4, 0.0, 1.0, 0.6])]);
+        let ids = [Blend::Opaque, Blend::Multiply, Blend::Own].map(|blend| {
+            effect.blend = blend;
+            rig.fill(&effect, 1, [ORIGIN])
+        });
+        // The last finds the blending that the second set.
+        for (count, expected) in [(2, [65, 0, 255, 153]), (3, [52, 0, 255, 153])] {
+            assert_color(at(&picture(rig, canvas, &ids[..count], &flat()), 0.0, 0.0), expected);
+        }
+    });
+}
+
+#[test]
 fn a_sorted_effect_draws_the_nearest_last() {
     on_each_path(|rig, canvas| {
         let mut effect = squares(rig.gl, 1.0, WHITE);

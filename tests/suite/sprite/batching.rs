@@ -69,10 +69,10 @@ fn hundreds_of_textures_are_never_mixed_up() {
     let context = context();
     let mut stage = Stage::new(context.gl());
     let textures = stage.textures(300);
-    // Names 255 apart hash alike.
+    // Names 256 apart hash alike.
     let pairs: Vec<_> =
-        (0..45).flat_map(|n| [n, n + 255, n, n + 255]).map(|n| textures[n]).collect();
-    let sprites = &mosaic(&[pairs, textures].concat())[..480];
+        (0..44).flat_map(|n| [n, n + 256, n, n + 256]).map(|n| textures[n]).collect();
+    let sprites = &mosaic(&[pairs, textures].concat())[..476];
     for order in [Order::Submission, Order::Texture] {
         stage.picture(order, &crisp(), sprites).assert_is(&paint(sprites), order);
     }

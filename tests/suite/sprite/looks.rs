@@ -3,13 +3,8 @@
 use super::stage::*;
 use crate::support::{self, context};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::sprite::{Filter, Order, Sprite, State, Texture};
+use glow_stream::sprite::{Filter, Order, Shader, Sprite, State, Texture};
 use glow_stream::{Blend, Target};
-
-#[track_caller]
-fn assert_near(actual: [u8; 4], expected: [u8; 4]) {
-    assert!((0..4).all(|n| actual[n].abs_diff(expected[n]) <= 2), "{actual:?} is not {expected:?}");
-}
 
 #[test]
 fn every_field_is_drawn_as_described_under_every_strategy() {
@@ -46,12 +41,93 @@ fn tint_and_blend_combine_with_what_is_there() {
         (Blend::Premultiplied, [151, 125, 51, 255]),
         (Blend::Additive, [152, 100, 102, 255]),
         (Blend::Opaque, [100, 100, 0, 128]),
+        (Blend::Multiply, [71, 35, 51, 255]),
     ];
     for (blend, expected) in cases {
         stage.canvas.clear([0.4, 0.2, 0.4, 1.0]);
         let sprites = [sprite.tinted([128, 255, 255, 128])];
         let picture = stage.picture(Order::Submission, &crisp().with_blend(blend), &sprites);
         assert_near(picture.at(1, 1), expected);
+    }
+}
+
+#[test]
+fn a_blend_function_of_the_callers_is_left_alone() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::new(gl);
+    let sprites = [Sprite::new(stage.texture(|_, _, _| [200, 100, 0, 255]))];
+    stage.canvas.clear([0.8, 0.2, 0.4, 1.0]);
+    // SAFETY: the context is current.
+    unsafe {
+        gl.enable(glow::BLEND);
+        gl.blend_equation(glow::FUNC_REVERSE_SUBTRACT);
+        gl.blend_func(glow::CONSTANT_COLOR, glow::ONE);
+        gl.blend_color(0.5, 0.25, 1.0, 0.0);
+    }
+    let picture = stage.picture(Order::Submission, &crisp().with_blend(Blend::Own), &sprites);
+    assert_near(picture.at(1, 1), [104, 26, 102, 255]);
+}
+
+#[test]
+fn tints_are_converted_on_request_and_multiply_fades_with_alpha() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::new(gl);
+    let white = Sprite::new(stage.texture(|_, x, _| [255, 255, 255, if x == 0 { 255 } else { 0 }]));
+    let source = "void main() { frag_color = v_tint * sprite_texel(v_uv); }";
+    // SAFETY: the context is current.
+    let mut shader = unsafe { Shader::new(gl, source, 1) }.unwrap();
+    let linear = crisp().with_filter(Filter::Linear).with_blend(Blend::Opaque);
+    for plain in [linear, linear.with_shader(&shader)] {
+        let (srgb, fading) = (plain.with_srgb_tint(true), plain.with_premultiply_tint(true));
+        let cases = [
+            (plain, 0, [255, 188, 10, 128]),
+            (srgb, 0, [255, 128, 1, 128]),
+            (fading, 0, [128, 94, 5, 128]),
+            (srgb.with_premultiply_tint(true), 0, [128, 64, 0, 128]),
+            (fading.with_blend(Blend::Premultiplied), 0, [179, 145, 56, 204]),
+            (plain.with_blend(Blend::Multiply), 0, [102, 89, 53, 153]),
+            // A texel that is white and clear changes nothing.
+            (plain.with_blend(Blend::Multiply), 2, [102, 102, 102, 153]),
+        ];
+        for (state, x, expected) in cases {
+            stage.canvas.clear([0.4, 0.4, 0.4, 0.6]);
+            let sprites = [white.tinted([255, 188, 10, 128])];
+            assert_near(stage.picture(Order::Submission, &state, &sprites).at(x, 1), expected);
+        }
+    }
+    shader.destroy(gl);
+}
+
+#[test]
+fn sampler_objects_that_were_left_bound_do_not_matter() {
+    let context = context();
+    let gl = context.gl();
+    let has_extension = gl.supported_extensions().contains("GL_ARB_sampler_objects");
+    if !support::since(gl, (3, 3), (3, 0)) && !has_extension {
+        return support::lacking("sampler objects");
+    }
+    let mut stage = Stage::new(gl);
+    let textures = [(); 3].map(|()| {
+        let texture = stage.textures(1)[0];
+        let nearest = glow::NEAREST as i32;
+        // SAFETY: the context is current, and the texture is still bound.
+        unsafe { gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, nearest) };
+        texture
+    });
+    let sprites = &mosaic(&textures)[..30];
+    // SAFETY: the context is current. A new sampler wants mipmaps, which the textures lack.
+    let sampler = unsafe { gl.create_sampler() }.ok();
+    for filter in [Filter::Own, Filter::Nearest, Filter::Linear] {
+        // SAFETY: the context is current, and made the sampler.
+        (0..4).for_each(|unit| unsafe { gl.bind_sampler(unit, sampler) });
+        let picture = stage.picture(Order::Submission, &crisp().with_filter(filter), sprites);
+        picture
+            .0
+            .iter()
+            .zip(paint(sprites).0)
+            .for_each(|(&drawn, wanted)| assert_near(drawn, wanted));
     }
 }
 

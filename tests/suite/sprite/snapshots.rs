@@ -1,10 +1,10 @@
 //! `StaticBatch`.
 
 use super::stage::*;
-use crate::support::{context, lacking, shim, since};
-use glow_stream::Blend;
+use crate::support::{context, faults, lacking, shim, since};
 use glow_stream::glow::{self, HasContext};
 use glow_stream::sprite::{Counts, Order, Sprite, State, StaticBatch};
+use glow_stream::{Blend, Error};
 
 fn snapshot(stage: &mut Stage<'_>, order: Order, sprites: &[Sprite]) -> StaticBatch {
     StaticBatch::new(stage.gl, &mut stage.batch, order, sprites).unwrap()
@@ -175,6 +175,60 @@ fn a_texture_that_is_no_longer_used_is_let_go() {
     // SAFETY: the context is current.
     assert!(!unsafe { gl.is_texture(textures[1].raw()) }, "binding the name made it anew");
     stage.take().assert_is(&paint(&sprites), "replaced again");
+    fixed.destroy(gl);
+}
+
+#[test]
+fn added_sprites_lie_on_top_until_they_are_sorted() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::with(gl, builder(gl, |stream| stream).max_textures(2));
+    let sprites = random_sprites(11, 200, &stage.textures(3));
+    let mut fixed = snapshot(&mut stage, Order::BackToFront, &[]);
+    for end in [1, 2, 3, 40, 41, 42, 199] {
+        (fixed.len()..end).for_each(|n| assert_eq!(fixed.push(&sprites[n]), Ok(n)));
+        let counts = draw(&mut stage, &mut fixed);
+        stage.take().assert_is(&paint(&sprites[..end]), end);
+        assert_eq!(counts.bytes, 112 * if end == 42 { 1 } else { end as u64 }, "41 made room");
+        assert_eq!(counts.breaks, stage.draw(Order::Submission, &crisp(), &sprites[..end]).breaks);
+        stage.take();
+    }
+    fixed.push(&sprites[199]).unwrap();
+    (0..50).for_each(|index| fixed.set_visible(index, false).unwrap());
+    for order in [Order::BackToFront, Order::FrontToBack, Order::Submission] {
+        fixed.sort(order).unwrap();
+        let expected = stage.picture(order, &crisp(), &sprites[50..]);
+        draw(&mut stage, &mut fixed);
+        stage.take().assert_is(&expected, order);
+        assert!((0..200).all(|n| fixed.get(n).unwrap().position == sprites[n].position));
+    }
+    fixed.destroy(gl);
+    assert_eq!(fixed.push(&sprites[0]), Err(Error::Destroyed));
+    assert_eq!(fixed.sort(Order::Texture), Err(Error::Destroyed));
+}
+
+#[test]
+fn a_large_one_that_grows_loses_nothing_when_refused_and_seldom_allocates() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let mut stage = Stage::new(gl);
+    let sprites = mosaic(&stage.textures(1));
+    let (first, rest) = sprites.split_at(sprites.len() - 2);
+    let mut fixed = snapshot(&mut stage, Order::Submission, first);
+    fixed.push(&rest[0]).unwrap();
+    shim::inject(faults::refuse(0, None, |call| {
+        matches!(call, shim::Call::BufferData { target: glow::ARRAY_BUFFER, .. })
+    }));
+    let refused = fixed.draw(gl, &mut stage.batch, &crisp());
+    assert!(matches!(refused, Err(Error::OutOfMemory { .. })), "{refused:?}");
+    shim::inject(shim::Real::pass);
+    draw(&mut stage, &mut fixed);
+    stage.take().assert_is(&paint(&sprites[..=first.len()]), "retried");
+
+    fixed.push(&rest[1]).unwrap();
+    let calls = shim::calls_in(|| assert_eq!(draw(&mut stage, &mut fixed).bytes, 112));
+    assert_eq!(calls.get("BufferData"), None);
+    stage.take().assert_is(&paint(&sprites), "added");
     fixed.destroy(gl);
 }
 

@@ -29,13 +29,18 @@ impl Picture {
     }
 }
 
+#[track_caller]
+pub fn assert_near(actual: [u8; 4], expected: [u8; 4]) {
+    assert!((0..4).all(|n| actual[n].abs_diff(expected[n]) <= 2), "{actual:?} is not {expected:?}");
+}
+
 /// A unit is a pixel, and a texel is not blurred.
 pub fn crisp() -> State<'static> {
     State::pixels([SIDE as f32; 2]).with_filter(Filter::Nearest)
 }
 
 /// The colour of a texel of a [`Stage::textures`] texture.
-fn texel(texture: glow::Texture, x: usize, y: usize) -> [u8; 4] {
+pub fn texel(texture: glow::Texture, x: usize, y: usize) -> [u8; 4] {
     let name = texture.0.get() as usize;
     [name * 13, 40 + x * 50, 90 + y * 100 + name / 256, 255].map(|channel| channel as u8)
 }
