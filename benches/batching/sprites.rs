@@ -5,13 +5,17 @@ use crate::by_hand::{Fields, Mapped};
 use common::{Contender, contender, race};
 use criterion::Criterion;
 use glow_stream::glow;
-use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
+use glow_stream::sprite::{Filter, Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
 use std::hint::black_box;
 use support::SIZE;
 
 const SCREEN: [f32; 2] = [SIZE[0] as f32, SIZE[1] as f32];
 /// The lines and columns of a page of text.
 const PAGE: (usize, usize) = (50, 80);
+
+fn plain() -> State<'static> {
+    State::pixels(SCREEN)
+}
 
 fn texture(gl: &glow::Context) -> Texture {
     support::texture::paint(gl, [128; 2], |_, _| [200; 4])
@@ -44,13 +48,13 @@ fn batch(gl: &glow::Context) -> SpriteBatch {
 fn dynamic<'a>(
     gl: &'a glow::Context,
     name: &str,
-    (clock, order): (Clock, Order),
+    (clock, order, state): (Clock, Order, State<'a>),
     sprites: Vec<Sprite>,
     frames: usize,
 ) -> Contender<'a> {
     let mut batch = batch(gl);
     let submit = move |batch: &mut SpriteBatch| {
-        let mut pass = batch.begin(gl, black_box(order), &State::pixels(SCREEN)).unwrap();
+        let mut pass = batch.begin(gl, black_box(order), black_box(&state)).unwrap();
         sprites.iter().for_each(|sprite| pass.draw(sprite).unwrap());
         pass.end().unwrap();
     };
@@ -95,7 +99,7 @@ pub fn cpu_time(criterion: &mut Criterion, gl: &glow::Context) {
             let sprites = scattered(gl, COUNT);
             let first_name =
                 sprites.iter().map(|sprite| sprite.texture.raw().0.get()).min().unwrap();
-            let batch = dynamic(gl, "batch", (Clock::Submit, order), sprites.clone(), 1);
+            let batch = dynamic(gl, "batch", (Clock::Submit, order, plain()), sprites.clone(), 1);
             // It draws with the program and textures that the batch left.
             let mut mapped = Mapped::new(gl, FIELDS, COUNT, false);
             let submit = move |mapped: &mut Mapped<'_, _>| {
@@ -113,7 +117,7 @@ pub fn static_against_dynamic(criterion: &mut Criterion, gl: &glow::Context) {
         race(criterion, &format!("sprites/static/{clock_name}"), (1, "frame"), || {
             let sprites: Vec<_> = scattered(gl, 100_000).into_iter().chain(page(gl)).collect();
             let fixed = |name: &str, changes: usize| {
-                let (mut batch, state) = (batch(gl), State::pixels(SCREEN));
+                let (mut batch, state) = (batch(gl), plain());
                 let mut fixed = StaticBatch::new(gl, &mut batch, Order::Texture, &sprites).unwrap();
                 let draws = fixed.draw(gl, &mut batch, &state).unwrap().draws;
                 println!("= {name}: {draws} draw for 5 textures");
@@ -130,8 +134,26 @@ pub fn static_against_dynamic(criterion: &mut Criterion, gl: &glow::Context) {
             vec![
                 fixed("static", 0),
                 fixed("static, 100 changed", 100),
-                dynamic(gl, "dynamic", (clock, Order::Submission), sprites.clone(), 1),
+                dynamic(gl, "dynamic", (clock, Order::Submission, plain()), sprites.clone(), 1),
             ]
+        });
+    }
+}
+
+/// What it costs to keep samples inside each sprite's source.
+pub fn clamping(criterion: &mut Criterion, gl: &glow::Context) {
+    for (clock, clock_name) in Clock::BOTH {
+        race(criterion, &format!("sprites/clamping/{clock_name}"), (10_000, "sprite"), || {
+            let (plain, sprites) = (plain(), scattered(gl, 10_000));
+            let states = [
+                ("linear", plain),
+                ("linear, clamped", plain.with_clamp_to_source(true)),
+                ("nearest", plain.with_filter(Filter::Nearest)),
+            ];
+            let of = |(name, state)| {
+                dynamic(gl, name, (clock, Order::Submission, state), sprites.clone(), 1)
+            };
+            states.map(of).into()
         });
     }
 }
@@ -143,7 +165,13 @@ pub fn scaling(criterion: &mut Criterion, gl: &glow::Context) {
             let name = format!("sprites/scaling/{order:?}/{clock_name}");
             race(criterion, &name, (1_000_000, "sprite"), || {
                 let of = |name, count| {
-                    dynamic(gl, name, (clock, order), scattered(gl, count), 1_000_000 / count)
+                    dynamic(
+                        gl,
+                        name,
+                        (clock, order, plain()),
+                        scattered(gl, count),
+                        1_000_000 / count,
+                    )
                 };
                 vec![of("100,000", 100_000), of("1,000,000", 1_000_000)]
             });

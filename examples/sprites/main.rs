@@ -1,17 +1,19 @@
-//! A tile map, 100,000 fish and a block of text, drawn anew each frame or from a snapshot.
+//! A tile map, 100,000 fish and a block of text, drawn anew each frame or from a snapshot, at any
+//! zoom and under a light map.
 //!
 //! Space switches between the two, and the title shows what a frame takes to submit.
 
 mod font;
 mod map;
+mod night;
 mod sea;
 
 use clap::Parser;
 use font::Font;
-use glam::{Mat4, vec3};
+use glam::{Affine2, Mat4, Vec2, Vec4, vec2, vec4};
 use glow_stream::Error;
 use glow_stream::glow;
-use glow_stream::sprite::{Filter, Order, Sprite, SpriteBatch, State, StaticBatch};
+use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch};
 use std::time::Instant;
 use support::{Flags, Screen};
 use winit::event::WindowEvent;
@@ -41,6 +43,7 @@ fn main() -> std::process::ExitCode {
         // SAFETY: the screen's context is current throughout, and no texture is deleted.
         let mut batch = unsafe { SpriteBatch::new(gl)? };
         let (tiles, sea, font) = (map::tiles(gl), sea::Sea::new(gl), Font::new(gl)?);
+        let night = night::Night::new(gl)?;
         let mut panel = vec![font.panel([16.0, 16.0], [392.0, 160.0])];
         panel.extend(font.line("glow-stream", [30.0, 42.0], [255, 214, 120, 255]));
         for (line, n) in ABOUT.lines().zip(0u8..) {
@@ -68,17 +71,21 @@ fn main() -> std::process::ExitCode {
             }
 
             let (start, size) = (Instant::now(), frame.size.map(|side| side as f32));
-            let (overlay, world) = (State::pixels(size), world_camera(size, frame.time));
-            let states = [world.with_filter(Filter::Nearest), world, overlay];
-            if let Some(layers) = &mut snapshot {
-                layers[1].set(sea::BOAT, &sea.boat(frame.time))?;
-                for (layer, state) in layers.iter_mut().zip(&states) {
-                    layer.draw(gl, &mut batch, state)?;
-                }
+            let (view, boat) = (view(size, frame.time), sea.boat(frame.time));
+            let (overlay, world) = (State::pixels(size), placed(State::pixels(size), view));
+            // The sheet has no padding, so without this the tiles would have seams.
+            let tiled = world.with_clamp_to_source(true);
+            if let Some([tiles, life, panel]) = &mut snapshot {
+                life.set(sea::BOAT, &boat)?;
+                tiles.draw(gl, &mut batch, &tiled)?;
+                life.draw(gl, &mut batch, &world)?;
+                night.draw(&mut batch, frame, view, boat.position)?;
+                panel.draw(gl, &mut batch, &overlay)?;
             } else {
-                stream(gl, &mut batch, &states[0], tiles.iter().copied())?;
-                stream(gl, &mut batch, &states[1], sea.sprites(frame.time))?;
-                stream(gl, &mut batch, &states[2], panel.iter().copied())?;
+                stream(gl, &mut batch, &tiled, tiles.iter().copied())?;
+                stream(gl, &mut batch, &world, sea.sprites(frame.time))?;
+                night.draw(&mut batch, frame, view, boat.position)?;
+                stream(gl, &mut batch, &overlay, panel.iter().copied())?;
             }
 
             let (mode, last) =
@@ -108,20 +115,24 @@ fn stream(
     gl: &glow::Context,
     batch: &mut SpriteBatch,
     state: &State<'_>,
-    mut sprites: impl Iterator<Item = Sprite>,
+    sprites: impl IntoIterator<Item = Sprite>,
 ) -> Result<(), Error> {
     let mut pass = batch.begin(gl, Order::Submission, state)?;
-    sprites.try_for_each(|sprite| pass.draw(&sprite))?;
+    sprites.into_iter().try_for_each(|sprite| pass.draw(&sprite))?;
     pass.end().map(drop)
 }
 
-/// Drifts over the island by whole pixels, and zooms so that the map fills any window.
-fn world_camera([width, height]: [f32; 2], time: f32) -> State<'static> {
-    let zoom = (width / 960.0).max(height / 540.0).ceil();
-    let drift = vec3(100.0 + 50.0 * (0.2 * time).sin(), 30.0 * (0.3 * time).cos(), 0.0);
-    let centre = (vec3(width, height, 0.0) / 2.0 + zoom * drift).round();
-    let placed = Mat4::from_translation(centre) * Mat4::from_scale(vec3(zoom, zoom, 1.0));
-    State::new(
-        (Mat4::from_cols_array(&State::pixels([width, height]).camera) * placed).to_cols_array(),
-    )
+/// Takes the world to pixels. It drifts and zooms smoothly, and the map fills any window.
+fn view([width, height]: [f32; 2], time: f32) -> Affine2 {
+    let zoom = (width / 960.0).max(height / 540.0) * (1.9 - 0.9 * (0.35 * time).cos());
+    let drift = vec2(50.0 + 40.0 * (0.2 * time).sin(), 30.0 * (0.3 * time).cos());
+    Affine2::from_translation(vec2(width, height) / 2.0 + zoom * drift)
+        * Affine2::from_scale(Vec2::splat(zoom))
+}
+
+/// Puts `view` before a camera that counts in pixels.
+fn placed(pixels: State<'_>, view: Affine2) -> State<'static> {
+    let [x, y, origin] = view.to_cols_array_2d().map(|[x, y]| vec4(x, y, 0.0, 0.0));
+    let view = Mat4::from_cols(x, y, Vec4::Z, origin + Vec4::W);
+    State::new((Mat4::from_cols_array(&pixels.camera) * view).to_cols_array())
 }
