@@ -23,8 +23,10 @@ VARYING vec4 sprite_bounds;
 
 // The least and the greatest uv to sample at: the whole texels that the source touches, less the
 // inset. A corner knows its own edges, and its reach: how many texels away the opposite ones are.
-vec4 bounds(float inset) {
+vec4 bounds(float least) {
     vec2 size = sprite_sizes[int(sprite_slot.x)];
+    // SwiftShader keeps 16 bits of a uv, which in a large texture is coarser than the least inset.
+    vec2 inset = least < 0.0 ? vec2(least) : clamp(size / 32768.0, least, 0.5);
     float upper = floor(sprite_slot.z / 16.0);
     vec2 reach = vec2(sprite_slot.y + 256.0 * (sprite_slot.z - 16.0 * upper),
                       upper + 16.0 * sprite_slot.w) - 2048.0;
