@@ -38,8 +38,10 @@ pub(super) const ATTRIBUTES: [Attribute; 4] = [
 
 /// With y pointing down the corners run top left, bottom left, top right, bottom right, so that a
 /// sprite faces the front. Only a draw that clamps needs them `with_reach`.
+// `array::map` is not reliably inlined, and here doubled the time of a sprite.
 #[inline(always)]
 pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
+    let [across, down] = sprite.axes();
     let Sprite { position: [x, y], size: [width, height], origin, source, tint, .. } = *sprite;
     let (left, top) = (-origin[0] * width, -origin[1] * height);
     let (mut xs, ys, mut flip) = ([left, left + width], [top, top + height], sprite.flip);
@@ -47,14 +49,22 @@ pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
     if width * height < 0.0 {
         (xs, flip[0]) = ([xs[1], xs[0]], !flip[0]);
     }
-    let [us, vs] = [0, 1].map(|axis| {
-        let (start, texels) = (source[axis], sprite.texture.size()[axis]);
-        let (near, far) = (start / texels, (start + source[axis + 2]) / texels);
-        if flip[axis] { [far, near] } else { [near, far] }
-    });
-    let [reach_u, reach_v] = if with_reach { reaches(source, flip) } else { [[0; 2]; 2] };
 
-    let [across, down] = sprite.axes();
+    let [texels_x, texels_y] = sprite.texture.size();
+    let ends = |start: f32, length: f32, texels: f32, flip: bool| {
+        let (near, far) = (start / texels, (start + length) / texels);
+        if flip { [far, near] } else { [near, far] }
+    };
+    let us = ends(source[0], source[2], texels_x, flip[0]);
+    let vs = ends(source[1], source[3], texels_y, flip[1]);
+    let mut slots = [[u32::from(slot); 2]; 2];
+    if with_reach {
+        let (along_u, along_v) = (reaches(source[2], flip[0]), reaches(source[3], flip[1]));
+        for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            slots[i][j] |= along_u[i] << 8 | along_v[j] << 20;
+        }
+    }
+
     // A depth that is only a sort key must not turn the position into NaN.
     let z = if sprite.depth.is_finite() { sprite.depth } else { 0.0 };
     let corner = |i: usize, j: usize| Vertex {
@@ -63,23 +73,24 @@ pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
             y + xs[i] * across[1] + ys[j] * down[1],
             z,
         ],
-        slot: (u32::from(slot) | reach_u[i] << 8 | reach_v[j] << 20).to_le_bytes(),
+        slot: slots[i][j].to_le_bytes(),
         uv: [us[i], vs[j]],
         tint,
     };
     [corner(0, 0), corner(0, 1), corner(1, 0), corner(1, 1)]
 }
 
-/// For each axis and each end, how many texels away the other end of `source` is, plus 2,048.
+/// For each end of one side of a source, how many texels away the other end is, plus 2,048.
 ///
 /// The shader finds a corner's own edge from its `uv`. So a reach that is cut short, to a whole
 /// number or to 12 bits, only makes it clamp a little early.
 #[inline(always)]
-fn reaches(source: [f32; 4], flip: [bool; 2]) -> [[u32; 2]; 2] {
-    [0, 1].map(|axis| {
-        let length = if flip[axis] { -source[axis + 2] } else { source[axis + 2] };
-        let texels = (length.abs() as u32).clamp(1, 2047);
-        // Both ends of a source with next to no length belong to the texel that starts there.
-        [length, -length].map(|way| if way < -1.0 / 32.0 { 2048 - texels } else { 2048 + texels })
-    })
+fn reaches(length: f32, flip: bool) -> [u32; 2] {
+    // Both ends of a side with next to no length belong to the texel that starts there.
+    if length.abs() < 1.0 / 32.0 {
+        return [2048 + 1; 2];
+    }
+    let texels = length.abs().clamp(1.0, 2047.0) as u32;
+    let (up, down) = (2048 + texels, 2048 - texels);
+    if flip == (length < 0.0) { [up, down] } else { [down, up] }
 }
