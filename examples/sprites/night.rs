@@ -10,7 +10,7 @@ use support::{Frame, Result};
 
 /// Light is smooth, so its map can be small.
 const SIZE: [i32; 2] = [480, 270];
-const MOONLIGHT: [f32; 4] = [0.36, 0.42, 0.64, 1.0];
+const MOONLIGHT: [f32; 4] = [0.5, 0.52, 0.72, 1.0];
 const LIGHTHOUSE: [f32; 2] = [118.0, 34.0];
 const FIRES: [[f32; 2]; 3] = [[-118.0, -8.0], [-52.0, 68.0], [-22.0, -66.0]];
 

@@ -82,15 +82,16 @@ pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
 
 /// For each end of one side of a source, how many texels away the other end is, plus 2,048.
 ///
-/// The shader finds a corner's own edge from its `uv`. So a reach that is cut short, to a whole
-/// number or to 12 bits, only makes it clamp a little early.
+/// The shader finds a corner's own edge from its `uv`. A reach that is rounded, or cut to 12 bits,
+/// never passes the texels that the source touches, and at worst makes it clamp a little early.
 #[inline(always)]
 fn reaches(length: f32, flip: bool) -> [u32; 2] {
     // Both ends of a side with next to no length belong to the texel that starts there.
     if length.abs() < 1.0 / 32.0 {
         return [2048 + 1; 2];
     }
-    let texels = length.abs().clamp(1.0, 2047.0) as u32;
+    // Adding 2^23 leaves the rounded number in the low bits, at less cost than a cast.
+    let texels = (length.abs().clamp(1.0, 2047.0) + 8_388_608.0).to_bits() & 2047;
     let (up, down) = (2048 + texels, 2048 - texels);
     if flip == (length < 0.0) { [up, down] } else { [down, up] }
 }
