@@ -43,6 +43,9 @@ void main() {
 #else
     color.a *= cover;
 #endif
+#if MULTIPLY
+    color.rgb *= color.a;
+#endif
 #if CUT_OUT
     if (color.a < 0.5) {
         discard;

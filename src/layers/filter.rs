@@ -16,9 +16,10 @@ pub enum Filter {
     /// Bilinear, clamped to the edge, with no mipmaps.
     #[default]
     Linear,
-    /// The nearest texel, clamped to the edge, with no mipmaps.
+    /// The nearest texel of the sprite's source, with no mipmaps.
     Nearest,
-    /// As each texture's own parameters say. Use this for mipmaps and for repeating.
+    /// As each texture's own parameters say, whatever sampler object was bound. Use this for
+    /// mipmaps and for repeating.
     Own,
 }
 
@@ -45,7 +46,7 @@ pub(super) struct Samplers(Vec<glow::Sampler>);
 
 impl Samplers {
     pub(super) fn create(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        for values in VALUES.iter().filter(|_| Caps::of(&gl).gl_3_3) {
+        for values in VALUES.iter().filter(|_| Caps::of(&gl).samplers) {
             // SAFETY: the context is current, and has sampler objects.
             unsafe {
                 let sampler = gl.create_sampler().map_err(Error::driver)?;

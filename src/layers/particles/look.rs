@@ -61,6 +61,7 @@ impl Look {
                 ("FLIPBOOK", effect.flipbook.is_some()),
                 ("SOFT", soft),
                 ("PREMULTIPLIED", effect.blend == Blend::Premultiplied),
+                ("MULTIPLY", effect.blend == Blend::Multiply),
                 ("CUT_OUT", effect.blend == Blend::Opaque),
             ];
             programs.get(
