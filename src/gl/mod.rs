@@ -8,7 +8,7 @@ mod pixels;
 mod quirks;
 
 pub(crate) use buffer::{Buffer, Kind, buffer_named};
-pub(crate) use caps::Caps;
+pub(crate) use caps::{Caps, Compression};
 pub(crate) use guard::{guarded, needing_functions};
 pub(crate) use pixels::{HALF_FLOAT_OES, value_and_pixel_size};
 pub(crate) use quirks::Quirks;

@@ -123,17 +123,19 @@ fn crashes_are_worked_around() {
     for (version, hasty_fences, racy_fences) in [
         ("4.6 (Core Profile) Mesa 22.3.6", true, false),
         ("OpenGL ES 3.2 Mesa 24.2.8-1ubuntu1~24.04.1", true, true),
+        ("4.6 (Core Profile) Mesa 25.0.7-2~bpo12+1", false, true),
         ("4.6 (Core Profile) Mesa 26.2.3", false, true),
         ("4.6", true, true),
     ] {
         let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
-        assert_eq!(
-            quirks(zink),
-            Quirks { hasty_fences, racy_fences, faulty_pixel_buffers: true, ..Quirks::default() }
-        );
+        let reorders_uploads = version.contains("Mesa 24");
+        let always = Quirks { faulty_pixel_buffers: true, ..Quirks::default() };
+        assert_eq!(quirks(zink), Quirks { hasty_fences, racy_fences, reorders_uploads, ..always });
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
-    assert_eq!(quirks(VIRGL), Quirks { loses_indirect_binding: true, ..Quirks::default() });
+    let virgl =
+        Quirks { loses_indirect_binding: true, blocking_pack_buffers: true, ..Quirks::default() };
+    assert_eq!(quirks(VIRGL), virgl);
 }
 
 proptest! {
