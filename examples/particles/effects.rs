@@ -72,6 +72,17 @@ pub fn smoke(rockets: EffectId, [r, g, b]: [f32; 3]) -> Effect {
     effect
 }
 
+/// Lies on the ground. It is soft, or the scene would cut its large sprites along straight lines.
+pub fn mist() -> Effect {
+    let mut effect = Effect::new(120);
+    (effect.rate, effect.lifetime, effect.speed) = (8.0, 8.0..=14.0, 0.05..=0.2);
+    (effect.shape, effect.plane) = (Shape::Box([9.0, 0.0, 3.5]), Some([0.0, 1.0, 0.0]));
+    effect.colors =
+        [(0.0, 0.0), (0.5, 0.2), (1.0, 0.0)].map(|(t, a)| (t, [0.4, 0.5, 0.8, a])).into();
+    (effect.sizes, effect.softness) = (vec![(0.0, 3.5)], 1.5);
+    effect
+}
+
 /// A jet that plays over the ball.
 pub fn fountain(mode: Mode) -> Effect {
     let mut effect = sparks(8000, [1.0, 0.5, 0.12], mode);

@@ -1,5 +1,6 @@
 //! Fireworks. Rockets on the CPU shed sparks that bounce off the scene, and sorted smoke that
-//! drifts in curl noise. Without compute shaders all of it runs on the CPU, and nothing bounces.
+//! drifts in curl noise, over a soft mist. Without compute shaders all of it runs on the CPU, nothing
+//! bounces, and there is no mist.
 
 mod effects;
 mod stage;
@@ -92,6 +93,9 @@ fn main() -> std::process::ExitCode {
         let mut jet = Emitter::at(FOUNTAIN);
         jet.direction = [-0.225, 1.0, -0.03];
         particles.add_emitter(fountain, jet)?;
+        let mist = particles.add_effect(gl, &effects::mist())?;
+        particles.add_emitter(mist, Emitter::at([0.0, 0.3, 0.0]))?;
+        particles.prewarm(gl, mist, 14.0, None)?;
         // The smoke goes first, as the rest only adds light.
         let glowing = pads.iter().flat_map(|pad| [pad.rockets, pad.sparks[0], pad.sparks[1]]);
         let all: Vec<_> =
@@ -113,7 +117,11 @@ fn main() -> std::process::ExitCode {
             let camera = Camera::new(view.to_cols_array(), projection.to_cols_array());
 
             let depth = stage.draw(frame, projection * view, &lights)?;
-            particles.step(gl, seconds, depth.map(|depth| Scene::new(depth, camera)).as_ref())?;
+            let scene = depth.map(|depth| Scene::new(depth, camera));
+            particles.step(gl, seconds, scene.as_ref())?;
+            if let Some(scene) = &scene {
+                particles.draw_in(gl, mist, scene)?;
+            }
             let mut alive = 0;
             for &effect in &all {
                 particles.draw(gl, effect, &camera)?;

@@ -17,8 +17,8 @@ fn a_slow_particle_moves_far_from_the_origin() {
         let id = rig.fill(&inert(1), 1, [moving([0.0; 3], [0.05, 0.0, 0.0])]);
         rig.set_transform(id, shift(5000.0)).unwrap();
         // The steps of 240 Hz, each of which is less than half of a float's last place at 5,000.
-        rig.run(240, 1.0 / 240.0);
-        assert_near(rig.living(id)[0].position, [5000.05, 0.0, 0.0], 1e-3);
+        rig.run(2400, 1.0 / 240.0);
+        assert_near(rig.living(id)[0].position, [5000.5, 0.0, 0.0], 1e-3);
     });
 }
 

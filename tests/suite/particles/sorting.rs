@@ -1,6 +1,6 @@
 //! The order of depth.
 
-use super::rig::{ORIGIN, camera, flat, in_each_mode, inert, looking_from};
+use super::rig::{FRAME, ORIGIN, camera, flat, in_each_mode, inert, looking_from};
 use glam::Vec3;
 use glam::camera::{lh, rh};
 use glow_stream::particles::{Effect, Emitter, Order, Particle, Shape};
@@ -99,8 +99,9 @@ fn the_order_of_age_holds_while_others_die_and_breaks_ties_of_depth() {
         let id = rig.start(&effect, ORIGIN);
         rig.add_emitter(id, Emitter::at([0.0, 0.0, 1.0])).unwrap();
         let mut earlier = Vec::new();
-        for _ in 0..4 {
-            rig.run(1, 0.25);
+        rig.run(1, 0.5);
+        for _ in 0..300 {
+            rig.run(1, FRAME);
             let drawn = rig.sorted(id, &flat());
             assert!(drawn.is_sorted_by_key(|particle| -particle.age));
             let names: Vec<_> = drawn.iter().map(|particle| particle.lifetime).collect();

@@ -54,7 +54,7 @@ fn every_field_and_variant_is_read_and_written_as_it_was_released() {
         "shapes": [Shape::Point, Shape::Ball(1.0), Shape::Sphere(2.0), Shape::Disc(3.0), Shape::Box([4.0; 3])],
         "facings": [Facing::Camera, Facing::Velocity(0.5)],
         "filters": [Filter::Linear, Filter::Nearest, Filter::Own],
-        "blends": [Blend::Alpha, Blend::Premultiplied, Blend::Additive, Blend::Opaque],
+        "blends": [Blend::Alpha, Blend::Premultiplied, Blend::Additive, Blend::Opaque, Blend::Multiply, Blend::Own],
         "orders": [Order::Any, Order::OldestFirst, Order::NewestFirst]
     );
 }
