@@ -10,7 +10,7 @@ const SIDE: usize = 40;
 const CLEAR: [u8; 4] = [0; 4];
 
 /// Runs `test` in CPU mode, in GPU mode, and as on a GPU whose vertex shaders have no storage.
-fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
+pub fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
     let context = support::context();
     let canvas = Canvas::new(context.gl(), [SIDE as i32; 2]).unwrap();
     test(&mut Rig::new(context.gl(), Mode::Cpu), &canvas);
@@ -24,7 +24,7 @@ fn on_each_path(mut test: impl FnMut(&mut Rig<'_>, &Canvas<'_>)) {
     }
 }
 
-fn picture(
+pub fn picture(
     rig: &mut Rig<'_>,
     canvas: &Canvas<'_>,
     ids: &[EffectId],
@@ -36,23 +36,23 @@ fn picture(
 }
 
 /// The pixel at a point of the flat camera's view.
-fn at(pixels: &[[u8; 4]], x: f32, y: f32) -> [u8; 4] {
+pub fn at(pixels: &[[u8; 4]], x: f32, y: f32) -> [u8; 4] {
     let [column, row] = [x, y].map(|part| ((part + 1.0) / 2.0 * SIDE as f32) as usize);
     pixels[row * SIDE + column]
 }
 
-fn covered(pixels: &[[u8; 4]]) -> usize {
+pub fn covered(pixels: &[[u8; 4]]) -> usize {
     pixels.iter().filter(|&&pixel| pixel != CLEAR).count()
 }
 
 #[track_caller]
-fn assert_color(actual: [u8; 4], expected: [u8; 4]) {
+pub fn assert_color(actual: [u8; 4], expected: [u8; 4]) {
     let close = actual.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 2);
     assert!(close, "{actual:?} is not {expected:?}");
 }
 
 /// Squares of this width, with these four texels, bottom row first.
-fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
+pub fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
     let mut effect = inert(10);
     let (flat, data) =
         (glow::TEXTURE_2D, glow::PixelUnpackData::Slice(Some(texels.as_flattened())));
@@ -70,7 +70,7 @@ fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
     effect
 }
 
-const WHITE: [[u8; 4]; 4] = [[255; 4]; 4];
+pub const WHITE: [[u8; 4]; 4] = [[255; 4]; 4];
 
 #[test]
 fn a_sprite_has_its_place_texture_and_angle() {
@@ -157,6 +157,22 @@ fn each_blend_mode_gives_its_colour_and_only_opaque_writes_depth() {
             let behind = rig.fill(&behind, 1, [Emitter::at([0.0, 0.0, -1.0])]);
             let green = at(&picture(rig, canvas, &[id, behind], &flat()), 0.0, 0.0)[1];
             assert_eq!(green == 0, blend == Blend::Opaque, "under {blend:?}");
+        }
+    });
+}
+
+#[test]
+fn multiply_fades_with_alpha_and_the_callers_blending_is_left_alone() {
+    on_each_path(|rig, canvas| {
+        let mut effect = inert(1);
+        (effect.sizes, effect.colors) = (vec![(0.0, 50.0)], vec![(0.0, [0.4, 0.0, 1.0, 0.6])]);
+        let ids = [Blend::Opaque, Blend::Multiply, Blend::Own].map(|blend| {
+            effect.blend = blend;
+            rig.fill(&effect, 1, [ORIGIN])
+        });
+        // The last finds the blending that the second set.
+        for (count, expected) in [(2, [65, 0, 255, 153]), (3, [52, 0, 255, 153])] {
+            assert_color(at(&picture(rig, canvas, &ids[..count], &flat()), 0.0, 0.0), expected);
         }
     });
 }
