@@ -148,11 +148,15 @@ fn a_mapping_that_works_only_for_its_first_part_or_only_once() {
 #[test]
 fn a_mapping_that_is_not_coherent_and_whose_flushes_drop_partial_blocks() {
     for block in [64, 16] {
-        // Ranges and commands are whole multiples of 16 bytes, and of 256 on some drivers.
         let fault = shadow_maps(Arrives::InWholeBlocks(block), |buffer| buffer.immutable);
         let Some(context) = complete_context() else { return };
         let below = disguise::below_persistence(context.gl());
+        // SAFETY: the context is current, and has storage buffers.
+        let storage =
+            unsafe { context.gl().get_parameter_i32(glow::SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT) };
+        // Uniform ranges and commands lie on multiples of 16 bytes, and storage ranges mostly do.
         assert_survives(&shim::wrap_with(&context, fault, &[]), |target| match target {
+            Target::Storage if storage < 16 => below,
             Target::Uniform | Target::Storage | Target::Indirect if block == 16 => PersistentFlush,
             _ => below,
         });

@@ -45,7 +45,8 @@ pub(super) fn payload(target: Target, cell: usize) -> (Vec<u8>, usize) {
     match target {
         Target::Vertex => bytes::<Vertex>(&[float_color(cell); 3]),
         Target::Index => bytes(&[first, first + 1, first + 2]),
-        Target::Uniform | Target::Storage => bytes(&[float_color::<4>(cell)]),
+        // As four elements, since some drivers align a storage range to 4 bytes.
+        Target::Uniform | Target::Storage => bytes(&float_color::<4>(cell)),
         Target::Indirect => bytes(&[[3, 1, u32::from(first), 0]]),
         Target::PixelUnpack => bytes(&[color(cell)]),
     }
