@@ -6,6 +6,13 @@
 #define GROUP 128u
 layout(local_size_x = 128) in;
 
+// Added to a uniform, or to its index, this keeps a driver from compiling the value in.
+#if HIDE_UNIFORMS
+#define ZERO gl_WorkGroupID.z
+#else
+#define ZERO 0u
+#endif
+
 // Keys that one group sorts.
 #define TILE 2048u
 

@@ -5,11 +5,12 @@ uvec4 numbers;
 uniform uvec4 numbers;
 #endif
 
-#define REQUESTED numbers.x
-#define CAPACITY numbers.y
-#define RECORDS numbers.z
-#define INSTANCED ((numbers.w & 1u) != 0u)
-#define EMPTY ((numbers.w & 2u) != 0u)
-#define UNUSED ((numbers.w & 4u) != 0u)
-#define PICKED ((numbers.w & 8u) != 0u)
-#define RESIZED ((numbers.w & 16u) != 0u)
+#define NUMBERS (numbers + ZERO)
+#define REQUESTED NUMBERS.x
+#define CAPACITY NUMBERS.y
+#define RECORDS NUMBERS.z
+#define INSTANCED ((NUMBERS.w & 1u) != 0u)
+#define EMPTY ((NUMBERS.w & 2u) != 0u)
+#define UNUSED ((NUMBERS.w & 4u) != 0u)
+#define PICKED ((NUMBERS.w & 8u) != 0u)
+#define RESIZED ((NUMBERS.w & 16u) != 0u)

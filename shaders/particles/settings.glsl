@@ -5,39 +5,41 @@
 vec4 settings[SETTINGS];
 uint settings_start;
 #define SETTING(index) uintBitsToFloat(feed[settings_start + uint(index)])
+#define ROW(index) settings[index]
 #else
 uniform vec4 settings[SETTINGS + 24 * ATTRACTED];
-#define SETTING(index) settings[index]
+#define SETTING(index) settings[index + int(ZERO)]
+#define ROW(index) SETTING(index)
 #endif
 
-#define GRAVITY settings[0].xyz
-#define DRAG settings[0].w
-#define STEP_FLIGHT settings[1]
-#define LIFETIME settings[2].xy
-#define SPEED settings[2].zw
-#define SHAPE_EXTENT settings[3].xyz
-#define SHAPE_KIND settings[3].w
-#define CONE_HEIGHT settings[4].x
-#define INHERITANCE settings[4].y
-#define SPREAD settings[4].z
-#define OUTWARDS (settings[4].w != 0.0)
-#define CURL_OFFSET settings[5].xyz
-#define CURL_FREQUENCY settings[5].w
-#define CURL_GAIN settings[6].x
-#define IMPACT_KILLS (settings[6].y != 0.0)
-#define ATTRACTORS int(settings[6].z)
+#define GRAVITY ROW(0).xyz
+#define DRAG ROW(0).w
+#define STEP_FLIGHT ROW(1)
+#define LIFETIME ROW(2).xy
+#define SPEED ROW(2).zw
+#define SHAPE_EXTENT ROW(3).xyz
+#define SHAPE_KIND ROW(3).w
+#define CONE_HEIGHT ROW(4).x
+#define INHERITANCE ROW(4).y
+#define SPREAD ROW(4).z
+#define OUTWARDS (ROW(4).w != 0.0)
+#define CURL_OFFSET ROW(5).xyz
+#define CURL_FREQUENCY ROW(5).w
+#define CURL_GAIN ROW(6).x
+#define IMPACT_KILLS (ROW(6).y != 0.0)
+#define ATTRACTORS int(ROW(6).z)
 // All zeros if there is no plane.
-#define PLANE settings[7].xyz
-#define PLANAR (settings[7].w != 0.0)
-#define PARENT_GRAVITY settings[8].xyz
-#define PARENT_DRAG settings[8].w
-#define THICKNESS settings[9].x
-#define RADIUS settings[9].y
-#define BOUNCE settings[9].z
-#define FRICTION settings[9].w
-#define EYE settings[10].xyz
-#define HAS_SCENE (settings[10].w != 0.0)
-#define FORWARD settings[11].xyz
-#define PERSPECTIVE settings[11].w
-#define TO_SCREEN mat4(settings[12], settings[13], settings[14], settings[15])
-#define FROM_SCREEN mat4(settings[16], settings[17], settings[18], settings[19])
+#define PLANE ROW(7).xyz
+#define PLANAR (ROW(7).w != 0.0)
+#define PARENT_GRAVITY ROW(8).xyz
+#define PARENT_DRAG ROW(8).w
+#define THICKNESS ROW(9).x
+#define RADIUS ROW(9).y
+#define BOUNCE ROW(9).z
+#define FRICTION ROW(9).w
+#define EYE ROW(10).xyz
+#define HAS_SCENE (ROW(10).w != 0.0)
+#define FORWARD ROW(11).xyz
+#define PERSPECTIVE ROW(11).w
+#define TO_SCREEN mat4(ROW(12), ROW(13), ROW(14), ROW(15))
+#define FROM_SCREEN mat4(ROW(16), ROW(17), ROW(18), ROW(19))

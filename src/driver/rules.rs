@@ -103,6 +103,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         blocking_pack_buffers: driver.renderer.starts_with("virgl"),
         // Mesa 25.0.7 does, unless its thread is off, and neither 22.3.6 nor 26.2.3.
         reorders_uploads: zink && driver.mesa().is_some_and(|major| (23..26).contains(&major)),
+        // Seen on Mesa 22.3.6 and 25.0.7. Any version compiles anew for each value, so all get the remedy.
+        stale_kernels: zink,
         // Mesa 22.3.6 has only the first of these, 25.0.7 neither, and 26.2.3 only the second. Other
         // versions have not been tried, and the race is rare, so all after 22 get its remedy.
         hasty_fences: zink && driver.mesa().is_none_or(|major| major < 25),

@@ -13,6 +13,8 @@ pub(crate) struct Quirks {
     pub(crate) reorders_uploads: bool,
     /// A `glReadPixels` into a pixel buffer waits for the GPU, and takes longer than a plain one.
     pub(crate) blocking_pack_buffers: bool,
+    /// A compute shader is compiled for the values of its uniforms, and an earlier version can run.
+    pub(crate) stale_kernels: bool,
     /// A fence signals at once if no command has been issued since the last flush.
     pub(crate) hasty_fences: bool,
     /// A fence reads as signalled for a moment while another thread submits its commands.

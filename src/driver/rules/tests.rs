@@ -128,8 +128,9 @@ fn crashes_are_worked_around() {
         ("4.6", true, true),
     ] {
         let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
-        let reorders_uploads = version.contains("Mesa 24");
-        let always = Quirks { faulty_pixel_buffers: true, ..Quirks::default() };
+        let reorders_uploads = version.contains("Mesa 24") || version.contains("Mesa 25");
+        let always =
+            Quirks { faulty_pixel_buffers: true, stale_kernels: true, ..Quirks::default() };
         assert_eq!(quirks(zink), Quirks { hasty_fences, racy_fences, reorders_uploads, ..always });
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });

@@ -58,7 +58,8 @@ impl Programs {
         source: &'static str,
         defines: &[Define],
     ) -> Result<Program, Error> {
-        self.get(gl, &[(glow::COMPUTE_SHADER, source)], defines, &[])
+        let hide = ("HIDE_UNIFORMS", crate::driver::quirks(gl).stale_kernels.into());
+        self.get(gl, &[(glow::COMPUTE_SHADER, source)], &[defines, &[hide]].concat(), &[])
     }
 
     pub(super) fn get(
