@@ -42,7 +42,6 @@ impl Choice {
     }
 
     /// With no self-test, and so with no persistent mapping, which some tools leave stale.
-    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
     pub(super) fn untested(gl: Current<'_>, port: &Port) -> Self {
         Self::offered(&port.caps, &Mechanism::ALL[1..], Policy::Trusting).decided(gl, port)
     }

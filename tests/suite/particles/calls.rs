@@ -110,7 +110,9 @@ fn a_census_never_waits() {
         });
         let calls =
             shim::calls_in(|| (0..5).for_each(|_| assert_eq!(rig.census(gl, id), Ok(None))));
-        assert_eq!((calls["CopyBufferSubData"], calls["Flush"], calls.get("Finish")), (1, 1, None));
+        assert_eq!((calls["CopyBufferSubData"], calls.get("Finish")), (1, None));
+        // One for the request, and on the newer zinks two for its fence.
+        assert!(matches!(calls["Flush"], 1 | 3), "{calls:?}");
         assert_eq!(shim::real(|real| real.violations.clone()), [""; 0]);
 
         shim::inject(shim::Real::pass);

@@ -161,7 +161,6 @@ fn no_particle_leaks_through_a_corner() {
         for steps in [1, 15, 120] {
             let id = rig.fill(&effect, 1, [moving([0.0, 1.1, 0.0], heading * 20.0)]);
             rig.run_in(Some(&scene), steps, 0.5 / steps as f32);
-            println!("in {steps} steps {:?}", rig.living(id));
             assert_near(rig.living(id)[0].position, [0.0, 1.7, 0.24], 0.06);
             rig.remove(id);
         }

@@ -252,10 +252,11 @@ pub fn load(context: &Context, name: &std::ffi::CStr, missing: &[&str]) -> *cons
     if missing.iter().any(|prefix| text.starts_with(prefix)) {
         return std::ptr::null();
     }
-    let suffixed = glow::HasContext::version(context.gl()).is_embedded && text == "glBufferStorage";
+    let is_embedded = glow::HasContext::version(context.gl()).is_embedded;
+    let suffixed = is_embedded && text == "glBufferStorage";
     let address = context.proc_address(if suffixed { c"glBufferStorageEXT" } else { name });
     let is_a_lists = text.ends_with("BaseInstanceEXT") || text.ends_with("IndirectEXT");
-    let plain = if is_a_lists { text.trim_end_matches("EXT") } else { text };
+    let plain = if is_embedded && is_a_lists { text.trim_end_matches("EXT") } else { text };
     match entry_point(&plain[2..]).filter(|_| !address.is_null()) {
         Some((name, shim)) => {
             real(|real| real.functions.insert(name, address));
