@@ -75,7 +75,7 @@ features! {
     base_vertex: since((3, 2), (3, 2)) || arb("GL_ARB_draw_elements_base_vertex"),
     /// Instances and `gl_VertexID`.
     gl_3_3: since((3, 3), (3, 0)),
-    #[cfg_attr(not(feature = "sprite"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "sprite", feature = "particles")), expect(dead_code))]
     samplers: gl_3_3 || arb("GL_ARB_sampler_objects"),
     instancing: gl_3_3 || has("ANGLE_instanced_arrays"),
     // On ES these two have functions that glow lacks, so they take a loader.

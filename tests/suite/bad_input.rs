@@ -3,7 +3,6 @@
 use crate::support::painter::Painter;
 use crate::support::*;
 use glow_stream::glow;
-use glow_stream::headless::{Api, Context};
 use glow_stream::{
     Attribute, Builder, Error, Strategy, StreamBuffer, Target, VertexArray, WhenFull,
 };
@@ -185,15 +184,23 @@ fn a_part_of_another_upload_panics() {
     stream.destroy(gl);
 }
 
-#[test]
-fn a_headless_context_says_what_it_cannot_give() {
-    assert_says(&Context::new(Api::Gl(9, 9)).unwrap_err(), &["Gl(9, 9)"]);
-}
+/// Windows has no EGL.
+#[cfg(target_os = "linux")]
+mod egl {
+    use super::*;
+    use glow_stream::headless::{Api, Context};
 
-#[test]
-fn with_no_driver_the_error_names_the_package() {
-    let variables = [("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent"), ("LD_LIBRARY_PATH", "")];
-    with_environment(&variables, || {
-        assert_says(&Context::new(Api::Any).unwrap_err(), &["libegl-mesa0"])
-    });
+    #[test]
+    fn a_headless_context_says_what_it_cannot_give() {
+        assert_says(&Context::new(Api::Gl(9, 9)).unwrap_err(), &["Gl(9, 9)"]);
+    }
+
+    #[test]
+    fn with_no_driver_the_error_names_the_package() {
+        let variables =
+            [("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent"), ("LD_LIBRARY_PATH", "")];
+        with_environment(&variables, || {
+            assert_says(&Context::new(Api::Any).unwrap_err(), &["libegl-mesa0"])
+        });
+    }
 }

@@ -1,12 +1,12 @@
 //! Reported driver bugs, imitated: which strategy is chosen, and that the pixels are right.
 
 use crate::support::faults::{self, Arrives, drop_reads, refuse, rewrite, shadow_maps};
+use crate::support::headless::Context;
 use crate::support::painter::Painter;
 use crate::support::shim::{Call, Fault, Word};
 use crate::support::*;
 use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, SubData};
 use glow_stream::glow::{self, HasContext, INVALID_OPERATION};
-use glow_stream::headless::Context;
 use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
 use log::Level;
 use std::collections::BTreeSet;

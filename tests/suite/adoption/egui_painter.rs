@@ -1,13 +1,13 @@
 //! The example's egui painter draws exactly what the published `egui_glow` draws.
 
 use crate::support::canvas::Canvas;
+use crate::support::headless::{Api, Context};
 use crate::support::{self, assert_no_gl_error, forced, is_broken, lacking, since};
 use egui::epaint::{ClippedPrimitive, Mesh, Primitive};
 use egui_example::interface::Interface;
 use egui_example::painter::{Painter, Picture};
 use egui_example::reference::Reference;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::headless::{Api, Context};
 use glow_stream::{Strategy, StreamBuffer, Target};
 use std::collections::HashSet;
 

@@ -1,7 +1,7 @@
 //! A driver of our own between glow and the real one, to watch calls and to inject faults.
 
+use super::headless::Context;
 use glow_stream::glow;
-use glow_stream::headless::Context;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::c_void;
