@@ -58,10 +58,9 @@ impl<R> Scratch<R> {
 pub(super) struct Joiner<'a, R> {
     /// `None` on the route that streams no records.
     writer: Option<Writer<'a, R>>,
-    /// That of the last section, with the sizes of its buffers, and the span of the last run.
+    /// That of the last section, with the sizes of its buffers.
     binding: Option<Binding>,
     sizes: [u32; 2],
-    span: Span,
     /// How many records may wait, and how many were drawn for want of room since the last flush.
     capacity: usize,
     spilled: usize,
@@ -79,8 +78,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     ) -> Self {
         scratch.clear();
         let writer = stream.map(|stream| Writer::idle(gl.context(), stream));
-        let (binding, sizes, span) = (None, [0; 2], Span::default());
-        Self { writer, binding, sizes, span, capacity: 0, spilled: 0, scratch, painter, gl }
+        Self { writer, binding: None, sizes: [0; 2], capacity: 0, spilled: 0, scratch, painter, gl }
     }
 
     /// Adds some records, if they go on with the last section and the stream has room.
@@ -91,7 +89,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             Some(writer) if continues && records.len() <= writer.remaining() => {
                 let start = writer.len();
                 writer.extend_from_slice(records);
-                self.join(mesh, start);
+                self.join(mesh, start, records.len());
                 true
             }
             _ => false,
@@ -114,7 +112,9 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             if self.binding != Some(mesh.key.binding) {
                 reserve(&mut self.scratch.sections, 1)?;
                 self.scratch.sections.push(Section { mesh: *mesh, start: self.scratch.runs.len() });
-                (self.binding, self.span) = (Some(mesh.key.binding), Span::default());
+                self.binding = Some(mesh.key.binding);
+                let span = Span { instances: 0, ..mesh.key.span };
+                self.scratch.runs.push(Run { span, start: start as i32 });
             }
             self.sizes = sizes;
             let (now, later) = records.split_at(records.len().min(self.capacity - start));
@@ -122,7 +122,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
                 Some(writer) => writer.extend_from_slice(now),
                 None => self.scratch.kept.extend_from_slice(now),
             }
-            self.join(mesh, start);
+            self.join(mesh, start, now.len());
             records = later;
         }
         Ok(())
@@ -145,13 +145,18 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         self.binding == Some(mesh.key.binding) && vertices <= sizes[0] && indices <= sizes[1]
     }
 
-    /// The records from `start` on are of `mesh`.
+    /// The `count` records from `start` on are of `mesh`, which goes on with the last section.
     #[inline(always)]
-    fn join(&mut self, mesh: &Mesh, start: usize) {
-        let span = mesh.key.span;
-        if span != self.span {
-            self.span = span;
-            self.scratch.runs.push(Run { span, start: start as i32 });
+    fn join(&mut self, mesh: &Mesh, start: usize, count: usize) {
+        let (span, instances) = (&mesh.key.span, count as i32);
+        match self.scratch.runs.last_mut() {
+            Some(last) if last.span.is_same_mesh(span) => last.span.instances += instances,
+            // A mesh has one instance, so this is a plain copy for a single record.
+            _ if count == 1 => self.scratch.runs.push(Run { span: *span, start: start as i32 }),
+            _ => self
+                .scratch
+                .runs
+                .push(Run { span: Span { instances, ..*span }, start: start as i32 }),
         }
     }
 
@@ -165,7 +170,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             self.scratch.longest.max(self.spilled + next).clamp(FEWEST_RECORDS, MOST_RECORDS);
         let count = wanted.next_power_of_two().min(self.scratch.limit);
         self.capacity = 0;
-        reserve(&mut self.scratch.runs, count + 1)?;
+        reserve(&mut self.scratch.runs, count)?;
         match &mut self.writer {
             Some(writer) => writer.renew(count, size_of::<R>())?,
             None => reserve(&mut self.scratch.kept, count)?,
@@ -185,7 +190,6 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             Some(writer) => Records::Streamed(writer.publish()?),
             None => Records::Kept(bytemuck::cast_slice(kept), size_of::<R>()),
         };
-        runs.push(Run { span: Span::default(), start: len as i32 });
         let drawn = self.painter.draw(self.gl, sections, runs, records, reason);
         self.scratch.clear();
         (self.binding, self.capacity) = (None, 0);

@@ -33,14 +33,15 @@ pub(super) struct Binding {
     format: u64,
 }
 
-/// Where a mesh lies in its buffers, in elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// Where a mesh lies in its buffers, in elements. It is laid out as the start of an indirect command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C, packed(4))]
 pub(super) struct Span {
-    /// [`starts`](Self::starts), as one word. It is compared first: many meshes share a count, and a
-    /// branch on that would often be mispredicted.
-    pub(super) place: u64,
     pub(super) count: i32,
+    /// In a mesh, 1.
+    pub(super) instances: i32,
+    /// [`starts`](Self::starts), as one word.
+    pub(super) place: u64,
 }
 
 impl Span {
@@ -48,6 +49,13 @@ impl Span {
     #[inline(always)]
     pub(super) fn starts(self) -> [i32; 2] {
         bytemuck::cast(self.place)
+    }
+
+    /// The place is compared first: many meshes share a count, and a branch on that would often be
+    /// mispredicted.
+    #[inline(always)]
+    pub(super) fn is_same_mesh(&self, other: &Self) -> bool {
+        self.place == other.place && self.count == other.count
     }
 }
 
@@ -109,7 +117,11 @@ impl Mesh {
         let fields = [mode as i32, stride, index_size, vertices.offset() % stride];
         let format = fields.into_iter().fold(0, |format, field| format << 16 | field as u64);
         let binding = Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format };
-        let span = Span { place: bytemuck::cast([first, base_vertex]), count: slices[1].count() };
+        let span = Span {
+            place: bytemuck::cast([first, base_vertex]),
+            count: slices[1].count(),
+            instances: 1,
+        };
         let end = |slice: Slice| (slice.offset() + slice.count() * slice.stride()) as u32;
         let ends = if span.count == 0 { [u32::MAX; 2] } else { slices.map(end) };
         Ok(Self { key: Key { binding, span, ends }, vertices, indices })

@@ -19,12 +19,19 @@ pub(super) const FEWEST_COMMANDS: usize = 4;
 /// An indirect command. One for arrays has the base instance fourth, and GL skips the fifth word.
 pub(super) type Command = [i32; 5];
 
-/// Neighbours that share a mesh. It ends where the next run starts.
+/// Neighbours that share a mesh.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct Run {
     pub(super) span: Span,
     /// Its first record.
     pub(super) start: i32,
+}
+
+impl Run {
+    fn records(&self) -> Range<i32> {
+        self.start..self.start + self.span.instances
+    }
 }
 
 /// Runs that one call could draw. It ends where the next section starts.
@@ -41,12 +48,12 @@ pub(super) enum Records<'a> {
     Kept(&'a [u8], usize),
 }
 
-/// Each section's mesh, and which of `runs` it has. The last run only marks the end.
+/// Each section's mesh, and which of `runs` it has.
 fn spread<'a>(
     sections: &'a [Section],
     runs: &[Run],
 ) -> impl Iterator<Item = (&'a Mesh, Range<usize>)> + use<'a> {
-    let ends = sections.iter().skip(1).map(|next| next.start).chain([runs.len() - 1]);
+    let ends = sections.iter().skip(1).map(|next| next.start).chain([runs.len()]);
     sections.iter().zip(ends).map(|(section, end)| (&section.mesh, section.start..end))
 }
 
@@ -107,7 +114,7 @@ impl Painter {
         }
     }
 
-    /// Draws admitted meshes. The last of `runs` only marks the end of the records.
+    /// Draws admitted meshes.
     pub(super) fn draw(
         &mut self,
         gl: Current<'_>,
@@ -139,7 +146,7 @@ impl Painter {
             }
         };
         self.counts.runs += next as u64;
-        self.counts.records += runs[next].start as u64;
+        self.counts.records += runs[..next].last().map_or(0, |run| run.records().end as u64);
         if !self.caps.vertex_arrays {
             // The attributes are the caller's again until the next draw.
             self.unbind(gl);
@@ -162,16 +169,9 @@ impl Painter {
         let upload = |stream: &mut StreamBuffer| {
             let mut writer = stream.reserve::<Command>(&gl, count)?;
             for (mesh, range) in long() {
-                let pairs = runs[range.clone()].iter().zip(&runs[range.start + 1..]);
-                let commands = pairs.map(|(run, next)| {
-                    let [first, base_vertex] = run.span.starts();
-                    [
-                        run.span.count,
-                        next.start - run.start,
-                        first,
-                        base_vertex,
-                        first_record + run.start,
-                    ]
+                let commands = runs[range].iter().map(move |&Run { span, start }| {
+                    let [first, base_vertex] = span.starts();
+                    [span.count, span.instances, first, base_vertex, first_record + start]
                 });
                 match mesh.indices {
                     Some(_) => writer.extend(commands),
@@ -228,7 +228,7 @@ impl Painter {
                 (*rest, *next) = (rest.range(range.len()..), range.end);
             }
             for index in *next..range.end {
-                let (span, which) = (runs[index].span, runs[index].start..runs[index + 1].start);
+                let (span, which) = (runs[index].span, runs[index].records());
                 let [first, mut base_vertex] = span.starts();
                 if !can_shift {
                     let skipped = std::mem::take(&mut base_vertex) * mesh.vertices.stride();
@@ -240,7 +240,7 @@ impl Painter {
                 *next = index + 1;
             }
             *match reason {
-                _ if range.end + 1 < runs.len() => &mut self.counts.breaks.buffers,
+                _ if range.end < runs.len() => &mut self.counts.breaks.buffers,
                 Break::Full => &mut self.counts.breaks.full,
                 Break::Flush => &mut self.counts.breaks.flush,
             } += 1;
