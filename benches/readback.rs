@@ -5,7 +5,7 @@
 
 use common::{Contender, contender, finish, race, timed};
 use glow_stream::glow::{self, HasContext, PixelPackData, RGBA, UNSIGNED_BYTE};
-use glow_stream::readback::{Mechanism, Readback, Region};
+use glow_stream::readback::{Readback, Region, Route};
 use glow_stream::{Attribute, StreamBuffer, Target, VertexArray};
 use std::collections::VecDeque;
 use std::hint::black_box;
@@ -51,9 +51,9 @@ fn main() {
     });
 }
 
-/// The default, and one for each mechanism that the context has.
+/// The default, and one for each route that the context has.
 fn readbacks(gl: &glow::Context) -> impl Iterator<Item = (String, Readback)> {
-    let forced = Mechanism::ALL.iter().map(|&way| (way.name(), Readback::builder().mechanism(way)));
+    let forced = Route::ALL.iter().map(|&way| (way.name(), Readback::builder().route(way)));
     [("Readback::new", Readback::builder())].into_iter().chain(forced).filter_map(
         |(name, builder)| {
             // SAFETY: the screen's context is current throughout.
@@ -148,7 +148,7 @@ fn read_pixels(gl: &glow::Context, into: &mut [u8]) {
     unsafe { gl.read_pixels(0, 0, SIZE[0], SIZE[1], RGBA, UNSIGNED_BYTE, into) }
 }
 
-/// Reads every byte, so that memory which is slow to read counts against its mechanism.
+/// Reads every byte, so that memory which is slow to read counts against its route.
 fn encode(pixels: &[u8]) {
     black_box(pixels.iter().fold(0, |sum, &byte| sum ^ byte));
 }

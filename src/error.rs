@@ -40,13 +40,13 @@ pub enum Error {
     #[non_exhaustive]
     Uncollected {
         /// How many results wait to be collected.
-        results: usize,
+        results: u64,
         /// Their size in bytes.
         bytes: u64,
         /// Bytes asked for.
         requested: u64,
         /// The limit on `results`.
-        max_results: usize,
+        max_results: u64,
         /// The limit on `bytes`.
         max_bytes: u64,
     },

@@ -27,7 +27,7 @@ impl<'a> Recorder<'a> {
 
     /// Asks for the bound framebuffer, and writes the earlier frames that have arrived.
     pub fn capture(&mut self, size: [i32; 2]) -> Result {
-        let region = Region::new(size, glow::RGBA, glow::UNSIGNED_BYTE).top_down();
+        let region = Region::new(size, glow::RGBA, glow::UNSIGNED_BYTE).flip_rows();
         self.pending.push_back((self.readback.request_pixels(self.gl, region)?, size));
         while let Some(&(ticket, size)) = self.pending.front()
             && let Some(pixels) = self.readback.poll(self.gl, ticket)?

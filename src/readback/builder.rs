@@ -3,7 +3,7 @@
 use super::choice::Choice;
 use super::queue::{Limits, Queue};
 use super::transfer::Port;
-use super::{Mechanism, Readback};
+use super::{Readback, Route};
 use crate::gl::Current;
 use crate::{Error, glow};
 
@@ -11,18 +11,18 @@ use crate::{Error, glow};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    mechanism: Option<Mechanism>,
+    route: Option<Route>,
     limits: Limits,
 }
 
 impl Builder {
     pub(super) fn new() -> Self {
-        Self { mechanism: None, limits: Limits::DEFAULT }
+        Self { route: None, limits: Limits::DEFAULT }
     }
 
-    /// Forces a mechanism, with no self-test and no fallback. This outranks `GLOW_STREAM_READBACK`.
-    pub fn mechanism(self, mechanism: Mechanism) -> Self {
-        Self { mechanism: Some(mechanism), ..self }
+    /// Forces a route, with no self-test and no fallback. This outranks `GLOW_STREAM_READBACK`.
+    pub fn route(self, route: Route) -> Self {
+        Self { route: Some(route), ..self }
     }
 
     /// How many results may wait to be collected. A request past that is
@@ -37,7 +37,7 @@ impl Builder {
         Self { limits: Limits { bytes, ..self.limits }, ..self }
     }
 
-    /// Chooses the mechanism. No memory is kept until the first request.
+    /// Chooses the route. No memory is kept until the first request.
     ///
     /// The self-test draws nothing and restores the state that it touches. A GL error that was
     /// pending is taken and logged.
@@ -45,7 +45,7 @@ impl Builder {
     /// # Errors
     ///
     /// - [`Error::Invalid`] if `max_results` is 0.
-    /// - [`Error::Unsupported`] if the context lacks the mechanism that was forced.
+    /// - [`Error::Unsupported`] if the context lacks the route that was forced.
     ///
     /// # Safety
     ///
@@ -59,10 +59,10 @@ impl Builder {
         // SAFETY: the caller vouches for the context.
         let gl = unsafe { Current::new(gl) };
         let port = Port::new(gl);
-        let choice = match self.mechanism {
-            Some(mechanism) => match mechanism.missing_from(&port.caps) {
+        let choice = match self.route {
+            Some(route) => match route.missing_from(&port.caps) {
                 Some(reason) => return Err(Error::unsupported(reason)),
-                None => Choice::forced(&port, mechanism),
+                None => Choice::forced(&port, route),
             },
             None => Choice::tested(gl, &port),
         };

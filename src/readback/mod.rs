@@ -1,24 +1,24 @@
 //! Pixels and buffers back from the GPU, without waiting for it.
 //!
 //! [`Readback`] takes the requests. The manual's page on [read-back](crate::manual::readback) has
-//! the mechanisms, the formats and the figures.
+//! the routes, the formats and the figures.
 
 mod builder;
 pub(crate) mod choice;
 mod framebuffer;
-mod mechanism;
 mod queue;
 mod region;
+mod route;
 mod self_test;
 mod slot;
 mod spares;
 mod transfer;
 
 pub use builder::Builder;
-pub use mechanism::{Check, Mechanism};
 pub(crate) use queue::Queue;
 pub use queue::{Stats, Ticket};
 pub use region::Region;
+pub use route::{Check, Route};
 
 use crate::gl::Current;
 use crate::{Error, glow};
@@ -60,7 +60,7 @@ pub struct Readback {
 }
 
 impl Readback {
-    /// One that needs no tuning. It runs a self-test of a few milliseconds to choose its mechanism.
+    /// One that needs no tuning. It runs a self-test of a few milliseconds to choose its route.
     ///
     /// # Errors
     ///
@@ -157,12 +157,12 @@ impl Readback {
         self.queue.cancel(current(gl), ticket);
     }
 
-    /// The mechanism in use. It changes if the driver fails in mid-run.
-    pub fn mechanism(&self) -> Mechanism {
-        self.queue.choice.mechanism
+    /// The route in use. It changes if the driver fails in mid-run.
+    pub fn route(&self) -> Route {
+        self.queue.choice.route
     }
 
-    /// What is known of each mechanism, in order of preference. It belongs in a bug report.
+    /// What is known of each route, in order of preference. It belongs in a bug report.
     pub fn checks(&self) -> &[Check] {
         &self.queue.choice.checks
     }
@@ -206,7 +206,7 @@ impl Drop for Readback {
 impl fmt::Debug for Readback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Readback")
-            .field("mechanism", &self.mechanism())
+            .field("route", &self.route())
             .field("stats", &self.stats())
             .finish_non_exhaustive()
     }

@@ -4,7 +4,7 @@ use super::choice::Choice;
 use super::slot::{Block, Slot};
 use super::spares::Spares;
 use super::transfer::{Port, Source};
-use super::{Mechanism, Region, framebuffer, region};
+use super::{Region, Route, framebuffer, region};
 use crate::Error;
 use crate::gl::Current;
 use crate::glow::{self, HasContext};
@@ -32,7 +32,7 @@ pub struct Stats {
     pub held: usize,
     /// Pieces of that memory made so far. In a steady state it stays the same.
     pub allocations: u64,
-    /// Calls so far that had to wait for the GPU. Under [`Mechanism::Direct`] each request does.
+    /// Calls so far that had to wait for the GPU. Under [`Route::Direct`] each request does.
     pub waits: u64,
 }
 
@@ -129,15 +129,16 @@ impl Queue {
         let (len, results, bytes) = (source.len(), self.pending.len(), self.pending_bytes);
         let Limits { results: max_results, bytes: max_bytes } = self.limits;
         if results >= max_results || (results > 0 && bytes.saturating_add(len) > max_bytes) {
-            let [bytes, requested, max_bytes] = [bytes, len, max_bytes].map(|n| n as u64);
+            let [results, bytes, requested, max_results, max_bytes] =
+                [results, bytes, len, max_results, max_bytes].map(|n| n as u64);
             return Err(Error::Uncollected { results, bytes, requested, max_results, max_bytes });
         }
         self.spares.age(gl);
         let (slot, fence) = loop {
-            let mechanism = self.choice.for_source(&self.port, source);
-            match self.start(gl, mechanism, source) {
+            let route = self.choice.for_source(&self.port, source);
+            match self.start(gl, route, source) {
                 Err(error @ Error::Driver { .. }) => {
-                    self.choice.fall_back(gl, &self.port, mechanism, error)?;
+                    self.choice.fall_back(gl, &self.port, route, error)?;
                 }
                 started => break started?,
             }
@@ -152,10 +153,10 @@ impl Queue {
     fn start(
         &mut self,
         gl: Current<'_>,
-        mechanism: Mechanism,
+        route: Route,
         source: Source,
     ) -> Result<(Slot, Option<Fence>), Error> {
-        let wanted = (mechanism, source.len());
+        let wanted = (route, source.len());
         let mut slot = self.spares.take(gl, &self.port, wanted, self.limits.bytes)?;
         match self.port.start(gl, source, &mut slot) {
             Ok(fence) => Ok((slot, fence)),
@@ -205,8 +206,7 @@ impl Queue {
         index: usize,
         question: impl FnOnce(&Fence) -> Result<bool, Error>,
     ) -> Result<bool, Error> {
-        let Pending { slot: Slot::Gpu { buffer, mechanism, .. }, fence, .. } =
-            &mut self.pending[index]
+        let Pending { slot: Slot::Gpu { buffer, route, .. }, fence, .. } = &mut self.pending[index]
         else {
             return Ok(true);
         };
@@ -214,7 +214,7 @@ impl Queue {
             Ok(true) => {}
             // Unless the context is lost, the copy is there once the GPU has finished everything.
             Err(error @ Error::Driver { .. }) if self.port.size_of(gl, buffer.name) > 0 => {
-                self.choice.fall_back(gl, &self.port, *mechanism, error)?;
+                self.choice.fall_back(gl, &self.port, *route, error)?;
                 self.waits += 1;
                 // SAFETY: the context is current.
                 unsafe { gl.finish() };
@@ -241,10 +241,10 @@ impl Queue {
     fn make_readable(&mut self, gl: Current<'_>, index: usize) -> Result<(), Error> {
         let (port, Pending { slot, len, flipped_rows, .. }) =
             (&self.port, &mut self.pending[index]);
-        let Slot::Gpu { buffer, mechanism, .. } = *slot else { return Ok(()) };
+        let Slot::Gpu { buffer, route, .. } = *slot else { return Ok(()) };
         if let Err(error) = slot.open(gl, port) {
             let is_lost = port.size_of(gl, buffer.name) == 0;
-            self.choice.fall_back(gl, port, mechanism, error.clone())?;
+            self.choice.fall_back(gl, port, route, error.clone())?;
             if is_lost || !port.caps.get_sub_data {
                 return Err(error);
             }
@@ -255,7 +255,7 @@ impl Queue {
         if mapped.is_some_and(is_aligned) && flipped_rows.is_none() {
             return Ok(());
         }
-        let mut copy = self.spares.take(gl, port, (Mechanism::Direct, *len), self.limits.bytes)?;
+        let mut copy = self.spares.take(gl, port, (Route::Direct, *len), self.limits.bytes)?;
         let into = copy.cpu_mut(*len);
         if let Some(bytes) = mapped {
             let row = flipped_rows.take().unwrap_or(*len);
@@ -263,7 +263,7 @@ impl Queue {
             rows.for_each(|(into, row)| into.copy_from_slice(row));
         } else if let Err(error) = port.get_sub_data(gl, buffer.name, 0, into) {
             self.spares.put(copy);
-            return self.choice.fall_back(gl, port, mechanism, error.clone()).and(Err(error));
+            return self.choice.fall_back(gl, port, route, error.clone()).and(Err(error));
         }
         self.spares.put(std::mem::replace(slot, copy));
         Ok(())

@@ -15,7 +15,7 @@ pub struct Region {
     pub(super) size: [i32; 2],
     pub(super) format: u32,
     pub(super) data_type: u32,
-    top_down: bool,
+    flips_rows: bool,
 }
 
 /// A region that has been checked. It takes under 2 GiB.
@@ -35,7 +35,7 @@ impl Region {
     /// does not tell a window's size, so `size` is taken on trust: pixels past the real edge hold
     /// anything.
     pub const fn new(size: [i32; 2], format: u32, data_type: u32) -> Self {
-        Self { framebuffer: size, origin: [0; 2], size, format, data_type, top_down: false }
+        Self { framebuffer: size, origin: [0; 2], size, format, data_type, flips_rows: false }
     }
 
     /// Only the `size` pixels from `origin`, which counts from the bottom left as in GL.
@@ -45,8 +45,8 @@ impl Region {
 
     /// The top row first, as in an image file. It costs a copy when the result is collected, which
     /// going through the rows with `rchunks_exact` does not.
-    pub const fn top_down(self) -> Self {
-        Self { top_down: true, ..self }
+    pub const fn flip_rows(self) -> Self {
+        Self { flips_rows: true, ..self }
     }
 
     pub(super) fn layout(self) -> Result<Layout, Error> {
@@ -89,7 +89,7 @@ pub(super) fn kind(format: u32, data_type: u32) -> String {
 impl Layout {
     /// The length of the rows, if they have to change places.
     pub(super) fn flipped_rows(&self) -> Option<usize> {
-        (self.region.top_down && self.len > self.row).then_some(self.row)
+        (self.region.flips_rows && self.len > self.row).then_some(self.row)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::choice::Choice;
 use super::queue::{Limits, Queue};
 use super::transfer::Port;
-use super::{Mechanism, Region, Ticket};
+use super::{Region, Route, Ticket};
 use crate::Error;
 use crate::driver::{SavedState, take_errors};
 use crate::gl::{Buffer, Current, Kind, needing_functions};
@@ -22,7 +22,7 @@ const WAIT: Duration = Duration::from_millis(100);
 const WAIT_AFTER_FINISH: Duration = Duration::from_secs(1);
 
 pub(super) enum Failure {
-    /// The test cannot run, which is no fault of the mechanism.
+    /// The test cannot run, which is no fault of the route.
     Obstacle(String),
     Wrong {
         what: &'static str,
@@ -51,8 +51,8 @@ impl From<Error> for Failure {
     }
 }
 
-/// Tests a mechanism that the context has, and says how many results it got right.
-pub(super) fn run(gl: Current<'_>, port: &Port, mechanism: Mechanism) -> Result<usize, Failure> {
+/// Tests a route that the context has, and says how many results it got right.
+pub(super) fn run(gl: Current<'_>, port: &Port, route: Route) -> Result<usize, Failure> {
     if cfg!(web) {
         return Err(Failure::Obstacle("waiting for a result would block the page".to_owned()));
     } else if !port.caps.framebuffers {
@@ -63,7 +63,7 @@ pub(super) fn run(gl: Current<'_>, port: &Port, mechanism: Mechanism) -> Result<
     }
     let saved = SavedState::for_transfers(gl, &port.caps);
     let mut stage = Stage::default();
-    let mut queue = Queue::new(*port, Choice::forced(port, mechanism), Limits::DEFAULT);
+    let mut queue = Queue::new(*port, Choice::forced(port, route), Limits::DEFAULT);
     let outcome = needing_functions(|| {
         stage.prepare(gl, port).map_err(Failure::Obstacle)?;
         trial(gl, &stage, &mut queue)

@@ -1,6 +1,6 @@
 //! The memory that one result arrives in. This is the only code that reads a mapping.
 
-use super::Mechanism;
+use super::Route;
 use super::transfer::{PACK, Port};
 use crate::gl::{Buffer, Current, Kind, guarded};
 use crate::glow::{self, HasContext};
@@ -30,7 +30,7 @@ pub(super) enum Slot {
     /// Under `MapRange` it is mapped from a result's collection until the next request.
     Gpu {
         buffer: Buffer,
-        mechanism: Mechanism,
+        route: Route,
         mapping: Option<Mapping>,
     },
 }
@@ -43,35 +43,35 @@ pub(super) fn size_for(len: usize) -> usize {
 }
 
 impl Slot {
-    /// `size` is from [`size_for`], and more than 0 unless the mechanism is `Direct`.
+    /// `size` is from [`size_for`], and more than 0 unless the route is `Direct`.
     pub(super) fn new(
         gl: Current<'_>,
         port: &Port,
-        mechanism: Mechanism,
+        route: Route,
         size: usize,
     ) -> Result<Self, Error> {
-        let kind = match mechanism {
-            Mechanism::Direct => {
+        let kind = match route {
+            Route::Direct => {
                 let (mut blocks, count) = (Vec::new(), size.div_ceil(size_of::<Block>()));
                 error::reserve(&mut blocks, count)?;
                 blocks.resize(count, Block([0; 16]));
                 return Ok(Self::Cpu(blocks));
             }
             // Client storage asks for memory that the CPU caches.
-            Mechanism::Persistent => Kind::Immutable(PERSISTENT | glow::CLIENT_STORAGE_BIT),
-            Mechanism::MapRange | Mechanism::SubData => Kind::Mutable(glow::STREAM_READ),
+            Route::Persistent => Kind::Immutable(PERSISTENT | glow::CLIENT_STORAGE_BIT),
+            Route::MapRange | Route::SubData => Kind::Mutable(glow::STREAM_READ),
         };
         let _binding = port.borrow(gl, PACK, None);
         let buffer = Buffer::new(gl, PACK.target, size as u64, None, kind)?;
-        let mapping = (mechanism == Mechanism::Persistent).then(|| map(gl, buffer, PERSISTENT));
+        let mapping = (route == Route::Persistent).then(|| map(gl, buffer, PERSISTENT));
         let mapping = mapping.transpose().inspect_err(|_| buffer.delete(gl))?;
-        Ok(Self::Gpu { buffer, mechanism, mapping })
+        Ok(Self::Gpu { buffer, route, mapping })
     }
 
-    pub(super) fn mechanism(&self) -> Mechanism {
+    pub(super) fn route(&self) -> Route {
         match self {
-            Self::Cpu(_) => Mechanism::Direct,
-            Self::Gpu { mechanism, .. } => *mechanism,
+            Self::Cpu(_) => Route::Direct,
+            Self::Gpu { route, .. } => *route,
         }
     }
 
@@ -90,7 +90,7 @@ impl Slot {
 
     /// Lets GL write to it again. Its buffer is on [`PACK`].
     pub(super) fn close(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        if let Self::Gpu { mechanism: Mechanism::MapRange, mapping, .. } = self
+        if let Self::Gpu { route: Route::MapRange, mapping, .. } = self
             && mapping.take().is_some()
         {
             // SAFETY: the context is current, and `&mut self` shows that no result is borrowed.
@@ -99,10 +99,9 @@ impl Slot {
         Ok(())
     }
 
-    /// Maps it, if its mechanism does that for each result.
+    /// Maps it, if its route does that for each result.
     pub(super) fn open(&mut self, gl: Current<'_>, port: &Port) -> Result<(), Error> {
-        if let Self::Gpu { buffer, mechanism: Mechanism::MapRange, mapping: mapping @ None } = self
-        {
+        if let Self::Gpu { buffer, route: Route::MapRange, mapping: mapping @ None } = self {
             let _binding = port.borrow(gl, PACK, Some(buffer.name));
             *mapping = Some(map(gl, *buffer, glow::MAP_READ_BIT)?);
         }

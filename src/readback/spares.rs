@@ -1,6 +1,6 @@
 //! Slots whose results have been collected, kept for the next requests.
 
-use super::Mechanism;
+use super::Route;
 use super::slot::{self, Slot};
 use super::transfer::Port;
 use crate::Error;
@@ -32,21 +32,21 @@ impl Spares {
         &mut self,
         gl: Current<'_>,
         port: &Port,
-        (mechanism, len): (Mechanism, usize),
+        (route, len): (Route, usize),
         limit: usize,
     ) -> Result<Slot, Error> {
         let size = slot::size_for(len);
-        let suits = |(slot, _): &(Slot, u64)| (slot.mechanism(), slot.size()) == (mechanism, size);
+        let suits = |(slot, _): &(Slot, u64)| (slot.route(), slot.size()) == (route, size);
         // The newest, so that a surplus stays idle and goes.
         let found = self.slots.iter().rposition(suits).and_then(|index| self.slots.remove(index));
         if let Some((slot, _)) = found {
             return Ok(slot);
         }
         self.shed_while(gl, |spares, _| spares.held.saturating_add(size) > limit);
-        let slot = match Slot::new(gl, port, mechanism, size) {
+        let slot = match Slot::new(gl, port, route, size) {
             Err(Error::OutOfMemory { .. }) if !self.slots.is_empty() => {
                 self.clear(gl);
-                Slot::new(gl, port, mechanism, size)
+                Slot::new(gl, port, route, size)
             }
             made => made,
         }?;

@@ -1,6 +1,6 @@
 //! The copies themselves, shielded from the caller's settings and bindings.
 
-use super::Mechanism;
+use super::Route;
 use super::region::{Layout, Region};
 use super::slot::{self, Slot};
 use crate::Error;
@@ -170,7 +170,7 @@ impl Port {
             }
             // ES can only map, and the caller's buffer may not allow that.
             Source::Buffer { len, .. } => {
-                let mut copy = Slot::new(gl, self, Mechanism::MapRange, slot::size_for(len))?;
+                let mut copy = Slot::new(gl, self, Route::MapRange, slot::size_for(len))?;
                 let Slot::Gpu { buffer, .. } = copy else { unreachable!("it is to be mapped") };
                 let opened =
                     self.enqueue(gl, source, buffer, &mut copy).and_then(|()| copy.open(gl, self));

@@ -25,8 +25,8 @@ impl Reader {
         Ok(Self { gl, readback, size: [side; 2], tickets: Vec::new() })
     }
 
-    pub fn mechanism(&self) -> String {
-        self.readback.mechanism().to_string()
+    pub fn route(&self) -> String {
+        self.readback.route().to_string()
     }
 
     pub fn request(
@@ -39,7 +39,7 @@ impl Reader {
     ) -> Result<usize, JsError> {
         let whole = Region::new(self.size, glow::RGBA, glow::UNSIGNED_BYTE);
         let region = whole.rect([x, y], [width, height]);
-        let region = if top_down { region.top_down() } else { region };
+        let region = if top_down { region.flip_rows() } else { region };
         let ticket = self.readback.request_pixels(&self.gl, region)?;
         Ok(self.keep(ticket))
     }

@@ -263,7 +263,7 @@ async function readBack(page, { kind }) {
   const { gl, calls } = page;
   const fenced = kind === "webgl2";
   const [tiles, reader] = [new Tiles(gl), new Reader(gl, SIZE)];
-  equal(reader.mechanism(), fenced ? "sub-data" : "direct", "the mechanism");
+  equal(reader.route(), fenced ? "sub-data" : "direct", "the route");
   const arrival = async (number) => {
     for (let tries = 0; tries < 2000; tries++) {
       const bytes = reader.poll(number);

@@ -6,7 +6,7 @@ use glow_stream::{Check, Driver};
 use serde_json::{Value, json};
 
 /// The task that lists the checks. Any other is the index of one of them, or the name of a
-/// read-back mechanism or of a draw list's route.
+/// route of read-back or of a draw list.
 pub const SURVEY: &str = "survey";
 /// Marks the answer among whatever else the driver prints.
 pub const ANSWER: &str = "glow-stream-doctor answer: ";
@@ -14,9 +14,9 @@ pub const ANSWER: &str = "glow-stream-doctor answer: ";
 /// Does one task, and prints its answer as one line of JSON.
 pub fn serve(task: &str, wish: Wish) {
     let answer = context::with(wish, |gl, loader| {
-        if let Ok(mechanism) = task.parse() {
+        if let Ok(route) = task.parse() {
             // SAFETY: `with` made the context current.
-            let check = unsafe { test_readback(gl, mechanism) };
+            let check = unsafe { test_readback(gl, route) };
             return json!({ "result": check.verdict.name(), "detail": check.detail });
         }
         if let Ok(route) = task.parse() {

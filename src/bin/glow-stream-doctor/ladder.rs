@@ -2,28 +2,21 @@
 
 use crate::report::{field, plain};
 use crate::supervise::ask;
-use glow_stream::draws::Route;
-use glow_stream::readback::Mechanism;
+use glow_stream::{draws, readback};
 use serde_json::{Value, json};
 use std::fmt;
 use std::time::Duration;
 
-/// What a ladder is called in the table and in JSON, what JSON calls a rung, and its override.
+/// What a ladder is called in the table and in JSON, and its override.
 struct Names {
     heading: &'static str,
     key: &'static str,
-    rung: &'static str,
     variable: &'static str,
 }
 
-const READBACK: Names = Names {
-    heading: "read-back",
-    key: "readback",
-    rung: "mechanism",
-    variable: "GLOW_STREAM_READBACK",
-};
-const DRAWS: Names =
-    Names { heading: "draw lists", key: "draws", rung: "route", variable: "GLOW_STREAM_DRAWS" };
+const READBACK: Names =
+    Names { heading: "read-back", key: "readback", variable: "GLOW_STREAM_READBACK" };
+const DRAWS: Names = Names { heading: "draw lists", key: "draws", variable: "GLOW_STREAM_DRAWS" };
 
 struct Row {
     name: &'static str,
@@ -50,9 +43,12 @@ impl Ladder {
         [
             Self {
                 names: READBACK,
-                rows: Mechanism::ALL.iter().map(|one| test(one.name())).collect(),
+                rows: readback::Route::ALL.iter().map(|one| test(one.name())).collect(),
             },
-            Self { names: DRAWS, rows: Route::ALL.iter().map(|one| test(one.name())).collect() },
+            Self {
+                names: DRAWS,
+                rows: draws::Route::ALL.iter().map(|one| test(one.name())).collect(),
+            },
         ]
     }
 
@@ -64,7 +60,7 @@ impl Ladder {
     /// Its field of the report, and the value.
     pub fn json(&self) -> (&'static str, Value) {
         let checks = self.rows.iter().map(|Row { name, result, detail }| {
-            json!({ self.names.rung: name, "result": result, "detail": detail })
+            json!({ "route": name, "result": result, "detail": detail })
         });
         let checks = checks.collect::<Value>();
         (self.names.key, json!({ "selected": self.selected(), "checks": checks }))

@@ -7,7 +7,6 @@ use crate::{Error, Slice, glow};
 /// The slices are of this frame, or [of buffers of your own](Slice::of_buffer). A mesh only describes
 /// them, and is good for as long as they are. Make a static one once, and keep it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(C)]
 pub struct Mesh {
     pub(super) key: Key,
     pub(super) vertices: Slice,

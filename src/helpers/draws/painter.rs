@@ -227,8 +227,8 @@ impl Painter {
                 self.multi_draw(gl, mesh, rest.range(..range.len()));
                 (*rest, *next) = (rest.range(range.len()..), range.end);
             }
-            for index in *next..range.end {
-                let (span, which) = (runs[index].span, runs[index].records());
+            for (index, run) in (*next..).zip(&runs[*next..range.end]) {
+                let (span, which) = (run.span, run.records());
                 let [first, mut base_vertex] = span.starts();
                 if !can_shift {
                     let skipped = std::mem::take(&mut base_vertex) * mesh.vertices.stride();

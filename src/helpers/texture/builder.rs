@@ -16,7 +16,7 @@ pub enum Route {
     /// Always from client memory. No stream is made.
     Client,
     /// Always through a pixel buffer, if the context has them and the region fits the stream. The
-    /// exceptions are bottom-up rows, and compressed layers where pixel buffers are faulty.
+    /// exceptions are flipped rows, and compressed layers where pixel buffers are faulty.
     PixelBuffer,
 }
 

@@ -23,7 +23,7 @@ pub struct Region {
     /// The first, and how many.
     layers: Option<[i32; 2]>,
     stride: Option<usize>,
-    is_bottom_up: bool,
+    flips_rows: bool,
 }
 
 /// A region that has been checked.
@@ -80,12 +80,12 @@ impl Region {
             rect: None,
             layers: None,
             stride: None,
-            is_bottom_up: false,
+            flips_rows: false,
         }
     }
 
     /// Only the `size` pixels from `origin`. The first row of the source goes to row `origin[1]`,
-    /// unless it is [bottom-up](Self::bottom_up).
+    /// unless the rows are [flipped](Self::flip_rows).
     pub const fn rect(self, origin: [i32; 2], size: [i32; 2]) -> Self {
         Self { rect: Some([origin, size]), ..self }
     }
@@ -123,8 +123,8 @@ impl Region {
     /// The source has its rows in reverse: its first goes to the last row of the rectangle, in each
     /// layer. They are put in order in client memory, on any [`Route`](super::Route). Compressed
     /// blocks cannot be turned over.
-    pub const fn bottom_up(self) -> Self {
-        Self { is_bottom_up: true, ..self }
+    pub const fn flip_rows(self) -> Self {
+        Self { flips_rows: true, ..self }
     }
 
     /// Where the texture has to be bound.
@@ -173,7 +173,7 @@ impl Region {
         if let Some(lack) = self.depth.and_then(|_| Caps::of(gl).lacks_texture(gl, self.target)) {
             return Err(Error::unsupported(lack));
         }
-        let is_flipped = self.is_bottom_up && packed != 0 && height > 1;
+        let is_flipped = self.flips_rows && packed != 0 && height > 1;
         let Unit { value, bytes: pixel, .. } = unit;
         Ok(Layout { origin, size, is_flipped, value, pixel, row, stride, packed, needed, padded })
     }
@@ -219,8 +219,10 @@ impl Region {
         if target == glow::TEXTURE_RECTANGLE || (target == glow::TEXTURE_3D && !has_volumes) {
             return Err(Error::invalid(about(&format!("is not one for target {target:#06x}"))));
         }
-        if self.is_bottom_up {
-            return Err(Error::invalid(about("cannot be bottom-up; flip the coordinates instead")));
+        if self.flips_rows {
+            return Err(Error::invalid(about(
+                "cannot have its rows flipped; flip the coordinates instead",
+            )));
         }
         let lack = Caps::of(gl).lacks_compression(gl, family, target);
         lack.map_or(Ok(()), |lack| Err(Error::unsupported(about(&lack))))

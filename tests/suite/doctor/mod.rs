@@ -72,8 +72,8 @@ fn it_agrees_with_the_library() {
     assert_eq!(report["checks"].as_array().unwrap().len(), 30);
     assert_eq!(report["selected"].as_object().unwrap().len(), targets(gl).len());
     // SAFETY: the context is current, and the `Readback` has made nothing that needs destroying.
-    let mechanism = unsafe { glow_stream::readback::Readback::new(gl) }.unwrap().mechanism();
-    assert_eq!(report["readback"]["selected"], mechanism.name());
+    let route = unsafe { glow_stream::readback::Readback::new(gl) }.unwrap().route();
+    assert_eq!(report["readback"]["selected"], route.name());
     assert_eq!(report["readback"]["checks"][3]["result"], "passed", "{report:#}");
     let builder =
         DrawList::<u8>::builder().driver(&driver).loader_cstr(|name| context.proc_address(name));

@@ -3,13 +3,13 @@
 use super::*;
 use crate::support::faults::{Arrives, limited_memory, nth, refuse, shadow_maps};
 use crate::support::shim::{Call, Fault, Real, Word};
-use Mechanism::{Direct, MapRange, Persistent, SubData};
+use Route::{Direct, MapRange, Persistent, SubData};
 use glow_stream::Verdict;
 use std::collections::BTreeSet;
 
-/// Whether the context has a mechanism that can fail. If not, says that the test was not run.
+/// Whether the context has a route that can fail. If not, says that the test was not run.
 fn has_choice(gl: &glow::Context) -> bool {
-    let has = mechanisms(gl).len() > 1;
+    let has = routes(gl).len() > 1;
     if !has {
         lacking("pack buffers and fences");
     }
@@ -38,14 +38,14 @@ fn short_reads() -> Fault {
 }
 
 #[test]
-fn the_self_test_passes_over_each_mechanism_that_a_fault_spoils() {
+fn the_self_test_passes_over_each_route_that_a_fault_spoils() {
     let context = context();
     if !has_choice(context.gl()) {
         return;
     }
     let fenced = &[Persistent, MapRange, SubData][..];
     let sound = || Box::new(Real::pass) as Fault;
-    let cases: [(&str, Fault, &[&str], &[Mechanism]); 9] = [
+    let cases: [(&str, Fault, &[&str], &[Route]); 9] = [
         ("none", sound(), &[], &[]),
         ("a tracer", shadow_maps(Arrives::Never, |buffer| buffer.immutable), &[], &fenced[..1]),
         ("a stale cache", stale_after_first_read(), &[], &fenced[..1]),
@@ -60,11 +60,11 @@ fn the_self_test_passes_over_each_mechanism_that_a_fault_spoils() {
         let gl = &shim::wrap_with(&context, fault, missing);
         let (canvas, mut readback) = (Canvas::new(gl, SIZE).unwrap(), automatic(gl));
         let (failed, left): (Vec<_>, Vec<_>) =
-            mechanisms(gl).into_iter().partition(|mechanism| spoiled.contains(mechanism));
+            routes(gl).into_iter().partition(|route| spoiled.contains(route));
         let checks = readback.checks();
         let found = checks.iter().filter(|check| check.verdict == Verdict::Failed);
-        assert!(found.map(|check| check.mechanism).eq(failed), "{name}: {checks:#?}");
-        assert_eq!(readback.mechanism(), left[0], "{name}");
+        assert!(found.map(|check| check.route).eq(failed), "{name}: {checks:#?}");
+        assert_eq!(readback.route(), left[0], "{name}");
         for seed in 0..3 {
             let wanted = paint(gl, &canvas, seed);
             assert!(read(gl, &mut readback, WHOLE).unwrap() == wanted, "{name}");
@@ -85,7 +85,7 @@ fn a_failure_in_mid_run_moves_on_and_loses_no_result() {
     for (function, reply) in failures {
         let gl = &shim::wrap(&context);
         let (canvas, mut readback) = (Canvas::new(gl, SIZE).unwrap(), automatic(gl));
-        let first = readback.mechanism();
+        let first = readback.route();
         let tickets = [0, 1, 2, 3].map(|seed| {
             if seed == 2 {
                 shim::inject(refuse(reply as Word, None, nth(function, 1..=1)));
@@ -99,7 +99,7 @@ fn a_failure_in_mid_run_moves_on_and_loses_no_result() {
             let got = collect().or_else(|error| if again { collect() } else { Err(error) });
             assert!(got.unwrap() == noise(seed), "{function}");
         }
-        assert_ne!(readback.mechanism(), first, "{function}");
+        assert_ne!(readback.route(), first, "{function}");
         let wanted = paint(gl, &canvas, 4);
         assert!(read(gl, &mut readback, WHOLE).unwrap() == wanted, "{function}");
         readback.destroy(gl);
@@ -108,9 +108,9 @@ fn a_failure_in_mid_run_moves_on_and_loses_no_result() {
 }
 
 #[test]
-fn a_forced_mechanism_reports_a_failure_and_works_afterwards() {
+fn a_forced_route_reports_a_failure_and_works_afterwards() {
     under_each(Readback::builder(), |gl, canvas, readback| {
-        let (forced, wanted) = (readback.mechanism(), paint(gl, canvas, 1));
+        let (forced, wanted) = (readback.route(), paint(gl, canvas, 1));
         if forced != Direct {
             shim::inject(refuse(0, None, nth("FenceSync", 1..=1)));
             assert!(matches!(readback.request_pixels(gl, WHOLE), Err(Error::Driver { .. })));
@@ -120,7 +120,7 @@ fn a_forced_mechanism_reports_a_failure_and_works_afterwards() {
             shim::inject(Real::pass);
         }
         assert!(read(gl, readback, WHOLE).unwrap() == wanted);
-        assert_eq!((readback.mechanism(), readback.stats().uncollected), (forced, 0));
+        assert_eq!((readback.route(), readback.stats().uncollected), (forced, 0));
     });
 }
 

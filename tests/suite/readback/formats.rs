@@ -81,8 +81,8 @@ fn each_kind_of_pixel_is_as_read_pixels_gives_it_or_is_refused_by_name() {
         (RGBA32F, 5, modern && (desktop || has("GL_EXT_color_buffer_float"))),
     ];
     let canvas = Canvas::new(gl, SIZE).unwrap();
-    let force = |mechanism| try_build(gl, Readback::builder().mechanism(mechanism)).unwrap();
-    let mut readbacks: Vec<_> = mechanisms(gl).into_iter().map(force).collect();
+    let force = |route| try_build(gl, Readback::builder().route(route)).unwrap();
+    let mut readbacks: Vec<_> = routes(gl).into_iter().map(force).collect();
     for (internal, needed, _) in framebuffers.into_iter().filter(|entry| entry.2) {
         match internal {
             RGBA8 => canvas.bind(),
@@ -92,7 +92,7 @@ fn each_kind_of_pixel_is_as_read_pixels_gives_it_or_is_refused_by_name() {
         for kind @ (format, data_type, _) in kinds {
             let wanted = plainly(gl, kind);
             for readback in &mut readbacks {
-                let case = format!("{kind:x?} of {internal:#x} by {}", readback.mechanism());
+                let case = format!("{kind:x?} of {internal:#x} by {}", readback.route());
                 match read(gl, readback, Region::new(SIZE, format, data_type)) {
                     Ok(got) => {
                         let wanted = wanted.as_ref().expect(&case);

@@ -1,4 +1,4 @@
-//! Read-back, under every mechanism that the context has.
+//! Read-back, under every route that the context has.
 
 mod faults;
 mod formats;
@@ -9,7 +9,7 @@ use crate::support::canvas::Canvas;
 use crate::support::*;
 use glow_stream::Error;
 use glow_stream::glow::{self, HasContext, RGBA, UNSIGNED_BYTE};
-use glow_stream::readback::{Builder, Mechanism, Readback, Region, Ticket};
+use glow_stream::readback::{Builder, Readback, Region, Route, Ticket};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -27,22 +27,22 @@ fn automatic(gl: &glow::Context) -> Readback {
     try_build(gl, Readback::builder()).unwrap()
 }
 
-/// The mechanisms that the context has, best first.
-fn mechanisms(gl: &glow::Context) -> Vec<Mechanism> {
-    let builds = |&mechanism: &Mechanism| try_build(gl, Readback::builder().mechanism(mechanism));
-    let offered: Vec<_> = Mechanism::ALL.iter().copied().filter(|m| builds(m).is_ok()).collect();
-    assert!(setting("COMPLETE").is_none() || offered == Mechanism::ALL);
+/// The routes that the context has, best first.
+fn routes(gl: &glow::Context) -> Vec<Route> {
+    let builds = |&route: &Route| try_build(gl, Readback::builder().route(route));
+    let offered: Vec<_> = Route::ALL.iter().copied().filter(|m| builds(m).is_ok()).collect();
+    assert!(setting("COMPLETE").is_none() || offered == Route::ALL);
     offered
 }
 
-/// Runs `test` under each mechanism, with a canvas bound. It must leave no GL error or object.
+/// Runs `test` under each route, with a canvas bound. It must leave no GL error or object.
 fn under_each(builder: Builder, test: impl Fn(&glow::Context, &Canvas<'_>, &mut Readback)) {
     let context = context();
     let gl = &shim::wrap(&context);
     let canvas = Canvas::new(gl, SIZE).unwrap();
-    for mechanism in mechanisms(gl) {
-        println!("under {mechanism}");
-        let mut readback = try_build(gl, builder.clone().mechanism(mechanism)).unwrap();
+    for route in routes(gl) {
+        println!("under {route}");
+        let mut readback = try_build(gl, builder.clone().route(route)).unwrap();
         canvas.bind();
         test(gl, &canvas, &mut readback);
         readback.destroy(gl);

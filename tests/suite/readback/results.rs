@@ -23,7 +23,7 @@ fn rectangles_in_flight_are_told_apart_and_are_of_the_moment_of_their_request() 
             let rows = picture.chunks(SIZE[0] as usize * 4).skip(y).take(height);
             let mut rows: Vec<_> = rows.map(|row| &row[x * 4..][..width * 4]).collect();
             let region = WHOLE.rect(origin, size);
-            for region in [region, region.top_down()] {
+            for region in [region, region.flip_rows()] {
                 asked.push((readback.request_pixels(gl, region).unwrap(), rows.concat(), region));
                 rows.reverse();
             }
@@ -75,8 +75,8 @@ fn polling_alone_brings_the_result_from_behind_a_slow_draw() {
     let context = context();
     let gl = context.gl();
     let mut painter = Painter::new(gl, Target::Vertex);
-    for mechanism in mechanisms(gl) {
-        let mut readback = try_build(gl, Readback::builder().mechanism(mechanism)).unwrap();
+    for route in routes(gl) {
+        let mut readback = try_build(gl, Readback::builder().route(route)).unwrap();
         for _ in 0..2 {
             painter.keep_gpu_busy();
             let wanted = color(painter.number());
@@ -91,10 +91,10 @@ fn polling_alone_brings_the_result_from_behind_a_slow_draw() {
                 if let Some(bytes) = readback.poll(gl, ticket).unwrap() {
                     break bytes.to_vec();
                 }
-                assert!(start.elapsed() < LONG, "{mechanism} never answered");
+                assert!(start.elapsed() < LONG, "{route} never answered");
                 std::thread::sleep(Duration::from_micros(50));
             };
-            assert!(got == wanted.repeat(LEN / 4), "{mechanism} gave {:?}", &got[..4]);
+            assert!(got == wanted.repeat(LEN / 4), "{route} gave {:?}", &got[..4]);
         }
         readback.destroy(gl);
     }
@@ -104,7 +104,7 @@ fn polling_alone_brings_the_result_from_behind_a_slow_draw() {
 fn a_stalled_gpu_blocks_no_request_or_poll_and_a_wait_times_out_with_nothing_lost() {
     under_each(Readback::builder(), |gl, canvas, readback| {
         let wanted = paint(gl, canvas, 1);
-        if readback.mechanism() == Mechanism::Direct {
+        if readback.route() == Route::Direct {
             let ticket = readback.request_pixels(gl, WHOLE).unwrap();
             assert_eq!(readback.poll(gl, ticket), Ok(Some(&wanted[..])));
             return assert_eq!(readback.stats().waits, 1);
@@ -169,7 +169,7 @@ fn uncollected_results_meet_a_bound_and_none_is_lost() {
 fn a_ticket_is_good_once_and_with_its_own_readback() {
     under_each(Readback::builder().max_bytes(1), |gl, _, readback| {
         assert_invalid(try_build(gl, Readback::builder().max_results(0)), "max_results");
-        let mut other = try_build(gl, Readback::builder().mechanism(Mechanism::Direct)).unwrap();
+        let mut other = try_build(gl, Readback::builder().route(Route::Direct)).unwrap();
         let foreign = other.request_pixels(gl, WHOLE).unwrap();
         let ticket = readback.request_pixels(gl, WHOLE).unwrap();
         assert_invalid(readback.poll(gl, foreign), "another Readback");

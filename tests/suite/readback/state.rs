@@ -64,19 +64,19 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
     let before: Vec<_> = state();
 
     assert_eq!(automatic(gl).checks(), usual);
-    for mechanism in mechanisms(gl) {
-        let mut readback = try_build(gl, Readback::builder().mechanism(mechanism)).unwrap();
-        assert!(read(gl, &mut readback, WHOLE).unwrap() == picture, "{mechanism}");
+    for route in routes(gl) {
+        let mut readback = try_build(gl, Readback::builder().route(route)).unwrap();
+        assert!(read(gl, &mut readback, WHOLE).unwrap() == picture, "{route}");
         if !gl.version().is_embedded {
             let words = Region::new(SIZE, RGBA, glow::UNSIGNED_INT_8_8_8_8_REV);
-            assert!(read(gl, &mut readback, words).unwrap() == picture, "{mechanism}");
+            assert!(read(gl, &mut readback, words).unwrap() == picture, "{route}");
         }
         for (source, seed) in [(&source, 2), (&bystander, 3)].iter().filter(|_| reads_buffers(gl)) {
             let ticket = source.request(&mut readback, 0..LEN).unwrap();
-            assert!(readback.wait(gl, ticket, LONG).unwrap() == noise(*seed), "{mechanism}");
+            assert!(readback.wait(gl, ticket, LONG).unwrap() == noise(*seed), "{route}");
         }
         readback.destroy(gl);
-        assert_eq!(state(), before, "{mechanism}");
+        assert_eq!(state(), before, "{route}");
     }
     assert_no_gl_error(gl);
 }
@@ -108,15 +108,12 @@ fn the_player_can_override_the_choice_and_the_program_the_player() {
         with_environment(&[("GLOW_STREAM_READBACK", value)], || {
             let context = context();
             let gl = context.gl();
-            let best = mechanisms(gl)[0];
-            let wanted = if is_good { Mechanism::Direct } else { best };
+            let best = routes(gl)[0];
+            let wanted = if is_good { Route::Direct } else { best };
             let warnings =
-                logs::logged(log::Level::Warn, || assert_eq!(automatic(gl).mechanism(), wanted));
+                logs::logged(log::Level::Warn, || assert_eq!(automatic(gl).route(), wanted));
             assert_eq!(warnings.iter().any(|line| line.contains("\"quick\"")), !is_good);
-            assert_eq!(
-                try_build(gl, Readback::builder().mechanism(best)).unwrap().mechanism(),
-                best
-            );
+            assert_eq!(try_build(gl, Readback::builder().route(best)).unwrap().route(), best);
         });
     }
 }

@@ -48,7 +48,7 @@ fn a_region_or_a_length_that_does_not_fit_is_an_error() {
         (blocks(glow::RGBA8), 4, "0x8058 is not a compressed format"),
         (dxt1.rect([2, 0], [4, 4]), 8, "4x4 pixels at (2, 0) cut through the 4x4 blocks"),
         (dxt1.rect([32, 16], [5, 3]), 16, "cut through"),
-        (dxt1.bottom_up(), 480, "cannot be bottom-up"),
+        (dxt1.flip_rows(), 480, "cannot have its rows flipped"),
         (dxt1.target(glow::TEXTURE_3D).depth(1), 480, "is not one for target 0x806f"),
         (small, 23, "got 23 bytes, and 2x3 pixels of 4 bytes, in rows 8 bytes apart, take 24"),
         (small, 25, "got 25 bytes"),

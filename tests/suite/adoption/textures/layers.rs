@@ -9,7 +9,7 @@ use glow_stream::glow::{self, HasContext, RGB, UNSIGNED_BYTE};
 use glow_stream::texture::{Region, TextureStream};
 
 #[test]
-fn bottom_up_rows_of_any_format_and_padding_are_turned_over() {
+fn flip_rows_rows_of_any_format_and_padding_are_turned_over() {
     let context = context();
     let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(11));
     for kind in kinds(gl).into_iter().take(3) {
@@ -22,7 +22,7 @@ fn bottom_up_rows_of_any_format_and_padding_are_turned_over() {
                 let source = noise(&mut random, stride * size[1] as usize);
                 let turned: Vec<_> = source.chunks(stride).rev().flatten().copied().collect();
                 sheet.expect(origin, size, &turned, stride);
-                let region = sheet.region().rect(origin, size).stride(stride).bottom_up();
+                let region = sheet.region().rect(origin, size).stride(stride).flip_rows();
                 deliver(
                     gl,
                     pixels,
@@ -31,7 +31,7 @@ fn bottom_up_rows_of_any_format_and_padding_are_turned_over() {
                     &mut random,
                 );
             }
-            upload(gl, pixels, sheet.region().rect([1, 1], [0, 5]).bottom_up(), &[]).unwrap();
+            upload(gl, pixels, sheet.region().rect([1, 1], [0, 5]).flip_rows(), &[]).unwrap();
             sheet.assert_right(pixels);
         });
     }
@@ -100,7 +100,7 @@ impl Stack {
             let [origin, size] = [[x, y], [width, height]].map(|pair| pair.map(|n| n as i32));
             region = region.rect(origin, size).layers(z as i32, layers as i32);
         }
-        let region = if is_bottom_up { region.bottom_up() } else { region };
+        let region = if is_bottom_up { region.flip_rows() } else { region };
         deliver(gl, to, region, (&source, padding), random);
     }
 

@@ -124,7 +124,7 @@ fn a_large_upload_does_not_overtake_a_small_one() {
             let mut sheet = Sheet::new(gl, RGBA);
             for (side, value) in [(2, 1), (16, 2)] {
                 let region = sheet.region().rect([0, 0], [side; 2]);
-                let region = if round & 4 == 0 { region } else { region.bottom_up() };
+                let region = if round & 4 == 0 { region } else { region.flip_rows() };
                 let source = vec![value; (4 * side * side) as usize];
                 upload(gl, &mut pixels, region, &source).unwrap();
                 sheet.expect([0, 0], [side; 2], &source, 4 * side as usize);

@@ -10,7 +10,7 @@ use std::str::FromStr;
 /// Its [name](Self::name) parses in any letter case, with `_` for `-` and with any spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Mechanism {
+pub enum Route {
     /// The GPU copies into a buffer that stays mapped, and a fence says when it has.
     Persistent,
     /// The same, with a `glMapBufferRange` after the fence.
@@ -21,8 +21,8 @@ pub enum Mechanism {
     Direct,
 }
 
-impl Mechanism {
-    /// Every mechanism, in the usual order of preference.
+impl Route {
+    /// Every route, in the usual order of preference.
     pub const ALL: &'static [Self] =
         &[Self::Persistent, Self::MapRange, Self::SubData, Self::Direct];
 
@@ -36,7 +36,7 @@ impl Mechanism {
         }
     }
 
-    /// Says what is missing, if the context cannot run this mechanism.
+    /// Says what is missing, if the context cannot run this route.
     pub(super) fn missing_from(self, caps: &Caps) -> Option<String> {
         let fenced = caps.pixel_buffers && (caps.fences || cfg!(web));
         let maps = fenced && caps.map_range;
@@ -55,26 +55,26 @@ impl Mechanism {
     }
 }
 
-impl fmt::Display for Mechanism {
+impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
 }
 
-impl FromStr for Mechanism {
+impl FromStr for Route {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        crate::error::by_name(text, "mechanism", Self::ALL, Self::name)
+        crate::error::by_name(text, "route", Self::ALL, Self::name)
     }
 }
 
-/// What is known of one mechanism on one context.
+/// What is known of one route on one context.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {
-    /// The mechanism.
-    pub mechanism: Mechanism,
+    /// The route.
+    pub route: Route,
     /// How it fared in the self-test, or since.
     pub verdict: Verdict,
     /// The reason for the verdict, for people to read.
@@ -83,6 +83,6 @@ pub struct Check {
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ({})", self.mechanism, self.verdict, self.detail)
+        write!(f, "{} {} ({})", self.route, self.verdict, self.detail)
     }
 }
