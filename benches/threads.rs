@@ -1,4 +1,4 @@
-//! Filling a stream from other threads. `docs/threads.md` has the results.
+//! Filling a stream from other threads. `docs/performance.md` has the results.
 
 use common::{Contender, contender, finish, race, timed};
 use glam::{Mat4, Quat, Vec3, Vec4};

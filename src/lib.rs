@@ -56,6 +56,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(streams threads adopting draws textures readback batching sprites particles);
+    pages!(start streams threads adopting draws textures readback batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

@@ -49,7 +49,14 @@ impl Driver {
     /// error that was pending is taken and logged. Call it outside queries, which would count its
     /// draws, and outside conditional rendering, which could discard them.
     ///
-    /// If `GLOW_STREAM_STRATEGY` names a strategy that the context has, nothing is tested.
+    /// On ES 3.0 and 3.1, blend switches and colour masks that an extension set for single draw
+    /// buffers come back as those of buffer 0. A missing entry point is known by glow's panic, so
+    /// its message is printed, and under `panic = "abort"` it ends the program.
+    ///
+    /// If `GLOW_STREAM_STRATEGY` names a strategy that the context has, nothing is tested. Nor is
+    /// anything on the web, without framebuffer or vertex array objects, during transform feedback,
+    /// or while the current program is flagged for deletion. The spill buffer of
+    /// [`Strategy::BufferData`] is never tested.
     ///
     /// # Safety
     ///

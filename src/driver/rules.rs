@@ -2,6 +2,11 @@
 //!
 //! A rule moves a strategy to the end of the order and does not forbid it: slow and right beats
 //! fast and wrong, if everything else fails the self-test.
+//!
+//! Two reports of slowness have no rule, since neither is shown to apply to a fenced, write-only
+//! ring: AMD without `CLIENT_STORAGE_BIT` (OpenTTD/OpenTTD#8876), and updates to immutable storage on
+//! NVIDIA (CaffeineMC/sodium#3895). Chrome on Windows hides that it runs on ANGLE and D3D11, and the
+//! browsers' rule keeps it off both of their copies.
 
 use super::identity::{Identity, Maker, Platform};
 use crate::Strategy::{self, MapRange, Persistent, PersistentFlush, SubData};
@@ -94,7 +99,11 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),
-        // docs/textures.md lists the reports. Most browsers hide that they run on ANGLE.
+        // On D3D11 ANGLE lets row padding overwrite texels and divides offsets by the pixel's size
+        // (its PixelTransfer11.cpp), and most browsers hide that they run on it. macOS and Adreno need
+        // particular row strides (WebRender's gl.rs). PowerVR gets full uploads wrong (ANGLE's
+        // splitLevel0PboFullSubImage2D). zink 26.2 crashes on compressed arrays, and leaks with
+        // uploads of differing sizes.
         faulty_pixel_buffers: zink
             || driver.is_angle()
             || driver.platform != Platform::Other
@@ -103,7 +112,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         blocking_pack_buffers: driver.renderer.starts_with("virgl"),
         // Mesa 25.0.7 does, unless its thread is off, and neither 22.3.6 nor 26.2.3.
         reorders_uploads: zink && driver.mesa().is_some_and(|major| (23..26).contains(&major)),
-        // Seen on Mesa 22.3.6 and 25.0.7. Any version compiles anew for each value, so all get the remedy.
+        // Seen on Mesa 22.3.6 and 25.0.7, unless ZINK_INLINE_UNIFORMS=0.
+        // Any version compiles anew for each value, so all get the remedy.
         stale_kernels: zink,
         // Mesa 22.3.6 has only the first of these, 25.0.7 neither, and 26.2.3 only the second. Other
         // versions have not been tried, and the race is rare, so all after 22 get its remedy.

@@ -1,7 +1,7 @@
 //! Pixels and buffers back from the GPU, without waiting for it.
 //!
 //! [`Readback`] takes the requests. The manual's page on [read-back](crate::manual::readback) has
-//! the routes, the formats and the figures.
+//! the routes and the formats.
 
 mod builder;
 pub(crate) mod choice;

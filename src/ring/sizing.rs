@@ -4,6 +4,9 @@ use super::offsets::Ring;
 use super::{CALM_FRAMES, Spike};
 
 /// What a stream does when its ring has no room until the GPU finishes a frame.
+///
+/// A frame that fits the limit but is split badly by the ring's end gets a second buffer until it
+/// ends. To avoid that, give a fixed ring room for a frame and its largest request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WhenFull {

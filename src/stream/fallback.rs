@@ -1,4 +1,5 @@
-//! Moving down a strategy when the driver keeps failing.
+//! Moving down a strategy when the driver keeps failing. One failure cannot be seen: glow drops
+//! the result of `glUnmapBuffer`.
 
 use crate::gl::Current;
 use crate::memory::{Allocator, Store};

@@ -83,6 +83,7 @@ fn a_flush_just_before_end_frame_frees_nothing_early() {
 }
 
 /// On zink 26.2 a fence can read as signalled while it is being submitted, for a few microseconds.
+/// That is a matter of chance: without the remedy this fails about every other run.
 #[test]
 fn a_push_just_after_a_swap_frees_nothing_early() {
     let context = context();

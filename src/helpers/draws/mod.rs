@@ -1,7 +1,7 @@
 //! Many draws in few GL calls: a mesh and a record for each, with one shader on every GL.
 //!
 //! A [`DrawList`] streams the records, which the shader reads as attributes, and merges the draws.
-//! The [manual](crate::manual::draws) has the routes and the figures.
+//! The [manual](crate::manual::draws) has the routes.
 //!
 //! ```no_run
 //! # use glow_stream::{glow, Attribute, Error, Slice};
@@ -58,6 +58,9 @@ use streams::Streams;
 ///
 /// The program and all other state are yours. A shader must not use `gl_InstanceID`, `gl_VertexID`
 /// or `gl_DrawID`, which differ between routes.
+///
+/// A pass takes any number of draws, and hands them to GL 16,384 at a time at most. Steady frames do
+/// not allocate.
 ///
 /// # GL state
 ///

@@ -67,7 +67,8 @@ impl Region {
     /// (BC1 to BC3), RGTC (BC4 and BC5), BPTC (BC6H and BC7), ETC2, EAC or ASTC.
     ///
     /// The source is rows of blocks. Sizes are still in pixels: a [`rect`](Self::rect) starts at a
-    /// block's corner, and ends at one or at the edge of the level.
+    /// block's corner, and ends at one or at the edge of the level. A 3D texture takes only BPTC and
+    /// ASTC. ETC1 and PVRTC are left out, since GL does not let a part of such a texture be replaced.
     pub const fn compressed(texture: glow::Texture, size: [i32; 2], format: u32) -> Self {
         Self {
             texture,
@@ -110,6 +111,9 @@ impl Region {
 
     /// How many layers an array texture has, or level 0 of a 3D one. A cube map array has six for
     /// each cube. Give its [`target`](Self::target) too.
+    ///
+    /// Array textures need GL 3.0, ES 3.0 or WebGL 2, and so do 3D ones except on desktop GL. Cube
+    /// map arrays need GL 4.0 or ES 3.2.
     pub const fn depth(self, layers: i32) -> Self {
         Self { depth: Some(layers), ..self }
     }

@@ -14,6 +14,10 @@ use std::fmt;
 /// A state is whatever decides how a piece is drawn: a program, a texture, a blend mode. The batch
 /// only compares and clones states, and calls you back to apply one.
 ///
+/// Strips, loops and fans become lists, in which each primitive keeps its winding and its provoking
+/// vertex. A large call is split between primitives, and the GPU sees only 16-bit indices.
+/// `gl_VertexID` and `gl_PrimitiveID` are not kept, and there is no primitive restart.
+///
 /// ```no_run
 /// # use glow_stream::glow::{self, HasContext};
 /// use glow_stream::batch::{Order, PrimitiveBatch, Topology};

@@ -6,6 +6,11 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 /// Where an effect's particles live.
+///
+/// A particle takes 32 bytes. A [`styled`](Effect::styled) one takes 16 more on the GPU and 8 on the
+/// CPU, and sorting takes about 16 more, or 48 where vertex shaders have no storage blocks. GPU mode
+/// streams 64 bytes for each emitter that gives birth. CPU mode streams 32 for each particle that it
+/// draws, or 240 before GL 3.3 and ES 3.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -112,6 +117,9 @@ pub struct Effect {
     pub flipbook: Option<Flipbook>,
     /// How the texture is sampled. The default, `None`, is [`Filter::Own`], unless the texture's
     /// minifying filter was never set and it has no mipmaps. Then its magnifying filter serves.
+    ///
+    /// ES 2, ES 3.0, WebGL and glow 0.16 cannot ask whether a texture has mipmaps. To use them there,
+    /// set its minifying filter to `LINEAR_MIPMAP_LINEAR`, or this to `Own`.
     pub filter: Option<Filter>,
     /// Whether each particle keeps its emitter's [`tint`](super::Emitter::tint) and
     /// [`scale`](super::Emitter::scale), or those of its parent. That takes 16 more bytes on the
@@ -124,6 +132,9 @@ pub struct Effect {
     /// what has an alpha under a half.
     pub blend: Blend,
     /// Whether particles are drawn from far to near. The default is `false`.
+    ///
+    /// Those at one depth keep their order, except for one pair in 65,536. Effects are not sorted
+    /// against each other.
     pub sorted: bool,
     /// Whether they are drawn by age. If the effect is also `sorted`, this orders those at the same
     /// depth. The default is [`Order::Any`].
@@ -320,6 +331,10 @@ impl Attractor {
 }
 
 /// What happens where a particle meets a surface in the depth texture.
+///
+/// A step's path is tested every four texels, in 16 places at most, and so is the path after a bounce.
+/// A particle stays where it meets its fourth surface in one step. Those that are off screen or hidden
+/// are left alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(default = "super::stored::collision", deny_unknown_fields))]

@@ -10,6 +10,13 @@ use std::fmt;
 
 /// Draws sprites and text that change every frame, thousands to a draw.
 ///
+/// A draw holds up to 16 textures and 16,383 sprites, and a frame has no limit. [`Filter::Nearest`],
+/// clamping, [`Blend::Multiply`] and the settings for tints share a second set of shaders. To have
+/// those compiled while loading, begin and end an empty pass with such a state.
+///
+/// [`Filter::Nearest`]: super::Filter::Nearest
+/// [`Blend::Multiply`]: crate::Blend::Multiply
+///
 /// ```no_run
 /// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, Texture};
 /// # fn f(gl: &glow_stream::glow::Context, ship: Texture, fleet: &[[f32; 2]]) -> Result<(), glow_stream::Error> {

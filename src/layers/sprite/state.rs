@@ -21,6 +21,8 @@ pub struct State<'a> {
     pub shader: Option<&'a Shader>,
     /// Whether each sprite is filtered as if its source were a texture of its own, so that tiles
     /// from an atlas with no padding have no seams. It is off by default.
+    ///
+    /// Only the first mipmap level is kept apart, and an ES 2 GPU without `highp` does no clamping.
     pub clamp_to_source: bool,
     /// Whether a tint's colour is multiplied by its alpha, so that alpha alone fades a sprite under
     /// [`Blend::Premultiplied`]. It is off by default.

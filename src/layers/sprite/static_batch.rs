@@ -28,7 +28,8 @@ const UPLOAD_SPRITES: usize = 4096;
 ///
 /// A sprite is known by its index in the slice that the snapshot was made from, whatever the order,
 /// or by the one that [`push`](Self::push) gave it. Changes are uploaded by the next `draw`, and
-/// only they are.
+/// only they are, at 112 bytes a sprite. Sprites cannot be removed: hide one, and `set` it when you
+/// need another. A draw holds up to 1,048,576, or 16,383 without 32-bit indices.
 ///
 /// ```no_run
 /// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch};

@@ -15,7 +15,18 @@ use glow_stream::{Builder, Driver, Strategy, StreamBuffer, Target, Verdict};
 use headless::{Api, Context};
 use std::process::Command;
 
-/// One of the `GLOW_STREAM_TEST_*` variables, which `scripts/on-driver` sets.
+/// One of the `GLOW_STREAM_TEST_*` variables. `scripts/on-driver` sets those down to `COMPLETE`.
+///
+/// | Name | Meaning |
+/// |---|---|
+/// | `NAME`, `API` | The driver's name, and `gles` to ask for GLES |
+/// | `RENDERER`, `VERSION`, `STRATEGY` | How the driver's strings must begin, and the strategy that it must get |
+/// | `BROKEN` | The `target/strategy` pairs that must fail the self-test, and that the pixel tests leave out |
+/// | `COMPLETE` | The driver has everything, so a test that lacks something fails |
+/// | `PROBES` | How many times a sound driver has to pass the self-test; 3 by default |
+/// | `SEQUENCES` | How many seeded random sequences of calls to run; 60 by default |
+/// | `FRAMES` | The soak test's length: 100,000 for the best strategy on `llvmpipe` and `zink`, else 3,000 |
+/// | `SECONDS` | The limit for one driver in `scripts/matrix` |
 pub fn setting(name: &str) -> Option<String> {
     std::env::var(format!("GLOW_STREAM_TEST_{name}")).ok()
 }

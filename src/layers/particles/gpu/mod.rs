@@ -1,4 +1,6 @@
 //! GPU mode: particles that stay in GPU memory, under indirect dispatches and draws.
+//!
+//! It keeps to what ES 3.1 promises: groups of 128, and four storage blocks.
 
 mod census;
 mod layout;
