@@ -112,6 +112,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         blocking_pack_buffers: driver.renderer.starts_with("virgl"),
         // Mesa 25.0.7 does, unless its thread is off, and neither 22.3.6 nor 26.2.3.
         reorders_uploads: zink && driver.mesa().is_some_and(|major| (23..26).contains(&major)),
+        // Seen on Mesa 26.2.3 in a texture that a pixel buffer had filled, unless ZINK_DEBUG=noreorder.
+        hoists_uploads: zink && driver.mesa().is_none_or(|major| major >= 26),
         // Seen on Mesa 22.3.6 and 25.0.7, unless ZINK_INLINE_UNIFORMS=0.
         // Any version compiles anew for each value, so all get the remedy.
         stale_kernels: zink,

@@ -11,6 +11,8 @@ pub(crate) struct Quirks {
     pub(crate) faulty_pixel_buffers: bool,
     /// A texture upload from client memory can overtake a smaller one that came before it.
     pub(crate) reorders_uploads: bool,
+    /// A texture upload from client memory can overtake a draw that has not been flushed.
+    pub(crate) hoists_uploads: bool,
     /// A `glReadPixels` into a pixel buffer waits for the GPU, and takes longer than a plain one.
     pub(crate) blocking_pack_buffers: bool,
     /// A compute shader is compiled for the values of its uniforms, and an earlier version can run.

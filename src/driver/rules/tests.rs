@@ -74,9 +74,10 @@ fn other_drivers_for_the_same_hardware_get_none() {
         ["", "", ""],
     ] {
         assert_eq!(avoided(strings, Platform::Other, Target::Vertex), [], "{strings:?}");
-        let racy_fences = strings[1].starts_with("zink");
-        let faulty_pixel_buffers = racy_fences || strings[1].starts_with("ANGLE");
-        let own = Quirks { racy_fences, faulty_pixel_buffers, ..Quirks::default() };
+        let zink = strings[1].starts_with("zink");
+        let faulty_pixel_buffers = zink || strings[1].starts_with("ANGLE");
+        let own = Quirks { faulty_pixel_buffers, ..Quirks::default() };
+        let own = Quirks { racy_fences: zink, hoists_uploads: zink, stale_kernels: zink, ..own };
         assert_eq!(quirks(&identity(strings, Platform::Other)), own, "{strings:?}");
     }
 }
@@ -129,9 +130,13 @@ fn crashes_are_worked_around() {
     ] {
         let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
         let reorders_uploads = version.contains("Mesa 24") || version.contains("Mesa 25");
+        let hoists_uploads = version.contains("Mesa 26") || !version.contains("Mesa");
         let always =
             Quirks { faulty_pixel_buffers: true, stale_kernels: true, ..Quirks::default() };
-        assert_eq!(quirks(zink), Quirks { hasty_fences, racy_fences, reorders_uploads, ..always });
+        assert_eq!(
+            quirks(zink),
+            Quirks { hasty_fences, racy_fences, reorders_uploads, hoists_uploads, ..always }
+        );
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
     let virgl =

@@ -35,8 +35,7 @@ pub(super) struct Unpack {
     settings: &'static [u32],
     has_binding: bool,
     has_blocks: bool,
-    /// Whether an upload from client memory has to wait for the commands before it.
-    reorders: bool,
+    quirks: Quirks,
     /// Whether to read the caller's values and put them back, or to leave GL's defaults.
     restore: bool,
 }
@@ -49,13 +48,7 @@ impl Unpack {
             (true, false) => 1,
         };
         let (has_binding, has_blocks) = (caps.pixel_bindings, caps.unpack_blocks);
-        Self {
-            settings: &SETTINGS[..count],
-            has_binding,
-            has_blocks,
-            reorders: quirks.reorders_uploads,
-            restore,
-        }
+        Self { settings: &SETTINGS[..count], has_binding, has_blocks, quirks, restore }
     }
 
     /// Whether GL can step over the source's padding by itself.
@@ -113,8 +106,10 @@ impl Unpack {
                 Source::Stream(slice) => Some(slice.buffer()),
                 Source::Client(_) => None,
             };
-            if self.reorders && buffer.is_none() {
+            if buffer.is_none() && self.quirks.reorders_uploads {
                 gl.finish();
+            } else if buffer.is_none() && self.quirks.hoists_uploads {
+                gl.flush();
             }
             if self.has_binding {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);

@@ -130,6 +130,16 @@ pub fn is_broken(target: Target, strategy: Strategy) -> bool {
     setting("BROKEN").is_some_and(|list| list.split(' ').any(|pair| pair == name))
 }
 
+/// Whether a vertex stream has a sound strategy below those that map. If not, says that the test was
+/// not run.
+pub fn can_leave_mapping() -> bool {
+    let can = !is_broken(Target::Vertex, Strategy::SubData);
+    if !can {
+        lacking("a sound sub-data");
+    }
+    can
+}
+
 /// [`pairs`], less those that the driver is known to get wrong.
 pub fn sound_pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
     pairs(gl).into_iter().filter(|&(target, strategy)| !is_broken(target, strategy)).collect()

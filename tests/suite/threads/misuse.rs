@@ -89,6 +89,9 @@ fn a_lease_outlasts_growth_shrinking_and_a_trim() {
 
 #[test]
 fn leases_outlast_each_fallback_and_can_cause_one() {
+    if !can_leave_mapping() {
+        return;
+    }
     let context = context();
     let gl = &shim::wrap(&context);
     let stream = &mut build(gl, StreamBuffer::builder(Target::Vertex).driver(&probe(gl)));

@@ -134,3 +134,20 @@ fn a_large_upload_does_not_overtake_a_small_one() {
         pixels.destroy(gl);
     }
 }
+
+/// On zink 26 plain calls get this wrong, in a texture that a pixel buffer has filled.
+#[test]
+fn an_upload_does_not_overtake_a_draw() {
+    let context = context();
+    let gl = context.gl();
+    let mut sheet = Sheet::new(gl, RGBA);
+    let routes = [Route::PixelBuffer, Route::Client, Route::PixelBuffer, Route::Auto];
+    for (value, route) in (1..).zip(routes) {
+        let mut pixels = made(gl, TextureStream::builder().route(route));
+        sheet.look();
+        upload(gl, &mut pixels, sheet.region().rect([0, 0], [2; 2]), &[value; 16]).unwrap();
+        sheet.expect([0, 0], [2; 2], &[value; 16], 8);
+        sheet.assert_right(&pixels);
+        pixels.destroy(gl);
+    }
+}
