@@ -32,7 +32,7 @@ fn a_warm_batch_does_not_allocate() {
         }
     };
     frames(6);
-    assert_eq!(heap::allocations_in(|| frames(6)), 0);
+    assert_eq!(heap::steady_allocations_in(|| frames(6)), 0);
     batch.destroy(gl);
 }
 

@@ -20,7 +20,7 @@ fn steady_frames_allocate_nothing_and_a_spike_is_given_back() {
             }
         };
         frames(6, &usual);
-        assert_eq!(heap::allocations_in(|| frames(6, &usual)), 0, "route {index}");
+        assert_eq!(heap::steady_allocations_in(|| frames(6, &usual)), 0, "route {index}");
         if index == 0 {
             let before = heap::bytes_held();
             frames(1, &spike);

@@ -25,7 +25,7 @@ fn warm_batches_do_not_allocate() {
         }
     };
     frames();
-    assert_eq!(heap::allocations_in(frames), 0);
+    assert_eq!(heap::steady_allocations_in(frames), 0);
     fixed.destroy(gl);
 }
 

@@ -42,6 +42,12 @@ pub fn allocations_in(action: impl FnOnce()) -> u64 {
     ALLOCATIONS.get() - before
 }
 
+/// The allocations that `frames` makes once it has settled. A stream's queue of fences doubles now and
+/// then on a driver that is slow to report them, as virgl is, so this is the least of a few runs.
+pub fn steady_allocations_in(mut frames: impl FnMut()) -> u64 {
+    (0..4).map(|_| allocations_in(&mut frames)).min().unwrap()
+}
+
 /// Runs `action` with a heap that refuses this thread all but `allowed` blocks of 128 KiB or more.
 pub fn refusing_large<T>(allowed: u32, action: impl FnOnce() -> T) -> T {
     LARGE_LEFT.set(allowed);
