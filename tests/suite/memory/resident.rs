@@ -12,6 +12,7 @@ use glow_stream::{StreamBuffer, Target, VertexArray};
 
 const ITEMS: usize = 400_000;
 
+/// Leaves out pages of files: code that runs for the first time maps megabytes of them.
 fn resident() -> usize {
     // Whether glibc keeps free pages in the middle of its heap is a matter of chance.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -23,8 +24,11 @@ fn resident() -> usize {
         malloc_trim(0);
     }
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<usize>().unwrap() << 10
+    let bytes = |field| {
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        line.trim().trim_end_matches(" kB").parse::<usize>().unwrap() << 10
+    };
+    bytes("RssAnon:") + bytes("RssShmem:")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +75,7 @@ fn assert_returns(gl: &glow::Context, mut frame: impl FnMut(Frame)) {
         let peak = resident().saturating_sub(before) / MIB;
         rest.iter().copied().for_each(&mut run);
         let kept = resident().saturating_sub(before) / MIB;
-        assert!(peak >= 12 && kept <= 3, "{kept} of {peak} MiB stay after {} calls", rest.len());
+        assert!(peak >= 12 && kept <= 1, "{kept} of {peak} MiB stay after {} calls", rest.len());
     }
     assert_no_gl_error(gl);
 }
