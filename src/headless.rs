@@ -17,6 +17,7 @@
 //! ```
 
 use crate::Error;
+use crate::gl::Current;
 use crate::glow::{self, HasContext};
 use crate::internals::{Request, attributes, newest_first};
 use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
@@ -27,6 +28,7 @@ use raw_window_handle::{
 };
 use std::ffi::{CStr, c_void};
 use std::fmt;
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 const INSTALL: &str = "install an EGL driver: on Debian and Ubuntu the packages libegl1, \
@@ -45,9 +47,12 @@ pub enum Api {
 }
 
 /// A GL context that is current on the thread that made it.
+///
+/// On zink of Mesa 22 and before, dropping it leaves its memory held until the process ends, because
+/// there a destroyed context can crash the next.
 pub struct Context {
     gl: glow::Context,
-    egl: PossiblyCurrentContext,
+    egl: Rc<PossiblyCurrentContext>,
     display: &'static Display,
 }
 
@@ -99,7 +104,11 @@ impl Context {
             let egl = egl.make_current_surfaceless().map_err(text)?;
             (egl, glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)))
         };
-        let context = Self { gl, egl, display };
+        let context = Self { gl, egl: Rc::new(egl), display };
+        // SAFETY: the context was just made current.
+        if crate::driver::quirks(unsafe { Current::new(&context.gl) }).dangling_contexts {
+            std::mem::forget(Rc::clone(&context.egl));
+        }
         let got = context.gl.version();
         if (got.major, got.minor) < (major.into(), minor.into()) {
             return Err(format!("it gave version {}.{}", got.major, got.minor));

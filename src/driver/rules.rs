@@ -121,6 +121,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // versions have not been tried, and the race is rare, so all after 22 get its remedy.
         hasty_fences: zink && driver.mesa().is_none_or(|major| major < 25),
         racy_fences: zink && driver.mesa().is_none_or(|major| major > 22),
+        // Valgrind shows it on Mesa 22.3.6. The remedy costs memory, so no later version gets it.
+        dangling_contexts: zink && driver.mesa().is_some_and(|major| major <= 22),
     }
 }
 

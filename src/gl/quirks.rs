@@ -21,4 +21,6 @@ pub(crate) struct Quirks {
     pub(crate) hasty_fences: bool,
     /// A fence reads as signalled for a moment while another thread submits its commands.
     pub(crate) racy_fences: bool,
+    /// Once a context is destroyed, the others use memory that was freed with it.
+    pub(crate) dangling_contexts: bool,
 }

@@ -189,10 +189,34 @@ fn a_part_of_another_upload_panics() {
 mod egl {
     use super::*;
     use glow_stream::headless::{Api, Context};
+    use std::mem::transmute;
 
     #[test]
     fn a_headless_context_says_what_it_cannot_give() {
         assert_says(&Context::new(Api::Gl(9, 9)).unwrap_err(), &["Gl(9, 9)"]);
+    }
+
+    #[test]
+    fn a_dropped_context_is_kept_where_destroying_it_would_harm_the_next() {
+        type Handle = *const std::ffi::c_void;
+        type Get = extern "C" fn() -> Handle;
+        type Query = extern "C" fn(Handle, Handle, i32, &mut i32) -> u32;
+        const CONFIG_ID: i32 = 0x3028;
+        let context = Context::new(Api::Any).unwrap();
+        let driver = untested(context.gl());
+        if !driver.renderer().starts_with("zink") || !driver.version().contains("Mesa 22") {
+            return not_run("runs on zink 22 only");
+        }
+        let names = [c"eglGetCurrentDisplay", c"eglGetCurrentContext", c"eglQueryContext"];
+        let addresses = names.map(|name| context.proc_address(name));
+        // SAFETY: Mesa has these functions, with these signatures, and they check their handles.
+        let [display, current] = [0, 1].map(|i| unsafe { transmute::<Handle, Get>(addresses[i]) });
+        // SAFETY: as above.
+        let query = unsafe { transmute::<Handle, Query>(addresses[2]) };
+        let (display, handle) = (display(), current());
+        drop(context);
+        assert!(current().is_null());
+        assert_eq!(query(display, handle, CONFIG_ID, &mut 0), 1);
     }
 
     #[test]

@@ -131,11 +131,12 @@ fn crashes_are_worked_around() {
         let zink = ["Mesa", "zink Vulkan 1.3(llvmpipe (LLVM 15.0.6, 256 bits))", version];
         let reorders_uploads = version.contains("Mesa 24") || version.contains("Mesa 25");
         let hoists_uploads = version.contains("Mesa 26") || !version.contains("Mesa");
-        let always =
-            Quirks { faulty_pixel_buffers: true, stale_kernels: true, ..Quirks::default() };
+        let dangling_contexts = version.contains("Mesa 22");
+        let rest = Quirks { faulty_pixel_buffers: true, stale_kernels: true, ..Quirks::default() };
+        let rest = Quirks { dangling_contexts, ..rest };
         assert_eq!(
             quirks(zink),
-            Quirks { hasty_fences, racy_fences, reorders_uploads, hoists_uploads, ..always }
+            Quirks { hasty_fences, racy_fences, reorders_uploads, hoists_uploads, ..rest }
         );
     }
     assert_eq!(quirks(RADEON), Quirks { over_reads: true, ..Quirks::default() });
