@@ -40,7 +40,7 @@ struct State {
 layout(std430, binding = 1) coherent buffer States {
     State states[];
 };
-uint state_index;
+uint state_index = 0u;
 #define state states[state_index]
 #else
 layout(std430, binding = 1) STATE_ACCESS buffer OneState {

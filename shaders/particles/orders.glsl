@@ -1,6 +1,6 @@
 // What the CPU tells a pool to do in a step. src/layers/particles/gpu/layout.rs explains the flags.
 #ifdef SMALL
-uvec4 numbers;
+uvec4 numbers = uvec4(0u);
 #else
 uniform uvec4 numbers;
 #endif

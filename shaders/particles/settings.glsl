@@ -3,7 +3,11 @@
 #define SETTINGS (9 + 11 * COLLIDE)
 #ifdef SMALL
 vec4 settings[SETTINGS];
-uint settings_start;
+uint settings_start = 0u;
+// Mesa warns of a global that is read above its first assignment.
+void keep_setting(int index, vec4 value) {
+    settings[index] = value;
+}
 #define SETTING(index) uintBitsToFloat(feed[settings_start + uint(index)])
 #define ROW(index) settings[index]
 #else

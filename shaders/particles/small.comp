@@ -26,7 +26,7 @@ void main() {
     settings_start = starts.z;
     uint base = starts.y, stepped = count_stepped();
     for (int index = 0; index < SETTINGS; index++) {
-        settings[index] = SETTING(index);
+        keep_setting(index, SETTING(index));
     }
     marks[lane] = 0u;
     SYNC();
