@@ -3,10 +3,11 @@
 use crate::support::{self, shim};
 use glam::camera::rh::{proj::opengl, view::look_at_mat4};
 use glam::{Mat4, Vec3};
+use glow_stream::Error;
+use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{
     Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Particles, Scene,
 };
-use glow_stream::{Error, glow};
 use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
@@ -63,7 +64,12 @@ impl<'a> Rig<'a> {
     }
 
     pub fn run_in(&mut self, scene: Option<&Scene>, steps: u32, seconds: f32) {
-        for _ in 0..steps {
+        for step in 0..steps {
+            // On a busy machine, a software driver's compiling can outlast a full stream's wait.
+            if step == 2 {
+                // SAFETY: a test's context is current on its thread.
+                unsafe { self.gl.finish() };
+            }
             self.particles.step(self.gl, seconds, scene).unwrap();
             self.particles.end_frame(self.gl).unwrap();
         }
