@@ -1,9 +1,9 @@
 //! Making a stream: its settings, checked, and the choice of a strategy.
 
-use crate::driver::{self, Driver};
-use crate::gl::{Caps, Current};
+use crate::driver::{Driver, SelfTest};
+use crate::gl::Current;
 use crate::ring::Limits;
-use crate::stream::{Fallbacks, Plan};
+use crate::stream::Plan;
 use crate::{Error, Strategy, StreamBuffer, Target, WhenFull, glow};
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ const DEFAULT_CAPACITY: u64 = 256 << 10;
 const LARGEST_BUFFER: u64 = i32::MAX as u64;
 
 impl StreamBuffer {
-    /// A stream that needs no tuning: it tests the driver for this target, picks a strategy and
-    /// sizes itself. To test once for several streams, use [`Driver::probe`] and the builder.
+    /// A stream that needs no tuning: it picks a strategy that the driver gets right, and sizes
+    /// itself.
     ///
     /// # Errors
     ///
@@ -63,7 +63,8 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Uses this verdict on the context, in place of running the self-test again.
+    /// Goes by this driver in place of the context's own, such as one that is
+    /// [untested](Driver::untested).
     pub fn driver(self, driver: &Driver) -> Self {
         Self { driver: Some(driver.clone()), ..self }
     }
@@ -129,8 +130,8 @@ impl Builder {
 
     /// Makes the stream. The choice of strategy, and the reason for it, go to the log.
     ///
-    /// Unless a strategy is forced or a [`driver`](Self::driver) is given, this runs the self-test
-    /// for the target, as [`Driver::probe`] describes.
+    /// Unless a strategy is forced, a context's first stream for each target runs a self-test, as
+    /// [`Driver::probe`] describes.
     ///
     /// # Errors
     ///
@@ -138,6 +139,7 @@ impl Builder {
     ///   no frames in flight.
     /// - [`Error::Unsupported`] if the context lacks the target or the forced strategy.
     /// - [`Error::OutOfMemory`] or [`Error::Driver`] if no buffer can be made.
+    /// - [`Error::Driver`] if every strategy fails the self-test.
     ///
     /// # Safety
     ///
@@ -152,26 +154,22 @@ impl Builder {
     pub unsafe fn build(&self, gl: &glow::Context) -> Result<StreamBuffer, Error> {
         // SAFETY: the caller vouches for the context.
         let gl = unsafe { Current::new(gl) };
-        let (target, limits, caps) = (self.target, self.limits()?, Caps::of(&gl));
-        let lacking = caps.lacks(target).or_else(|| self.strategy?.missing_from(&caps));
-        if let Some(reason) = lacking {
-            return Err(Error::unsupported(reason));
-        }
-        let choice = driver::choose(gl, &caps, target, self.strategy, self.driver.as_ref());
+        let (target, limits) = (self.target, self.limits()?);
+        let driver = Driver::on(gl, self.driver.as_ref());
+        let choice = target.ladder().choose(&mut SelfTest::new(gl, &driver), self.strategy)?;
         let plan = Plan {
             target,
-            strategy: choice.strategy,
-            fallbacks: self.strategy.is_none().then(|| Fallbacks::new(choice.usable, driver::vet)),
+            strategy: choice.rung,
+            choice: (!choice.is_fixed()).then(|| choice.clone()),
             limits,
             max_leased: self.max_leased,
             timeout: self.timeout,
             label: self.label.as_deref(),
             checked: self.checked || checking_from_environment(),
             zeroed: false,
-            quirks: driver::quirks(gl),
         };
-        log::log!(choice.level, "{} uses {}: {}", plan.name(), plan.strategy, choice.reason);
-        StreamBuffer::from_plan(gl, &caps, plan)
+        choice.log(&plan.name());
+        StreamBuffer::from_plan(gl, &driver, plan)
     }
 
     pub(crate) fn forces_a_strategy(&self) -> bool {

@@ -105,21 +105,6 @@ impl Error {
     }
 }
 
-/// The one of `all` that `text` names. Letter case, spaces and `_` for `-` do not matter.
-pub(crate) fn by_name<T: Copy>(
-    text: &str,
-    kind: &str,
-    all: &[T],
-    name: fn(T) -> &'static str,
-) -> Result<T, Error> {
-    let wanted: String = text.split_whitespace().collect();
-    let wanted = wanted.to_ascii_lowercase().replace('_', "-");
-    all.iter().copied().find(|&one| name(one) == wanted).ok_or_else(|| {
-        let names: Vec<_> = all.iter().copied().map(name).collect();
-        Error::invalid(format!("{text:?} is not a {kind}; try {}", names.join(", ")))
-    })
-}
-
 /// Makes room in `list` for `more` elements. The ordinary ways abort if the heap refuses.
 pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
     let requested = (list.len() + more).saturating_mul(size_of::<T>()) as u64;

@@ -1,11 +1,12 @@
 //! What the doctor and this repository's examples and tests share with the library. It is no part
 //! of the API, and may change in any release.
 
-pub use crate::driver::best;
+pub use crate::driver::Finding;
+use crate::driver::{Copies, Driver, Ladder, Offsets, SelfTest};
+use crate::gl::Current;
 pub use crate::gl::glsl::{header, program, stages};
-pub use crate::helpers::draws::choice::test_route;
-pub use crate::readback::choice::test_readback;
-use crate::{Check, Strategy, Target, Verdict};
+use crate::named::Named;
+use crate::{Target, draws, glow, readback};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 
 /// Whether a context is GLES, and its major and minor version.
@@ -35,14 +36,41 @@ pub fn attributes((embedded, major, minor): Request) -> ContextAttributesBuilder
     builder.with_context_api(ContextApi::OpenGl(version)).with_profile(profile)
 }
 
-/// A check that another process made, from the names of its target, strategy and verdict.
-pub fn check(
-    [target, strategy, verdict]: [&str; 3],
-    detail: String,
-    rule: Option<String>,
-) -> Option<Check> {
-    let verdicts = [Verdict::Passed, Verdict::Failed, Verdict::Skipped, Verdict::Unsupported];
-    let target = *Target::ALL.iter().find(|known| known.name() == target)?;
-    let verdict = verdicts.into_iter().find(|known| known.name() == verdict)?;
-    Some(Check { target, strategy: strategy.parse::<Strategy>().ok()?, verdict, detail, rule })
+/// One ladder, as the doctor sees it.
+#[derive(Debug)]
+pub struct Survey {
+    /// The environment variable that forces a rung.
+    pub variable: &'static str,
+    /// Its rungs, in order of preference.
+    pub findings: Vec<Finding>,
+}
+
+/// Every ladder of this build. If `tried` names a ladder and a rung, that rung's trial runs first.
+///
+/// # Safety
+///
+/// `gl` is current on this thread.
+pub unsafe fn survey(gl: &glow::Context, tried: Option<(&str, &str)>) -> Vec<Survey> {
+    fn of<R: Named>(
+        test: &mut SelfTest<'_>,
+        ladder: &'static dyn Ladder<R>,
+        tried: Option<(&str, &str)>,
+    ) -> Survey {
+        for &rung in R::ALL.iter().filter(|rung| tried == Some((ladder.name(), rung.name()))) {
+            ladder.retry(test, rung);
+        }
+        let findings = ladder.findings(test.driver).into_iter().map(|(_, finding)| finding);
+        Survey { variable: ladder.variable(), findings: findings.collect() }
+    }
+    // SAFETY: the caller vouches for the context.
+    let gl = unsafe { Current::new(gl) };
+    let driver = Driver::on(gl, None);
+    let test = &mut SelfTest::new(gl, &driver);
+    let mut all: Vec<_> =
+        Target::ALL.iter().map(|target| of(test, target.ladder(), tried)).collect();
+    all.push(of(test, Offsets::LADDER, tried));
+    all.push(of(test, Copies::LADDER, tried));
+    all.push(of(test, draws::ladder::Routes::LADDER, tried));
+    all.push(of(test, readback::self_test::Routes::LADDER, tried));
+    all
 }

@@ -23,14 +23,16 @@ mod helpers;
 pub mod internals;
 mod layers;
 mod memory;
+mod named;
 pub mod readback;
 mod ring;
+mod strategies;
 mod stream;
 mod target;
 mod timeline;
 
 pub use builder::Builder;
-pub use driver::{Check, Driver, Verdict};
+pub use driver::{Driver, Verdict};
 pub use error::Error;
 pub use helpers::vertex::{Attribute, VertexArray};
 pub use helpers::{draws, texture};
@@ -44,6 +46,7 @@ pub use layers::particles;
 pub use layers::sprite;
 pub use memory::Strategy;
 pub use ring::{Counts, Stats, WhenFull};
+pub use strategies::Check;
 pub use stream::{Lease, Part, Piece, Slice, StreamBuffer, Writer};
 pub use target::Target;
 

@@ -1,7 +1,7 @@
 //! What a stream's data is used as.
 
 use crate::glow;
-use std::fmt;
+use crate::named::named;
 
 /// What a stream's data is used as.
 ///
@@ -119,29 +119,11 @@ pub enum Target {
     PixelUnpack,
 }
 
+named!(pub Target, "target":
+    Vertex "vertex", Index "index", Uniform "uniform", Storage "storage", Indirect "indirect",
+    PixelUnpack "pixel-unpack");
+
 impl Target {
-    /// Every target.
-    pub const ALL: &'static [Self] = &[
-        Self::Vertex,
-        Self::Index,
-        Self::Uniform,
-        Self::Storage,
-        Self::Indirect,
-        Self::PixelUnpack,
-    ];
-
-    /// The name in logs and reports, such as `pixel-unpack`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Vertex => "vertex",
-            Self::Index => "index",
-            Self::Uniform => "uniform",
-            Self::Storage => "storage",
-            Self::Indirect => "indirect",
-            Self::PixelUnpack => "pixel-unpack",
-        }
-    }
-
     /// The GL binding point, such as [`glow::ARRAY_BUFFER`].
     pub const fn binding(self) -> u32 {
         match self {
@@ -152,11 +134,5 @@ impl Target {
             Self::Indirect => glow::DRAW_INDIRECT_BUFFER,
             Self::PixelUnpack => glow::PIXEL_UNPACK_BUFFER,
         }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

@@ -129,7 +129,7 @@ pub fn stream(gl: &glow::Context, target: Target, strategy: Strategy, capacity: 
 pub fn has(gl: &glow::Context, strategy: Strategy) -> bool {
     // SAFETY: the context is current.
     let driver = unsafe { Driver::untested(gl) };
-    let check = driver.checks().iter().find(|check| check.strategy == strategy);
+    let check = driver.checks().into_iter().find(|check| check.strategy == strategy);
     let missing = check.filter(|check| check.verdict == Verdict::Unsupported);
     missing.inspect(|check| println!("= left out: {}", check.detail)).is_none()
 }

@@ -118,7 +118,7 @@ pub fn make<'a, S: Scene>(
 ) -> Result<Vec<Contender<'a, S>>> {
     let (gl, loads) = (screen.gl(), scene.loads());
     let missing = |strategy| {
-        let mut checks = driver.checks().iter().filter(|check| check.strategy == strategy);
+        let mut checks = driver.checks().into_iter().filter(|check| check.strategy == strategy);
         let wanted = |target| loads.iter().any(|load| load.target == target);
         checks.find(|check| wanted(check.target) && check.verdict == Verdict::Unsupported)
     };

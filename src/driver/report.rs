@@ -1,65 +1,51 @@
-//! The verdict on one strategy for one target.
+//! The verdict on one way of doing something.
 
-use crate::{Strategy, Target};
+use crate::named::named;
 use std::fmt;
 
-/// How a strategy fared.
+/// How a strategy or a route fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It drew the right pixels.
+    /// It gave the right results.
     Passed,
-    /// It drew a wrong pixel, or a GL call failed.
+    /// It gave a wrong result, or a GL call failed.
     Failed,
     /// It was not tested: a better one passed, or the self-test cannot run here.
     Skipped,
-    /// The context lacks the target or the strategy.
+    /// The context lacks it.
     Unsupported,
 }
 
-impl Verdict {
-    /// The name in logs and reports, such as `passed`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Skipped => "skipped",
-            Self::Unsupported => "unsupported",
-        }
-    }
-}
+named!(pub Verdict, "verdict":
+    Passed "passed", Failed "failed", Skipped "skipped", Unsupported "unsupported");
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-/// What is known of one strategy on one target.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Check {
-    /// The target.
-    pub target: Target,
-    /// The strategy.
-    pub strategy: Strategy,
+/// What is known of one rung of a ladder.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The ladder's name.
+    pub ladder: &'static str,
+    /// The rung's name.
+    pub rung: &'static str,
     /// How it fared.
     pub verdict: Verdict,
     /// The reason for the verdict, for people to read.
     pub detail: String,
-    /// The report about this driver, if there is one, that makes the strategy a last resort.
-    pub rule: Option<String>,
+    /// The report about this driver, if there is one, that makes the rung a last resort.
+    pub rule: Option<&'static str>,
+    /// Whether another trial would say the same.
+    pub(super) is_final: bool,
 }
 
-impl Check {
-    pub(super) fn is_usable(&self) -> bool {
+impl Finding {
+    pub(crate) fn is_usable(&self) -> bool {
         matches!(self.verdict, Verdict::Passed | Verdict::Skipped)
     }
 }
 
-impl fmt::Display for Check {
+impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ({})", self.strategy, self.verdict, self.detail)?;
-        self.rule.as_ref().map_or(Ok(()), |rule| write!(f, ", and is a last resort ({rule})"))
+        write!(f, "{} {} ({})", self.rung, self.verdict, self.detail)?;
+        self.rule.map_or(Ok(()), |rule| write!(f, ", and is a last resort ({rule})"))
     }
 }

@@ -1,8 +1,5 @@
 //! Drivers on which a strategy is slow or unsafe in a way that no start-up test can see.
 //!
-//! A rule moves a strategy to the end of the order and does not forbid it: slow and right beats
-//! fast and wrong, if everything else fails the self-test.
-//!
 //! Two reports of slowness have no rule, since neither is shown to apply to a fenced, write-only
 //! ring: AMD without `CLIENT_STORAGE_BIT` (OpenTTD/OpenTTD#8876), and updates to immutable storage on
 //! NVIDIA (CaffeineMC/sodium#3895). Chrome on Windows hides that it runs on ANGLE and D3D11, and the
@@ -75,18 +72,14 @@ const RULES: &[Rule] = &[
     },
 ];
 
-/// Every strategy, best first, each with the report that counts against it.
-pub(super) fn preference(
+/// The report, if there is one, that counts against `strategy`.
+pub(super) fn against(
     driver: &Identity,
     target: Target,
-) -> Vec<(Strategy, Option<&'static str>)> {
-    let against = |strategy| {
-        let mut rules = RULES.iter().filter(|rule| (rule.applies)(driver, target));
-        rules.find(|rule| rule.avoid.contains(strategy)).map(|rule| rule.report)
-    };
-    let mut order: Vec<_> = Strategy::ALL.iter().map(|s| (*s, against(s))).collect();
-    order.sort_by_key(|(_, report)| report.is_some());
-    order
+    strategy: Strategy,
+) -> Option<&'static str> {
+    let applies = |rule: &&Rule| rule.avoid.contains(&strategy) && (rule.applies)(driver, target);
+    RULES.iter().find(applies).map(|rule| rule.report)
 }
 
 /// The faults that no choice of strategy avoids.

@@ -3,6 +3,7 @@
 
 use crate::Target;
 use crate::glow::{self, HasContext};
+use std::fmt::Display;
 
 /// A version that every context of an API has, and one that none has.
 const ALWAYS: (u32, u32) = (0, 0);
@@ -103,6 +104,8 @@ features! {
     read_framebuffer: since(ALWAYS, (3, 0))
         || has("GL_ANGLE_framebuffer_blit")
         || has("GL_NV_framebuffer_blit"),
+    /// Multisampled renderbuffers, and resolving them.
+    multisamples: gl_3_0,
     indexed_draw_buffers: since((3, 0), (3, 2)),
     viewport_arrays: since((4, 1), NEVER) || (since((3, 2), NEVER) && has("GL_ARB_viewport_array")),
     sample_mask: since((3, 2), (3, 1)),
@@ -130,6 +133,11 @@ pub(crate) enum Compression {
 impl Caps {
     fn since(&self, desktop: (u32, u32), es: (u32, u32)) -> bool {
         self.version >= if self.embedded { es } else { desktop }
+    }
+
+    /// Says that `what` needs something, unless that `is_present`.
+    pub(crate) fn needs(&self, what: impl Display, is_present: bool, it: &str) -> Option<String> {
+        (!is_present).then(|| format!("{what} needs {it}, which this {self} context lacks"))
     }
 
     /// Says what is missing, if the context has no such target.
@@ -251,7 +259,7 @@ impl Caps {
     }
 }
 
-impl std::fmt::Display for Caps {
+impl Display for Caps {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let api = if self.embedded { "ES" } else { "GL" };
         write!(f, "{api} {}.{}", self.version.0, self.version.1)

@@ -1,13 +1,9 @@
 //! The five ways of getting bytes into a GL buffer.
 
-use crate::Error;
 use crate::gl::Caps;
-use std::fmt;
-use std::str::FromStr;
+use crate::named::named;
 
 /// How a stream gets bytes into GL buffers. Every strategy draws the same pixels.
-///
-/// Its [name](Self::name) parses in any letter case, with `_` for `-` and with any spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Strategy {
@@ -24,27 +20,11 @@ pub enum Strategy {
     BufferData,
 }
 
+named!(pub Strategy, "strategy":
+    Persistent "persistent", PersistentFlush "persistent-flush", MapRange "map-range",
+    SubData "sub-data", BufferData "buffer-data");
+
 impl Strategy {
-    /// Every strategy, in the usual order of preference.
-    pub const ALL: &'static [Self] =
-        &[Self::Persistent, Self::PersistentFlush, Self::MapRange, Self::SubData, Self::BufferData];
-
-    /// The name in logs, reports and `GLOW_STREAM_STRATEGY`, such as `map-range`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Persistent => "persistent",
-            Self::PersistentFlush => "persistent-flush",
-            Self::MapRange => "map-range",
-            Self::SubData => "sub-data",
-            Self::BufferData => "buffer-data",
-        }
-    }
-
-    /// Whether this comes before `other` in the usual order.
-    pub(crate) fn outranks(self, other: Self) -> bool {
-        (self as u8) < other as u8
-    }
-
     /// Whether the stream, and not the driver, must keep off memory that the GPU is reading.
     pub(crate) fn is_fenced(self) -> bool {
         matches!(self, Self::Persistent | Self::PersistentFlush | Self::MapRange)
@@ -60,20 +40,6 @@ impl Strategy {
             Self::MapRange => (maps, "glMapBufferRange and fences (GL 3.2 or ES 3.0, not WebGL)"),
             Self::SubData | Self::BufferData => (true, ""),
         };
-        (!present).then(|| format!("{self} needs {needs}, which this {caps} context lacks"))
-    }
-}
-
-impl fmt::Display for Strategy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Strategy {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        crate::error::by_name(text, "strategy", Self::ALL, Self::name)
+        caps.needs(self, present, needs)
     }
 }

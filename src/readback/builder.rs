@@ -1,9 +1,9 @@
 //! A [`Readback`]'s settings.
 
-use super::choice::Choice;
 use super::queue::{Limits, Queue};
-use super::transfer::Port;
+use super::self_test::Routes;
 use super::{Readback, Route};
+use crate::driver::{Driver, SelfTest};
 use crate::gl::Current;
 use crate::{Error, glow};
 
@@ -13,11 +13,17 @@ use crate::{Error, glow};
 pub struct Builder {
     route: Option<Route>,
     limits: Limits,
+    driver: Option<Driver>,
 }
 
 impl Builder {
     pub(super) fn new() -> Self {
-        Self { route: None, limits: Limits::DEFAULT }
+        Self { route: None, limits: Limits::DEFAULT, driver: None }
+    }
+
+    /// As [`crate::Builder::driver`].
+    pub fn driver(self, driver: &Driver) -> Self {
+        Self { driver: Some(driver.clone()), ..self }
     }
 
     /// Forces a route, with no self-test and no fallback. This outranks `GLOW_STREAM_READBACK`.
@@ -58,15 +64,21 @@ impl Builder {
         }
         // SAFETY: the caller vouches for the context.
         let gl = unsafe { Current::new(gl) };
-        let port = Port::new(gl);
-        let choice = match self.route {
-            Some(route) => match route.missing_from(&port.caps) {
-                Some(reason) => return Err(Error::unsupported(reason)),
-                None => Choice::forced(&port, route),
-            },
-            None => Choice::tested(gl, &port),
-        };
-        choice.log();
-        Ok(Readback { queue: Queue::new(port, choice, self.limits) })
+        let driver = Driver::on(gl, self.driver.as_ref());
+        let choice = Routes::LADDER.choose(&mut SelfTest::new(gl, &driver), self.route)?;
+        choice.log("read-back");
+        Ok(Readback { queue: Queue::new(choice, self.limits) })
+    }
+}
+
+impl Queue {
+    /// One that costs next to nothing until it is used, for a layer.
+    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
+    pub(crate) fn untested(gl: Current<'_>) -> Self {
+        // SAFETY: the context is current.
+        let driver = unsafe { Driver::untested(&gl) };
+        let choose = |route| Routes::LADDER.choose(&mut SelfTest::new(gl, &driver), route);
+        let choice = choose(Some(Route::MapRange)).or_else(|_| choose(Some(Route::Direct)));
+        Self::new(choice.expect("every context reads directly"), Limits::DEFAULT)
     }
 }

@@ -4,12 +4,11 @@
 //! the routes and the formats.
 
 mod builder;
-pub(crate) mod choice;
 mod framebuffer;
 mod queue;
 mod region;
 mod route;
-mod self_test;
+pub(crate) mod self_test;
 mod slot;
 mod spares;
 mod transfer;
@@ -159,12 +158,14 @@ impl Readback {
 
     /// The route in use. It changes if the driver fails in mid-run.
     pub fn route(&self) -> Route {
-        self.queue.choice.route
+        self.queue.choice.rung
     }
 
     /// What is known of each route, in order of preference. It belongs in a bug report.
-    pub fn checks(&self) -> &[Check] {
-        &self.queue.choice.checks
+    pub fn checks(&self) -> Vec<Check> {
+        let all = self.queue.choice.findings().into_iter();
+        all.map(|(route, found)| Check { route, verdict: found.verdict, detail: found.detail })
+            .collect()
     }
 
     /// What it holds, and what it has done.

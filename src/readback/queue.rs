@@ -1,11 +1,11 @@
 //! Results from their request to their collection.
 
-use super::choice::Choice;
 use super::slot::{Block, Slot};
 use super::spares::Spares;
 use super::transfer::{Port, Source};
 use super::{Region, Route, framebuffer, region};
 use crate::Error;
+use crate::driver::Choice;
 use crate::gl::Current;
 use crate::glow::{self, HasContext};
 use crate::timeline::Fence;
@@ -60,7 +60,7 @@ struct Pending {
 /// All of a `Readback` but its contract with the caller, for the crate's own use.
 pub(crate) struct Queue {
     port: Port,
-    pub(super) choice: Choice,
+    pub(super) choice: Choice<Route>,
     limits: Limits,
     /// The number in its tickets, or `None` once it has ended.
     owner: Option<usize>,
@@ -73,10 +73,10 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn new(port: Port, choice: Choice, limits: Limits) -> Self {
+    pub(super) fn new(choice: Choice<Route>, limits: Limits) -> Self {
         static OWNERS: AtomicUsize = AtomicUsize::new(0);
         Self {
-            port,
+            port: Port { caps: *choice.driver.caps(), quirks: choice.driver.quirks() },
             choice,
             limits,
             owner: Some(OWNERS.fetch_add(1, Ordering::Relaxed)),
@@ -86,13 +86,6 @@ impl Queue {
             requests: 0,
             waits: 0,
         }
-    }
-
-    /// One that costs next to nothing until it is used, for a layer.
-    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
-    pub(crate) fn untested(gl: Current<'_>) -> Self {
-        let port = Port::new(gl);
-        Self::new(port, Choice::untested(gl, &port), Limits::DEFAULT)
     }
 
     pub(super) fn request_pixels(
@@ -135,10 +128,10 @@ impl Queue {
         }
         self.spares.age(gl);
         let (slot, fence) = loop {
-            let route = self.choice.for_source(&self.port, source);
+            let route = self.route_for(source);
             match self.start(gl, route, source) {
                 Err(error @ Error::Driver { .. }) => {
-                    self.choice.fall_back(gl, &self.port, route, error)?;
+                    fall_back(gl, &mut self.choice, route, error)?;
                 }
                 started => break started?,
             }
@@ -148,6 +141,17 @@ impl Queue {
         self.pending_bytes += len;
         self.pending.push_back(Pending { number: self.requests, slot, len, flipped_rows, fence });
         Ok(Ticket { owner: self.owner()?, number: self.requests })
+    }
+
+    /// The route in use, or `Direct` where that cannot serve `source` or would gain nothing.
+    fn route_for(&self, source: Source) -> Route {
+        let suits = match source {
+            Source::Pixels(_) => {
+                self.choice.forced_by.is_some() || !self.port.quirks.blocking_pack_buffers
+            }
+            Source::Buffer { .. } => self.port.caps.copy_buffer,
+        };
+        if suits && source.len() > 0 { self.choice.rung } else { Route::Direct }
     }
 
     fn start(
@@ -214,7 +218,7 @@ impl Queue {
             Ok(true) => {}
             // Unless the context is lost, the copy is there once the GPU has finished everything.
             Err(error @ Error::Driver { .. }) if self.port.size_of(gl, buffer.name) > 0 => {
-                self.choice.fall_back(gl, &self.port, *route, error)?;
+                fall_back(gl, &mut self.choice, *route, error)?;
                 self.waits += 1;
                 // SAFETY: the context is current.
                 unsafe { gl.finish() };
@@ -244,7 +248,7 @@ impl Queue {
         let Slot::Gpu { buffer, route, .. } = *slot else { return Ok(()) };
         if let Err(error) = slot.open(gl, port) {
             let is_lost = port.size_of(gl, buffer.name) == 0;
-            self.choice.fall_back(gl, port, route, error.clone())?;
+            fall_back(gl, &mut self.choice, route, error.clone())?;
             if is_lost || !port.caps.get_sub_data {
                 return Err(error);
             }
@@ -263,7 +267,7 @@ impl Queue {
             rows.for_each(|(into, row)| into.copy_from_slice(row));
         } else if let Err(error) = port.get_sub_data(gl, buffer.name, 0, into) {
             self.spares.put(copy);
-            return self.choice.fall_back(gl, port, route, error.clone()).and(Err(error));
+            return fall_back(gl, &mut self.choice, route, error.clone()).and(Err(error));
         }
         self.spares.put(std::mem::replace(slot, copy));
         Ok(())
@@ -319,4 +323,19 @@ impl Queue {
         self.spares.forget();
         self.owner = None;
     }
+}
+
+/// Gives up on `failed` for good, or gives `error` back if there is nowhere to go.
+fn fall_back(
+    gl: Current<'_>,
+    choice: &mut Choice<Route>,
+    failed: Route,
+    error: Error,
+) -> Result<(), Error> {
+    let has_left = failed != choice.rung && failed != Route::Direct;
+    let mut lower = choice.lower().into_iter().filter(|_| failed != Route::Direct);
+    if has_left || lower.any(|route| choice.move_to(gl, "read-back", route, &error)) {
+        return Ok(());
+    }
+    Err(error)
 }

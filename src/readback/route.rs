@@ -1,13 +1,11 @@
 //! The four ways of getting bytes back, and the verdict on one.
 
+use crate::Verdict;
 use crate::gl::Caps;
-use crate::{Error, Verdict};
+use crate::named::named;
 use std::fmt;
-use std::str::FromStr;
 
 /// How results reach the CPU. The choice changes the speed, and not the contract.
-///
-/// Its [name](Self::name) parses in any letter case, with `_` for `-` and with any spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Route {
@@ -21,21 +19,10 @@ pub enum Route {
     Direct,
 }
 
+named!(pub Route, "route":
+    Persistent "persistent", MapRange "map-range", SubData "sub-data", Direct "direct");
+
 impl Route {
-    /// Every route, in the usual order of preference.
-    pub const ALL: &'static [Self] =
-        &[Self::Persistent, Self::MapRange, Self::SubData, Self::Direct];
-
-    /// The name in logs, reports and `GLOW_STREAM_READBACK`, such as `map-range`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Persistent => "persistent",
-            Self::MapRange => "map-range",
-            Self::SubData => "sub-data",
-            Self::Direct => "direct",
-        }
-    }
-
     /// Says what is missing, if the context cannot run this route.
     pub(super) fn missing_from(self, caps: &Caps) -> Option<String> {
         let fenced = caps.pixel_buffers && (caps.fences || cfg!(web));
@@ -51,21 +38,7 @@ impl Route {
             ),
             Self::Direct => (true, ""),
         };
-        (!present).then(|| format!("{self} needs {needs}, which this {caps} context lacks"))
-    }
-}
-
-impl fmt::Display for Route {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Route {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        crate::error::by_name(text, "route", Self::ALL, Self::name)
+        caps.needs(self, present, needs)
     }
 }
 

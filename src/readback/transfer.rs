@@ -60,10 +60,6 @@ pub(super) struct Port {
 }
 
 impl Port {
-    pub(super) fn new(gl: Current<'_>) -> Self {
-        Self { caps: Caps::of(&gl), quirks: crate::driver::quirks(gl) }
-    }
-
     /// Puts `buffer` on `binding`, which the context has, until the result is dropped.
     pub(super) fn borrow<'a>(
         &self,

@@ -67,8 +67,7 @@ impl Host<Fence> for GlHost<'_> {
         let Backing { name, memory, fallbacks: Some(fallbacks), .. } = self.backing else {
             return Err(error);
         };
-        let failure =
-            super::fallback::Failure { strategy: memory.store().strategy, error, unfenced };
+        let failure = super::fallback::Failure { error, unfenced };
         let store = fallbacks.recover(self.gl, name, &mut memory.allocator, capacity, failure)?;
         Ok(store.map(|store| memory.move_to(store)).is_some())
     }

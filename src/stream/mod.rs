@@ -12,14 +12,14 @@ mod push;
 mod slice;
 mod writer;
 
-pub(crate) use fallback::Fallbacks;
 pub use lease::Lease;
 pub(crate) use lender::Lender;
 pub use piece::Piece;
 pub use slice::{Part, Slice};
 pub use writer::Writer;
 
-use crate::gl::{Caps, Current, Quirks};
+use crate::driver::{Choice, Driver};
+use crate::gl::Current;
 use crate::glow::{self, HasContext};
 use crate::memory::{Allocator, Blocks, Memory, Store};
 use crate::ring::{Alignment, Limits};
@@ -27,7 +27,7 @@ use crate::timeline::Timeline;
 use crate::{Error, Stats, Strategy, Target};
 use arena::Arena;
 use backing::Backing;
-use fallback::Failure;
+use fallback::{Failure, Fallbacks};
 use std::fmt;
 use std::time::Duration;
 
@@ -65,8 +65,8 @@ pub struct StreamBuffer {
 pub(crate) struct Plan<'a> {
     pub(crate) target: Target,
     pub(crate) strategy: Strategy,
-    /// Where to go if the driver fails, unless the strategy is forced.
-    pub(crate) fallbacks: Option<Fallbacks>,
+    /// How the strategy was chosen, if the stream may leave it when the driver fails.
+    pub(crate) choice: Option<Choice<Strategy>>,
     pub(crate) limits: Limits,
     pub(crate) max_leased: u64,
     pub(crate) timeout: Duration,
@@ -74,7 +74,6 @@ pub(crate) struct Plan<'a> {
     pub(crate) checked: bool,
     /// Whether rings start as zeros.
     pub(crate) zeroed: bool,
-    pub(crate) quirks: Quirks,
 }
 
 impl Plan<'_> {
@@ -88,8 +87,13 @@ impl Plan<'_> {
 }
 
 impl StreamBuffer {
-    /// `caps` has the plan's target and strategies.
-    pub(crate) fn from_plan(gl: Current<'_>, caps: &Caps, plan: Plan<'_>) -> Result<Self, Error> {
+    /// The context has the plan's target and strategy.
+    pub(crate) fn from_plan(
+        gl: Current<'_>,
+        driver: &Driver,
+        plan: Plan<'_>,
+    ) -> Result<Self, Error> {
+        let (caps, quirks) = (driver.caps(), driver.quirks());
         let Plan { target, limits, .. } = plan;
         // SAFETY: the context is current, and has the target that the parameter belongs to.
         let query = |parameter| unsafe { gl.get_parameter_i32(parameter) };
@@ -102,13 +106,13 @@ impl StreamBuffer {
         };
         let name = plan.name();
         let mut allocator =
-            Allocator::new(target, caps, plan.quirks, plan.label, plan.checked, plan.zeroed);
-        let (strategy, mut fallbacks) = (plan.strategy, plan.fallbacks);
+            Allocator::new(target, caps, quirks, plan.label, plan.checked, plan.zeroed);
+        let (strategy, mut fallbacks) = (plan.strategy, plan.choice.map(Fallbacks::new));
         let store = loop {
             let made = Store::new(gl, &mut allocator, strategy, limits.start).map(Some);
             let made = made.or_else(|error| {
                 let Some(fallbacks) = &mut fallbacks else { return Err(error) };
-                let failure = Failure { strategy, error, unfenced: false };
+                let failure = Failure { error, unfenced: false };
                 fallbacks.recover(gl, &name, &mut allocator, limits.start, failure)
             });
             if let Some(store) = made? {
@@ -116,7 +120,7 @@ impl StreamBuffer {
             }
         };
         let (timeout, blocks) = (plan.timeout, Blocks::new(store.strategy, limits, plan.timeout));
-        let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, plan.quirks));
+        let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, quirks));
         let backing = Backing { name: name.clone(), memory, blocks, timeline, timeout, fallbacks };
         let arena = Arena::new(align, limits, backing, plan.checked);
         let lender = Lender::new(plan.max_leased);

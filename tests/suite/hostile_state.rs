@@ -140,7 +140,7 @@ fn snapshot(gl: &glow::Context) -> Vec<(u32, Vec<i32>)> {
 }
 
 fn assert_all_passed(gl: &glow::Context, driver: &Driver) {
-    let passed = driver.checks().iter().filter(|check| check.verdict == Verdict::Passed);
+    let passed = driver.checks().into_iter().filter(|check| check.verdict == Verdict::Passed);
     assert!(passed.clone().all(|check| check.strategy == strategies(gl)[0]), "{driver:#?}");
     assert_eq!(passed.count(), targets(gl).len(), "{driver:#?}");
 }
@@ -187,7 +187,7 @@ fn it_stops_at_the_first_strategy_that_passes_and_logs_a_pending_error() {
 
 fn assert_skipped(gl: &glow::Context, reason: &str) {
     let driver = probe(gl);
-    let first = driver.checks().iter().find(|check| check.verdict != Verdict::Unsupported).unwrap();
+    let first = driver.checks().into_iter().find(|check| check.verdict != Verdict::Unsupported).unwrap();
     assert!(first.verdict == Verdict::Skipped && first.detail.contains(reason), "{first}");
     assert_eq!(driver.strategy(Target::Vertex), Some(strategies(gl)[0]));
     assert_no_gl_error(gl);

@@ -55,7 +55,7 @@ fn the_self_test_fails_exactly_what_is_known_to_be_broken() {
         // Some of the known faults are races, which a busy machine can hide for a run or two.
         // SAFETY: the context is current.
         let mut runs =
-            std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) }.clone());
+            std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) });
         let check = runs.by_ref().take(5).find(|check| !broken || check.verdict == Verdict::Failed);
         let wanted = if broken { Verdict::Failed } else { Verdict::Passed };
         assert_eq!(
@@ -105,7 +105,7 @@ fn a_rule_moves_a_strategy_to_the_end() {
     ];
     let gl = &shim::wrap_with(&context, Box::new(disguise::with_strings(nvidia)), &[]);
     let driver = untested(gl);
-    let last = driver.checks().iter().rfind(|check| check.target == Target::Vertex).unwrap();
+    let last = driver.checks().into_iter().rfind(|check| check.target == Target::Vertex).unwrap();
     assert_eq!(last.strategy, Strategy::MapRange);
     assert!(last.to_string().contains("BUG_BROKEN_UNSYNC_MAPPING"), "{last}");
 }

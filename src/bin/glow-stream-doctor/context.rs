@@ -8,7 +8,7 @@ use glutin::prelude::*;
 use glutin_winit::{DisplayBuilder, GlWindow};
 use raw_window_handle::HasWindowHandle;
 use std::error::Error;
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
 use winit::event_loop::EventLoop;
 use winit::window::Window;
 
@@ -20,10 +20,8 @@ pub struct Wish {
     pub headless: bool,
 }
 
-type Loader<'a> = &'a dyn Fn(&CStr) -> *const c_void;
-
-/// Calls `work` with a current context and its loader, or says why there is none.
-pub fn with<T>(wish: Wish, work: impl Fn(&glow::Context, Loader<'_>) -> T) -> Result<T, String> {
+/// Calls `work` with a current context, or says why there is none.
+pub fn with<T>(wish: Wish, work: impl Fn(&glow::Context) -> T) -> Result<T, String> {
     let mut problems = Vec::new();
     if wish.headless {
         match headless(wish, &work) {
@@ -40,28 +38,24 @@ pub fn with<T>(wish: Wish, work: impl Fn(&glow::Context, Loader<'_>) -> T) -> Re
 }
 
 #[cfg(egl)]
-fn headless<T>(
-    wish: Wish,
-    work: impl Fn(&glow::Context, Loader<'_>) -> T,
-) -> Result<T, Box<dyn Error>> {
+fn headless<T>(wish: Wish, work: impl Fn(&glow::Context) -> T) -> Result<T, Box<dyn Error>> {
     use glow_stream::headless::{Api, Context};
     let context = match (wish.gl, wish.gles) {
         (true, true) => Context::new(Api::Any),
         (true, false) => Context::new(Api::Gl(3, 2)).or_else(|_| Context::new(Api::Gl(2, 1))),
         (false, _) => Context::new(Api::Gles(2, 0)),
     };
-    let context = context?;
-    Ok(work(context.gl(), &|name| context.proc_address(name)))
+    Ok(work(context?.gl()))
 }
 
 #[cfg(not(egl))]
-fn headless<T>(_: Wish, _: impl Fn(&glow::Context, Loader<'_>) -> T) -> Result<T, Box<dyn Error>> {
+fn headless<T>(_: Wish, _: impl Fn(&glow::Context) -> T) -> Result<T, Box<dyn Error>> {
     Err("this platform has no EGL".into())
 }
 
 fn in_hidden_window<T>(
     wish: Wish,
-    work: impl Fn(&glow::Context, Loader<'_>) -> T,
+    work: impl Fn(&glow::Context) -> T,
 ) -> Result<T, Box<dyn Error>> {
     let event_loop = EventLoop::new()?;
     let template =
@@ -84,6 +78,6 @@ fn in_hidden_window<T>(
         let surface = display.create_window_surface(&config, &attributes)?;
         let _current = context.ok_or("the driver has no such context")?.make_current(&surface)?;
         let loader = |name: &CStr| display.get_proc_address(name);
-        Ok(work(&glow::Context::from_loader_function_cstr(loader), &loader))
+        Ok(work(&glow::Context::from_loader_function_cstr(loader)))
     }
 }

@@ -1,8 +1,7 @@
-//! Tests every strategy on every target of this machine's GL driver, for a bug report.
+//! Tests every strategy and route on this machine's GL driver, for a bug report.
 
 mod child;
 mod context;
-mod ladder;
 mod report;
 mod supervise;
 
@@ -15,7 +14,7 @@ use std::time::Duration;
 /// What `sysexits.h` calls a usage error. clap's usual 2 already means "no context" here.
 const BAD_USAGE: u8 = 64;
 
-/// Tests every strategy on every target of this machine's GL driver.
+/// Tests every strategy and route on this machine's GL driver.
 ///
 /// Exits 0 if every target that the context has got a working strategy, 1 if one did not, and 2 if
 /// no context could be made.

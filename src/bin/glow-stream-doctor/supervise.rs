@@ -11,14 +11,15 @@ use std::time::{Duration, Instant};
 /// hold them open.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// The child's answer, or what became of it.
-pub fn ask(task: &str, limit: Duration) -> Result<Value, String> {
+/// The answer of a child that has these environment `variables` too, or what became of it.
+pub fn ask(task: &str, variables: &[(String, String)], limit: Duration) -> Result<Value, String> {
     let mut child = std::env::current_exe()
         .and_then(|program| {
             Command::new(program)
                 .args(["--child", task])
                 .args(std::env::args_os().skip(1))
                 .env("RUST_BACKTRACE", "0")
+                .envs(variables.iter().cloned())
                 .stdin(Stdio::null())
                 .stdout(Stdio::piped())
                 .stderr(Stdio::piped())

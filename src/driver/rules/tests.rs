@@ -11,8 +11,8 @@ fn identity([vendor, renderer, version]: [&str; 3], platform: Platform) -> Ident
 }
 
 fn avoided(strings: Strings, platform: Platform, target: Target) -> Vec<Strategy> {
-    let order = preference(&identity(strings, platform), target);
-    order.into_iter().skip_while(|entry| entry.1.is_none()).map(|entry| entry.0).collect()
+    let driver = identity(strings, platform);
+    Strategy::ALL.iter().copied().filter(|&one| against(&driver, target, one).is_some()).collect()
 }
 
 const GEFORCE: Strings =
@@ -84,7 +84,7 @@ fn other_drivers_for_the_same_hardware_get_none() {
 
 #[test]
 fn macos_unpacks_pixels_from_offset_zero() {
-    assert_eq!(preference(&identity(APPLE, Platform::MacOs), Target::PixelUnpack)[0].0, BufferData);
+    assert_eq!(avoided(APPLE, Platform::MacOs, Target::PixelUnpack), Strategy::ALL[..4]);
     assert_eq!(avoided(APPLE, Platform::MacOs, Target::Vertex), []);
     assert_eq!(avoided(ANGLE, Platform::MacOs, Target::PixelUnpack), []);
 }
@@ -163,9 +163,7 @@ proptest! {
         quirks(&driver);
         driver.mesa();
         for &target in Target::ALL {
-            let order = preference(&driver, target);
-            prop_assert!(Strategy::ALL.iter().all(|s| order.iter().any(|entry| entry.0 == *s)));
-            prop_assert!(order[0].1.is_none(), "something is always free of rules");
+            prop_assert!(against(&driver, target, BufferData).is_none(), "it is free of rules");
         }
     }
 

@@ -17,29 +17,46 @@ type Undo = Box<dyn FnOnce(Current<'_>)>;
 /// The steps that put the caller's state back.
 pub(crate) struct SavedState {
     undo: Vec<Undo>,
+    /// The targets and the bindings that have been saved.
     targets: Vec<Target>,
+    bindings: Vec<u32>,
+    is_drawing: bool,
 }
 
 impl SavedState {
-    /// Saves the state that every check disturbs, and makes it harmless.
-    pub(super) fn neutralise(gl: Current<'_>, caps: &Caps) -> Self {
-        let steps =
-            [Self::objects, Self::drawing, Self::switches, Self::rasterisation, Self::pixel_store];
-        Self::after(gl, caps, &steps)
-    }
-
-    /// The same for a test that copies pixels and buffers, and draws nothing.
-    pub(crate) fn for_transfers(gl: Current<'_>, caps: &Caps) -> Self {
-        Self::after(gl, caps, &[Self::objects, Self::pixel_store])
-    }
-
-    fn after(gl: Current<'_>, caps: &Caps, steps: &[fn(&mut Self, Current<'_>, &Caps)]) -> Self {
-        let mut saved = Self { undo: Vec::new(), targets: Vec::new() };
-        // Whatever was done before a missing function stays on record, and is undone.
-        for step in steps {
-            let _ = needing_functions(|| step(&mut saved, gl, caps));
-        }
+    /// Saves the state that a trial of transfers disturbs, and makes it harmless.
+    pub(super) fn new(gl: Current<'_>, caps: &Caps) -> Self {
+        let (undo, targets, bindings) = Default::default();
+        let mut saved = Self { undo, targets, bindings, is_drawing: false };
+        saved.take(gl, caps, &[Self::objects, Self::pixel_store]);
         saved
+    }
+
+    /// The same for draws into a viewport of `size`. It fails if things could not be left as they
+    /// were found.
+    pub(super) fn add_drawing(
+        &mut self,
+        gl: Current<'_>,
+        caps: &Caps,
+        [width, height]: [usize; 2],
+    ) -> Result<(), &'static str> {
+        if !self.is_drawing {
+            check_obstacles(gl, caps)?;
+            self.is_drawing = true;
+            self.take(gl, caps, &[Self::drawing, Self::switches, Self::rasterisation]);
+        }
+        set_viewport(gl, caps.viewport_arrays, [0.0, 0.0, width as f32, height as f32]);
+        Ok(())
+    }
+
+    /// Whatever was done before a missing function stays on record, and is undone.
+    fn take(&mut self, gl: Current<'_>, caps: &Caps, steps: &[fn(&mut Self, Current<'_>, &Caps)]) {
+        steps.iter().for_each(|step| _ = needing_functions(|| step(self, gl, caps)));
+    }
+
+    pub(super) fn unbind_buffers(&self, gl: Current<'_>) {
+        // SAFETY: the context is current, and has each binding that was saved.
+        self.bindings.iter().for_each(|&binding| unsafe { gl.bind_buffer(binding, None) });
     }
 
     /// Saves the bindings that a check of `target` disturbs as well.
@@ -77,13 +94,14 @@ impl SavedState {
         }
     }
 
-    pub(crate) fn restore(self, gl: Current<'_>) {
+    pub(super) fn restore(self, gl: Current<'_>) {
         for undo in self.undo.into_iter().rev() {
             let _ = needing_functions(|| undo(gl));
         }
     }
 
-    fn later(&mut self, undo: impl FnOnce(Current<'_>) + 'static) {
+    /// Has `undo` run when the caller's state is put back, last first.
+    pub(crate) fn later(&mut self, undo: impl FnOnce(Current<'_>) + 'static) {
         self.undo.push(Box::new(undo));
     }
 
@@ -95,11 +113,13 @@ impl SavedState {
             self.later(move |gl| gl.bind_buffer(binding, buffer));
             gl.bind_buffer(binding, None);
         }
+        self.bindings.push(binding);
     }
 
     fn objects(&mut self, gl: Current<'_>, caps: &Caps) {
         self.buffer(gl, glow::ARRAY_BUFFER, glow::ARRAY_BUFFER_BINDING);
         if caps.copy_buffer {
+            self.buffer(gl, glow::COPY_READ_BUFFER, glow::COPY_READ_BUFFER_BINDING);
             self.buffer(gl, glow::COPY_WRITE_BUFFER, glow::COPY_WRITE_BUFFER_BINDING);
         }
         if caps.pixel_bindings {
@@ -110,6 +130,8 @@ impl SavedState {
         unsafe {
             let texture = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
             self.later(move |gl| gl.bind_texture(glow::TEXTURE_2D, texture));
+            let renderbuffer = gl.get_parameter_renderbuffer(glow::RENDERBUFFER_BINDING);
+            self.later(move |gl| gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer));
             if caps.read_framebuffer {
                 let read = gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING);
                 self.later(move |gl| gl.bind_framebuffer(glow::READ_FRAMEBUFFER, read));
@@ -187,17 +209,9 @@ impl SavedState {
                 set_mask(gl, [true; 4]);
             }
 
-            let set_viewport = move |gl: Current<'_>, to: [f32; 4]| {
-                // Mesa clamps the array in place, so it must not be a constant.
-                let indexed = || gl.viewport_f32_slice(0, 1, &std::hint::black_box([to]));
-                if !viewports || guarded(indexed).is_err() {
-                    gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32);
-                }
-            };
             let mut viewport = [0.0; 4];
             gl.get_parameter_f32_slice(glow::VIEWPORT, &mut viewport);
-            self.later(move |gl| set_viewport(gl, viewport));
-            set_viewport(gl, [0.0, 0.0, super::stage::CELLS as f32, 1.0]);
+            self.later(move |gl| set_viewport(gl, viewports, viewport));
 
             // A core context may write one value for both faces.
             let mut modes = [0; 2];
@@ -232,5 +246,34 @@ impl SavedState {
                 }
             }
         }
+    }
+}
+
+/// Sets viewport 0 alone if there `are_many`.
+fn set_viewport(gl: Current<'_>, are_many: bool, to: [f32; 4]) {
+    // SAFETY: the context is current, and has the indexed call if it is made.
+    unsafe {
+        // Mesa clamps the array in place, so it must not be a constant.
+        let indexed = || gl.viewport_f32_slice(0, 1, &std::hint::black_box([to]));
+        if !are_many || guarded(indexed).is_err() {
+            gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32);
+        }
+    }
+}
+
+fn check_obstacles(gl: Current<'_>, caps: &Caps) -> Result<(), &'static str> {
+    // SAFETY: the context is current, and has each parameter that is asked for.
+    unsafe {
+        let is_doomed = |program| gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
+        Err(if !caps.vertex_arrays {
+            "without vertex array objects, attribute pointers could not be put back"
+        } else if caps.feedback_status && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0
+        {
+            "transform feedback is active"
+        } else if gl.get_parameter_program(glow::CURRENT_PROGRAM).is_some_and(is_doomed) {
+            "the current program is deleted, and would not survive being unbound"
+        } else {
+            return Ok(());
+        })
     }
 }

@@ -1,10 +1,11 @@
 //! A draw list's settings.
 
-use super::entry_points::EntryPoints;
+use super::ladder::Routes;
 use super::layout::Layout;
 use super::streams::Streams;
-use super::{DrawList, Route, choice};
-use crate::gl::{Caps, Current};
+use super::{DrawList, Route};
+use crate::driver::{EntryPoints, Offsets, SelfTest};
+use crate::gl::Current;
 use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};
 use bytemuck::NoUninit;
 use std::ffi::{CStr, c_void};
@@ -14,7 +15,7 @@ use std::marker::PhantomData;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder<R> {
-    entry_points: EntryPoints,
+    entry_points: Option<EntryPoints>,
     route: Option<Route>,
     records: crate::Builder,
     commands: crate::Builder,
@@ -26,12 +27,19 @@ impl<R: NoUninit> Builder<R> {
     pub(super) fn new() -> Self {
         let [records, commands] = [Target::Vertex, Target::Indirect]
             .map(|target| StreamBuffer::builder(target).label("draw list"));
-        let entry_points = EntryPoints::default();
-        Self { entry_points, route: None, records, commands, driver: None, record: PhantomData }
+        Self {
+            entry_points: None,
+            route: None,
+            records,
+            commands,
+            driver: None,
+            record: PhantomData,
+        }
     }
 
     /// Looks up the draw calls that glow lacks, with the closure that you gave glow's
-    /// `from_loader_function`. Without one there is no [`Route::MultiDraw`].
+    /// `from_loader_function`. That is seldom needed: on Linux, Android and Windows a list asks
+    /// EGL, GLX or WGL itself, and anywhere it warns if it has to do without them.
     ///
     /// It is called here and not kept, so the context should be current.
     pub fn loader(self, mut loader: impl FnMut(&str) -> *const c_void) -> Self {
@@ -40,11 +48,10 @@ impl<R: NoUninit> Builder<R> {
 
     /// Like [`loader`](Self::loader), with the closure that you gave `from_loader_function_cstr`.
     pub fn loader_cstr(self, loader: impl FnMut(&CStr) -> *const c_void) -> Self {
-        Self { entry_points: EntryPoints::load(loader), ..self }
+        Self { entry_points: Some(EntryPoints::load(loader)), ..self }
     }
 
-    /// Forces a route, over `GLOW_STREAM_DRAWS` too, with no self-test and no fallback. To test only
-    /// once for several lists, pass the [`route`](DrawList::route) of the first.
+    /// Forces a route, over `GLOW_STREAM_DRAWS` too, with no self-test and no fallback.
     pub fn route(self, route: Route) -> Self {
         Self { route: Some(route), ..self }
     }
@@ -56,7 +63,7 @@ impl<R: NoUninit> Builder<R> {
         Self { records, commands, ..self }
     }
 
-    /// Uses this verdict on the context for both streams, in place of testing their strategies again.
+    /// As [`crate::Builder::driver`].
     pub fn driver(self, driver: &Driver) -> Self {
         Self { driver: Some(driver.clone()), ..self }
     }
@@ -64,7 +71,7 @@ impl<R: NoUninit> Builder<R> {
     /// Makes the list. The shader reads the attributes `vertex` from each vertex of a mesh, and
     /// `record` from an `R`. The choice of route, and the reason for it, go to the log.
     ///
-    /// Unless a route is forced this runs a self-test, which treats GL state as
+    /// Unless a route is forced, a context's first list runs a self-test, which treats GL state as
     /// [`Driver::probe`] does.
     ///
     /// # Errors
@@ -75,6 +82,7 @@ impl<R: NoUninit> Builder<R> {
     ///   has a further source, or one of the vertex is per instance.
     /// - [`Error::Invalid`] if a stream is for another target, or cannot hold four records or commands.
     /// - [`Error::Unsupported`] if the forced route cannot be taken.
+    /// - [`Error::Driver`] if every route fails the self-test.
     /// - Those of [`VertexArray::new`](crate::VertexArray::new) and [`crate::Builder::build`].
     ///
     /// # Safety
@@ -96,30 +104,26 @@ impl<R: NoUninit> Builder<R> {
         record: &[Attribute],
     ) -> Result<DrawList<R>, Error> {
         // SAFETY: the caller vouches for the context.
-        let (gl, caps) = (unsafe { Current::new(gl) }, Caps::of(gl));
-        let layout = Layout::new::<R>(gl, &caps, vertex, record)?;
+        let gl = unsafe { Current::new(gl) };
+        let driver = Driver::on(gl, self.driver.as_ref());
+        let layout = Layout::new::<R>(gl, driver.caps(), vertex, record)?;
         self.records.check_target(Target::Vertex)?;
         self.commands.check_target(Target::Indirect)?;
-        let stream = |target| {
+        let is_unloaded = !driver.entry_points(self.entry_points).has_loader;
+
+        let mut test = SelfTest::new(gl, &driver);
+        let choice = Routes::LADDER.choose(&mut test, self.route)?;
+        let offset = Offsets::LADDER.choose(&mut test, None)?.rung;
+        drop(test);
+        choice.log("draw list");
+        if is_unloaded && driver.caps().multi_draw && choice.forced_by.is_none() {
+            log::warn!("a draw list found no multi-draw functions; give its builder a loader");
+        }
+        let streams = Streams::new(gl, choice.rung, |target| {
             let settings = if target == Target::Vertex { &self.records } else { &self.commands };
             // SAFETY: the contracts are the same.
             unsafe { settings.build_for(&gl, target, self.driver.as_ref()) }
-        };
-        let entry_points = self.entry_points;
-        let forced = choice::overridden(self.route, &caps, &entry_points)?;
-
-        // The test needs to know the streams' strategies, so they are made for the best route.
-        let is_offered = |route: &&Route| route.missing_from(&caps, &entry_points).is_none();
-        let offered = *Route::ALL.iter().find(is_offered).unwrap_or(&Route::Constants);
-        let best = forced.map_or(offered, |(route, _)| route);
-        let streams = Streams::new(gl, best, stream)?;
-        let route = match forced {
-            Some((route, by)) => {
-                log::info!("draw list uses {route}: forced by {by}");
-                route
-            }
-            None => choice::tested(gl, &caps, &entry_points, &|target| streams.strategy(target)),
-        };
-        DrawList::assemble(gl, layout, entry_points, (route, forced.is_some()), streams)
+        })?;
+        DrawList::assemble(gl, layout, choice, offset, streams)
     }
 }

@@ -1,6 +1,7 @@
 //! The attributes of a vertex and of a record, checked alike whatever the route.
 
 use super::Route;
+use crate::driver::{Choice, Offset};
 use crate::gl::{Caps, Current};
 use crate::{Attribute, Error, VertexArray};
 
@@ -46,10 +47,15 @@ impl Layout {
     }
 
     /// The attributes that are arrays on `route`.
-    pub(super) fn vertex_array(&self, gl: Current<'_>, route: Route) -> Result<VertexArray, Error> {
+    pub(super) fn vertex_array(
+        &self,
+        gl: Current<'_>,
+        choice: &Choice<Route>,
+    ) -> Result<VertexArray, Error> {
+        let route = choice.rung;
         let record = self.record.iter().filter(|_| route != Route::Constants);
         let all = [self.vertex.clone(), record.map(|one| one.per_instance()).collect()].concat();
-        // SAFETY: the context is current, and the list's contract covers `destroy`.
-        unsafe { VertexArray::new(&gl, &all) }.map(|array| array.own_attributes(false))
+        // The list works out where each draw starts.
+        VertexArray::on(gl, &choice.driver, Offset::Pointers, &all)
     }
 }

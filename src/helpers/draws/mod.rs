@@ -23,11 +23,10 @@
 //! ```
 
 mod builder;
-pub(crate) mod choice;
-mod entry_points;
 mod groups;
 mod inspector;
 mod joiner;
+pub(crate) mod ladder;
 mod layout;
 mod mesh;
 mod painter;
@@ -43,10 +42,10 @@ pub use pass::{Order, Pass};
 pub use route::Route;
 pub use stats::{Breaks, Counts, Stats};
 
+use crate::driver::{Choice, Offset};
 use crate::gl::Current;
 use crate::{Attribute, Error, StreamBuffer, glow};
 use bytemuck::NoUninit;
-use entry_points::EntryPoints;
 use groups::Groups;
 use joiner::{Joiner, Scratch};
 use layout::Layout;
@@ -79,7 +78,7 @@ pub struct DrawList<R> {
 }
 
 impl<R: NoUninit> DrawList<R> {
-    /// A list that needs no tuning. It has no [loader](Builder::loader), and so no multi-draw.
+    /// A list that needs no tuning.
     ///
     /// # Errors
     ///
@@ -102,18 +101,18 @@ impl<R: NoUninit> DrawList<R> {
         Builder::new()
     }
 
-    /// Takes those of `streams` that the route needs. `choice` is that, and whether it is forced.
+    /// `streams` are those that the chosen route needs.
     fn assemble(
         gl: Current<'_>,
         layout: Layout,
-        entry_points: EntryPoints,
-        choice: (Route, bool),
+        choice: Choice<Route>,
+        offset: Offset,
         mut streams: Streams<'_>,
     ) -> Result<Self, Error> {
         let (scratch, groups) = (Scratch::new(streams.limit(size_of::<R>())?), Groups::new());
-        let mut painter = Painter::new(gl, layout, entry_points, choice)?;
-        painter.commands = streams.commands.take_if(|_| painter.route == Route::MultiDraw);
-        let records = streams.records.take_if(|_| painter.route != Route::Constants);
+        let mut painter = Painter::new(gl, layout, choice, offset)?;
+        painter.commands = streams.commands.take();
+        let records = streams.records.take();
         Ok(Self { records, painter, scratch, groups, stats: Stats::default(), is_alive: true })
     }
 
@@ -159,7 +158,7 @@ impl<R: NoUninit> DrawList<R> {
 
     /// The route in use. It changes only if it could not be tested, and its functions are missing.
     pub fn route(&self) -> Route {
-        self.painter.route
+        self.painter.choice.rung
     }
 
     /// What has been drawn, in the last frame and in all.
@@ -203,7 +202,7 @@ impl<R: NoUninit> DrawList<R> {
 impl<R> fmt::Debug for DrawList<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut list = f.debug_struct("DrawList");
-        list.field("route", &self.painter.route).field("total", &self.painter.counts);
+        list.field("route", &self.painter.choice.rung).field("total", &self.painter.counts);
         list.finish_non_exhaustive()
     }
 }

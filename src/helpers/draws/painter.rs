@@ -1,11 +1,11 @@
 //! The GL calls of each route.
 
 use super::Route;
-use super::entry_points::EntryPoints;
 use super::inspector::Inspector;
 use super::layout::Layout;
 use super::mesh::{Mesh, Span};
 use super::stats::{Break, Counts};
+use crate::driver::{Choice, EntryPoints, Offset};
 use crate::gl::{Caps, Current, needing_functions};
 use crate::glow::{self, HasContext};
 use crate::helpers::vertex::index_type;
@@ -58,8 +58,8 @@ fn spread<'a>(
 }
 
 pub(super) struct Painter {
-    pub(super) route: Route,
-    is_forced: bool,
+    pub(super) choice: Choice<Route>,
+    offset: Offset,
     caps: Caps,
     entry_points: EntryPoints,
     pub(super) array: VertexArray,
@@ -77,16 +77,16 @@ impl Painter {
     pub(super) fn new(
         gl: Current<'_>,
         layout: Layout,
-        entry_points: EntryPoints,
-        (route, is_forced): (Route, bool),
+        choice: Choice<Route>,
+        offset: Offset,
     ) -> Result<Self, Error> {
-        let caps = Caps::of(&gl);
+        let caps = *choice.driver.caps();
         Ok(Self {
-            route,
-            is_forced,
+            array: layout.vertex_array(gl, &choice)?,
+            entry_points: choice.driver.entry_points(None),
+            choice,
+            offset,
             caps,
-            entry_points,
-            array: layout.vertex_array(gl, route)?,
             is_bound: false,
             constants: layout.columns,
             commands: None,
@@ -138,10 +138,7 @@ impl Painter {
             let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands, reason);
             match needing_functions(draw) {
                 // Only a route that could not be tested gets this far without its functions.
-                Err(error) if !self.is_forced && self.route.has_base_instance() => {
-                    log::warn!("a draw list leaves {} for instanced: {error}", self.route);
-                    self.route = Route::Instanced;
-                }
+                Err(error) if self.fall_back(gl, &error) => {}
                 drawn => break drawn,
             }
         };
@@ -154,6 +151,13 @@ impl Painter {
         drawn
     }
 
+    /// Moves to a route that reads the same streams, if one is left.
+    #[cold]
+    fn fall_back(&mut self, gl: Current<'_>, error: &Error) -> bool {
+        let mut lower = self.choice.lower().into_iter().filter(|route| *route != Route::Constants);
+        lower.any(|route| self.choice.move_to(gl, "a draw list", route, error))
+    }
+
     /// Uploads the commands of the sections that are long enough, if there are any. Without them
     /// every run can still be drawn by a call of its own, so a failure loses nothing.
     fn upload_commands(
@@ -163,7 +167,7 @@ impl Painter {
         runs: &[Run],
         first_record: i32,
     ) -> Option<Slice> {
-        let stream = self.commands.as_mut().filter(|_| self.route == Route::MultiDraw)?;
+        let stream = self.commands.as_mut().filter(|_| self.choice.rung == Route::MultiDraw)?;
         let long = || spread(sections, runs).filter(|(_, range)| range.len() >= FEWEST_COMMANDS);
         let count = Some(long().map(|(_, range)| range.len()).sum()).filter(|&count| count > 0)?;
         let upload = |stream: &mut StreamBuffer| {
@@ -198,8 +202,8 @@ impl Painter {
         commands: Option<Slice>,
         reason: Break,
     ) {
-        let mut commands = commands.filter(|_| self.route == Route::MultiDraw);
-        if let (Records::Streamed(slice), true) = (records, self.route.has_base_instance()) {
+        let mut commands = commands.filter(|_| self.choice.rung == Route::MultiDraw);
+        if let (Records::Streamed(slice), true) = (records, self.choice.rung.has_base_instance()) {
             self.counts.calls += self.array.point_into(gl, true, slice, 0);
         }
         if let Some(commands) = commands {
@@ -219,7 +223,7 @@ impl Painter {
                 self.counts.calls += 1;
             }
             let can_shift =
-                mesh.indices.is_none() || self.caps.base_vertex || self.route.has_base_instance();
+                self.offset.shifts(mesh.indices.is_some()) || self.choice.rung.has_base_instance();
             if can_shift {
                 self.counts.calls += self.array.point_into(gl, false, mesh.vertices, mesh.phase());
             }
@@ -229,8 +233,9 @@ impl Painter {
             }
             for (index, run) in (*next..).zip(&runs[*next..range.end]) {
                 let (span, which) = (run.span, run.records());
-                let [first, mut base_vertex] = span.starts();
+                let [mut first, mut base_vertex] = span.starts();
                 if !can_shift {
+                    first = if mesh.indices.is_some() { first } else { 0 };
                     let skipped = std::mem::take(&mut base_vertex) * mesh.vertices.stride();
                     let base = mesh.phase() + skipped;
                     self.counts.calls += self.array.point_into(gl, false, mesh.vertices, base);
@@ -277,7 +282,7 @@ impl Painter {
         // a base vertex only if that is advertised. The mesh was admitted, and the records are there.
         unsafe {
             match records {
-                Records::Streamed(slice) if self.route.has_base_instance() => {
+                Records::Streamed(slice) if self.choice.rung.has_base_instance() => {
                     let base = (slice.first() + which.start) as u32;
                     match (indices, self.entry_points.base_on_es.filter(|_| self.caps.embedded)) {
                         (None, None) => {

@@ -4,9 +4,9 @@ use super::Route;
 use super::joiner::MOST_RECORDS;
 use super::painter::Command;
 use crate::gl::Current;
-use crate::{Error, Strategy, StreamBuffer, Target};
+use crate::{Error, StreamBuffer, Target};
 
-/// Streams on their way into a list. Those that it does not take are destroyed.
+/// Streams on their way into a list. They are destroyed if it cannot be made.
 pub(super) struct Streams<'a> {
     gl: Current<'a>,
     pub(super) records: Option<StreamBuffer>,
@@ -24,12 +24,6 @@ impl<'a> Streams<'a> {
         streams.commands =
             (route == Route::MultiDraw).then(|| make(Target::Indirect)).transpose()?;
         Ok(streams)
-    }
-
-    /// The strategy of the stream for `target`, or the plainest if there is none.
-    pub(super) fn strategy(&self, target: Target) -> Strategy {
-        let stream = self.records.iter().chain(&self.commands).find(|one| one.target() == target);
-        stream.map_or(Strategy::BufferData, StreamBuffer::strategy)
     }
 
     /// How many records of `size` bytes may wait at once. One upload takes at most a quarter of what

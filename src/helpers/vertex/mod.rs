@@ -7,6 +7,7 @@ mod extras;
 pub use attribute::Attribute;
 pub(crate) use attribute::LARGEST_STRIDE;
 
+use crate::driver::{Driver, Offset, Offsets, SelfTest};
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
 use crate::{Error, Slice, memory};
@@ -77,7 +78,7 @@ pub struct VertexArray {
     /// One for each location.
     attributes: Vec<Attribute>,
     sources: Vec<Source>,
-    base_vertex: bool,
+    offset: Offset,
     instancing: bool,
     /// Whether `object` has its attributes enabled.
     enabled: bool,
@@ -98,10 +99,22 @@ impl VertexArray {
     ///
     /// `gl` is current. [`destroy`](Self::destroy) gets this same context, current.
     pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
-        let caps = Caps::of(gl);
         // SAFETY: the context is current.
-        let locations = unsafe { Current::new(gl) }.attribute_locations();
-        let attributes = Attribute::checked(attributes, &caps, locations)?;
+        let gl = unsafe { Current::new(gl) };
+        let driver = Driver::on(gl, None);
+        let offset = Offsets::LADDER.choose(&mut SelfTest::new(gl, &driver), None)?.rung;
+        Self::on(gl, &driver, offset, attributes)
+    }
+
+    /// As [`new`](Self::new), for a layout whose draws reach their vertices by `offset`.
+    pub(crate) fn on(
+        gl: Current<'_>,
+        driver: &Driver,
+        offset: Offset,
+        attributes: &[Attribute],
+    ) -> Result<Self, Error> {
+        let (caps, locations) = (driver.caps(), gl.attribute_locations());
+        let attributes = Attribute::checked(attributes, caps, locations)?;
         let mut sources = Vec::<Source>::new();
         for &Attribute { source: number, per_instance, .. } in &attributes {
             if number != 0 && sources.iter().all(|known| known.number != number) {
@@ -119,7 +132,7 @@ impl VertexArray {
             indices: 0,
             attributes,
             sources,
-            base_vertex: caps.base_vertex,
+            offset,
             instancing: caps.instancing,
             enabled: false,
             pointers: [None; 2],
@@ -196,7 +209,7 @@ impl VertexArray {
         if !vertices.is_empty() {
             // SAFETY: the caller keeps the type's contract.
             unsafe {
-                let first = self.aim(Current::new(gl), vertices, 1, true);
+                let first = self.aim(Current::new(gl), vertices, 1, self.offset.shifts(false));
                 gl.draw_arrays(mode, first, vertices.count());
             }
         }
@@ -228,9 +241,9 @@ impl VertexArray {
         let (count, offset) = (indices.count(), indices.offset());
         // SAFETY: the caller keeps the type's contract, and base vertex is used only if advertised.
         unsafe {
-            let first = self.aim(Current::new(gl), vertices, 1, self.base_vertex);
+            let first = self.aim(Current::new(gl), vertices, 1, self.offset.shifts(true));
             self.bind_indices(Current::new(gl), indices);
-            if self.base_vertex {
+            if self.offset.shifts(true) {
                 gl.draw_elements_base_vertex(mode, count, index_type, offset, first);
             } else {
                 gl.draw_elements(mode, count, index_type, offset);
@@ -265,7 +278,12 @@ impl VertexArray {
             // SAFETY: the caller keeps the type's contract, and the context has instancing.
             unsafe {
                 self.set_instances(gl, instances);
-                let first = self.aim(Current::new(gl), vertices, instances.count(), true);
+                let first = self.aim(
+                    Current::new(gl),
+                    vertices,
+                    instances.count(),
+                    self.offset.shifts(false),
+                );
                 gl.draw_arrays_instanced(mode, first, vertices.count(), instances.count());
             }
         }
@@ -305,9 +323,9 @@ impl VertexArray {
         // is used only if advertised.
         unsafe {
             self.set_instances(gl, instances);
-            let first = self.aim(Current::new(gl), vertices, times, self.base_vertex);
+            let first = self.aim(Current::new(gl), vertices, times, self.offset.shifts(true));
             self.bind_indices(Current::new(gl), indices);
-            if self.base_vertex {
+            if self.offset.shifts(true) {
                 gl.draw_elements_instanced_base_vertex(mode, count, kind, offset, times, first);
             } else {
                 gl.draw_elements_instanced(mode, count, kind, offset, times);

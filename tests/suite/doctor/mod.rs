@@ -82,7 +82,7 @@ fn it_agrees_with_the_library() {
         unsafe { builder.build(gl, &[Attribute::new(0, 1, glow::FLOAT, 0)], &[]) }.unwrap();
     assert_eq!(report["draws"]["selected"], list.route().name());
     list.destroy(gl);
-    let tested = driver.checks().iter().any(|check| check.verdict.name() == "passed");
+    let tested = driver.checks().into_iter().any(|check| check.verdict.name() == "passed");
     assert_eq!(report["draws"]["checks"][3]["result"], if tested { "passed" } else { "skipped" });
     for (target, strategy) in sound_pairs(gl) {
         assert_eq!(report["selected"][target.name()], driver.strategy(target).unwrap().name());

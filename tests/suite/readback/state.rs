@@ -56,7 +56,7 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
     let canvas = Canvas::new(gl, SIZE).unwrap();
     let picture = paint(gl, &canvas, 1);
     let [source, bystander] = [2, 3].map(|seed| Source::new(gl, seed));
-    let usual = automatic(gl).checks().to_vec();
+    let usual = automatic(gl).checks();
     assert!(usual.iter().all(|check| check.verdict != Verdict::Failed), "{usual:#?}");
     let parameters = make_hostile(gl, bystander.1);
     // SAFETY: the context is current, and each parameter has one value.

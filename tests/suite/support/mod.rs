@@ -107,7 +107,7 @@ pub fn can_self_test(gl: &glow::Context) -> bool {
 /// Every target and strategy that the context has.
 pub fn pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
     let driver = untested(gl);
-    let offered = driver.checks().iter().filter(|check| check.verdict != Verdict::Unsupported);
+    let offered = driver.checks().into_iter().filter(|check| check.verdict != Verdict::Unsupported);
     offered.map(|check| (check.target, check.strategy)).collect()
 }
 

@@ -1,15 +1,14 @@
 //! The frames that one strategy has to get right on one target.
 
-use super::stage::{self, CELLS, LARGEST_RING, Stage};
-use crate::driver::Check;
+use super::stage::{self, LARGEST_RING, Stage};
+use crate::driver::self_test::{WAIT, take_errors};
+use crate::driver::{Failure, Outcome, SelfTest};
 use crate::gl::{Caps, Current, Quirks, needing_functions};
 use crate::glow::HasContext;
 use crate::ring::Limits;
 use crate::stream::Plan;
 use crate::timeline::{self, Timeline};
-use crate::{Error, Slice, Strategy, StreamBuffer, Target, WhenFull};
-use std::fmt;
-use std::time::Duration;
+use crate::{Error, Strategy, StreamBuffer, Target, WhenFull};
 
 /// The size of the first ring. It reaches past 64 KiB, where 16-bit offsets go wrong.
 const SMALL_RING: usize = 80 << 10;
@@ -39,62 +38,41 @@ const UNTIDY_FRAMES: &[&[usize]] = &[
     &[0, 0, 150, 0],
 ];
 
-/// How long a fence gets before `glFinish` is called on its behalf, and how many more such waits. On a
-/// loaded machine a sound driver can be slow, but once it has finished it must say so.
-const WAIT: Duration = Duration::from_millis(100);
-const WAITS_AFTER_FINISH: u32 = 10;
-
-/// How a trial went wrong.
-pub(super) enum Failure {
-    Pixels { wrong: usize, of: usize, first: Draw, got: [u8; 4], wanted: [u8; 4] },
-    Stream(Error),
-    StuckFence,
-    TooRisky,
-}
-
-/// Where a draw's data was.
-#[derive(Clone, Copy)]
-pub(super) struct Draw {
-    frame: usize,
-    offset: i32,
-}
-
-/// Streams both sets of frames on a prepared stage, with no read-back until the end. Returns the
-/// number of pixels checked.
-pub(super) fn run(
-    gl: Current<'_>,
-    caps: &Caps,
-    stage: &mut Stage,
-    check: &Check,
-    quirks: Quirks,
-) -> Result<usize, Failure> {
-    let mut trial = Trial { gl, caps, stage, draws: Vec::new(), frame: 0 };
+/// Streams both sets of frames, with no read-back until the end.
+pub(super) fn run(test: &mut SelfTest<'_>, target: Target, strategy: Strategy) -> Outcome {
+    let stage = Stage::new(test, target)?;
+    if strategy.is_fenced() {
+        test.needs_fences()?;
+    }
+    let mut trial = Trial { test, stage, draws: Vec::new(), frame: 0 };
     for (when_full, start) in [(WhenFull::Wait, SMALL_RING), (WhenFull::Grow, USUAL_RING)] {
-        let plan = plan(check.target, check.strategy, when_full, start, quirks);
-        let mut stream = needing_functions(|| StreamBuffer::from_plan(gl, caps, plan))??;
+        let mut stream = stream(trial.test, target, strategy, when_full, start)?;
         let outcome = needing_functions(|| match when_full {
             WhenFull::Wait => trial.overwrite(&mut stream),
             _ => trial.stream_untidily(&mut stream),
         });
         // Its last draws are still queued.
-        let _ = needing_functions(|| stream.destroy(&gl));
+        let _ = needing_functions(|| stream.destroy(&trial.test.gl));
         outcome??;
     }
-    compare(&trial.draws, &needing_functions(|| trial.stage.read(gl))?)
+    let Trial { stage, draws, .. } = trial;
+    stage.row.check(test, draws.len(), |cell| {
+        format!("frame {} at offset {}", draws[cell].frame, draws[cell].offset)
+    })
 }
 
-fn plan(
+fn stream(
+    test: &SelfTest<'_>,
     target: Target,
     strategy: Strategy,
     when_full: WhenFull,
     start: usize,
-    quirks: Quirks,
-) -> Plan<'static> {
+) -> Result<StreamBuffer, Error> {
     let (start, max) = (start as u64, LARGEST_RING as u64);
-    Plan {
+    let plan = Plan {
         target,
         strategy,
-        fallbacks: None,
+        choice: None,
         limits: Limits { when_full, start, max, frames_in_flight: 3 },
         max_leased: 0,
         timeout: WAIT,
@@ -103,44 +81,50 @@ fn plan(
         // If writes are lost, what is drawn in their place must not be a command for billions
         // of vertices.
         zeroed: true,
-        quirks,
-    }
+    };
+    StreamBuffer::from_plan(test.gl, test.driver, plan)
 }
 
-/// A small stream that is safe on a broken driver. The context has `target` and `strategy`.
+/// A small stream for another trial to use, which is safe on a broken driver. The context has
+/// `target` and `strategy`.
 pub(crate) fn test_stream(
-    gl: Current<'_>,
+    test: &SelfTest<'_>,
     target: Target,
     strategy: Strategy,
 ) -> Result<StreamBuffer, Error> {
-    let plan = plan(target, strategy, WhenFull::Grow, SMALL_RING, crate::driver::quirks(gl));
-    StreamBuffer::from_plan(gl, &Caps::of(&gl), plan)
+    stream(test, target, strategy, WhenFull::Grow, LARGEST_RING / 2)
 }
 
-struct Trial<'a> {
-    gl: Current<'a>,
-    caps: &'a Caps,
-    stage: &'a mut Stage,
+/// Where a draw's data was.
+struct Draw {
+    frame: usize,
+    offset: i32,
+}
+
+struct Trial<'a, 'b> {
+    test: &'a SelfTest<'b>,
+    stage: Stage<'b>,
     /// By cell.
     draws: Vec<Draw>,
     frame: usize,
 }
 
-impl Trial<'_> {
+impl Trial<'_, '_> {
     fn overwrite(&mut self, stream: &mut StreamBuffer) -> Result<(), Failure> {
         // Where the driver does the synchronising, it protects running draws by other means than
         // queued ones, so both are tried. That takes time, which fenced strategies are spared.
+        let (gl, caps) = (self.test.gl, self.test.driver.caps());
         let can_race =
-            stream.target() == Target::Vertex && self.caps.fences && !stream.strategy().is_fenced();
+            stream.target() == Target::Vertex && caps.fences && !stream.strategy().is_fenced();
         for (frame, sizes) in FRAMES.iter().enumerate() {
             let racing = can_race && *sizes == SINGLE;
             self.draw_frame(stream, sizes, racing)?;
-            stream.end_frame(&self.gl)?;
+            stream.end_frame(&gl)?;
             if IDLE_AFTER.contains(&frame) {
                 // SAFETY: the context is current.
-                unsafe { self.gl.finish() };
+                unsafe { gl.finish() };
             } else if racing {
-                submit(self.gl, self.caps);
+                submit(gl, caps);
             }
         }
         Ok(())
@@ -150,7 +134,7 @@ impl Trial<'_> {
         let (len, step) = shape(stream);
         self.stage.names_recur = true;
         for frame in UNTIDY_FRAMES {
-            stream.end_frame(&self.gl)?;
+            stream.end_frame(&self.test.gl)?;
             let sizes: Vec<_> = frame.iter().map(|gap| gap.next_multiple_of(step) + len).collect();
             self.draw_frame(stream, &sizes, false)?;
         }
@@ -164,7 +148,7 @@ impl Trial<'_> {
         sizes: &[usize],
         racing: bool,
     ) -> Result<(), Failure> {
-        let (gl, target, (len, step)) = (self.gl, stream.target(), shape(stream));
+        let (gl, target, (len, step)) = (self.test.gl, stream.target(), shape(stream));
         let mut undrawn = Vec::new();
         for (index, &size) in sizes.iter().enumerate() {
             let (last, first_cell) = ((size - len) / step * step, self.draws.len());
@@ -174,9 +158,9 @@ impl Trial<'_> {
             for (at, cell) in places.clone() {
                 bytes[at..][..len].copy_from_slice(&stage::payload(target, cell).0);
             }
-            let slice = push_patiently(gl, stream, &bytes, stride)?;
+            let slice = self.test.patiently(|| stream.push_bytes(&gl, &bytes, stride))?;
             if racing {
-                self.stage.keep_busy(gl, slice);
+                self.stage.keep_busy(slice);
             }
             for (at, cell) in places {
                 undrawn.push((cell, slice, at as i32));
@@ -185,7 +169,7 @@ impl Trial<'_> {
             // Some slices are drawn at once, and some only after a later push.
             if index % 3 != 1 || index + 1 == sizes.len() {
                 for (cell, slice, at) in undrawn.drain(..).rev() {
-                    self.stage.paint(gl, target, cell, slice, at);
+                    self.stage.paint(cell, slice, at);
                 }
             }
         }
@@ -201,12 +185,6 @@ fn shape(stream: &StreamBuffer) -> (usize, usize) {
     (bytes.len(), if is_range { stream.alignment(stride) } else { stride })
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Stream(error)
-    }
-}
-
 /// Starts the GPU on what is queued. Polling a fence makes a threaded driver catch up.
 fn submit(gl: Current<'_>, caps: &Caps) {
     // This fence vouches for nothing, and the drivers' remedies would hide the race.
@@ -218,57 +196,6 @@ fn submit(gl: Current<'_>, caps: &Caps) {
     });
     if polled.is_err() {
         // Broken fences do not count against a strategy that needs none.
-        super::take_errors(gl);
-    }
-}
-
-fn push_patiently(
-    gl: Current<'_>,
-    stream: &mut StreamBuffer,
-    bytes: &[u8],
-    stride: usize,
-) -> Result<Slice, Failure> {
-    for attempt in 0..=WAITS_AFTER_FINISH {
-        match stream.push_bytes(&gl, bytes, stride) {
-            // SAFETY: the context is current.
-            Err(Error::Timeout { .. }) if attempt == 0 => unsafe { gl.finish() },
-            Err(Error::Timeout { .. }) => {}
-            result => return Ok(result?),
-        }
-    }
-    Err(Failure::StuckFence)
-}
-
-fn compare(draws: &[Draw], row: &[[u8; 4]; CELLS]) -> Result<usize, Failure> {
-    let wrong = stage::wrong_cells(row, draws.len());
-    match wrong.first() {
-        None => Ok(draws.len()),
-        Some(&cell) => Err(Failure::Pixels {
-            wrong: wrong.len(),
-            of: draws.len(),
-            first: draws[cell],
-            got: row[cell],
-            wanted: stage::color(cell),
-        }),
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Pixels { wrong, of, first: Draw { frame, offset }, got, wanted } => {
-                let [got, wanted] = [got, wanted].map(u32::from_be_bytes);
-                write!(
-                    f,
-                    "{wrong} of {of} pixels wrong, first in frame {frame} at offset {offset}: \
-                     #{got:08x} for #{wanted:08x}"
-                )
-            }
-            Self::Stream(ref error) => error.fmt(f),
-            Self::StuckFence => f.write_str("a fence did not signal, even after glFinish"),
-            Self::TooRisky => {
-                f.write_str("it fails for vertices and indices, so it was not risked")
-            }
-        }
+        take_errors(gl);
     }
 }
