@@ -25,7 +25,7 @@ use winit::window::{Window, WindowId};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// All that glow-stream has to do with it. The rest of the file is a window and a program.
-pub struct Triangle {
+struct Triangle {
     vertices: StreamBuffer,
     layout: VertexArray,
 }
@@ -34,7 +34,7 @@ impl Triangle {
     /// # Safety
     ///
     /// `gl` is current with a program in use, and every later call gets this same context.
-    pub unsafe fn new(gl: &glow::Context) -> Result<Self> {
+    unsafe fn new(gl: &glow::Context) -> Result<Self> {
         let position = Attribute::new(0, 2, glow::FLOAT, 0);
         let color = Attribute::new(1, 3, glow::FLOAT, 8);
         // SAFETY: the caller vouches for the context.
@@ -44,7 +44,7 @@ impl Triangle {
         }
     }
 
-    pub fn draw(&mut self, gl: &glow::Context, [width, height]: [i32; 2], time: f32) -> Result {
+    fn draw(&mut self, gl: &glow::Context, [width, height]: [i32; 2], time: f32) -> Result {
         let corner = |turn: f32, [r, g, b]: [f32; 3]| {
             let (sin, cos) = (time + turn * std::f32::consts::TAU).sin_cos();
             [0.9 * sin * (height as f32 / width as f32), 0.9 * cos, r, g, b]
@@ -65,7 +65,7 @@ impl Triangle {
         Ok(self.vertices.end_frame(gl)?)
     }
 
-    pub fn destroy(&mut self, gl: &glow::Context) {
+    fn destroy(&mut self, gl: &glow::Context) {
         self.vertices.destroy(gl);
         self.layout.destroy(gl);
     }
@@ -173,6 +173,6 @@ impl ApplicationHandler for App {
     }
 }
 
-pub fn main() -> Result {
+fn main() -> Result {
     Ok(EventLoop::new()?.run_app(&mut App(None))?)
 }

@@ -1,4 +1,6 @@
-#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
+// Only rustdoc reads the README and the manual, so that editing them rebuilds nothing.
+#![cfg_attr(doc, doc = include_str!("../README.md"), doc = include_str!("../docs/rustdoc.html"))]
+#![cfg_attr(not(doc), doc = "Per-frame data to the GPU, on every OpenGL driver.")]
 #![warn(missing_debug_implementations, unnameable_types)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -55,7 +57,8 @@ pub use target::Target;
 pub mod manual {
     macro_rules! pages {
         ($($page:ident)*) => {$(
-            #[doc = include_str!(concat!(env!("OUT_DIR"), "/docs/", stringify!($page), ".md"))]
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            #[doc = include_str!("../docs/rustdoc.html")]
             pub mod $page {}
         )*};
     }

@@ -42,7 +42,7 @@ struct Options {
     route: Option<Route>,
     /// Quads in the scenes `quads` [default: 5000] and `large` [default: 100000], or `objects`
     /// [default: 10000]
-    #[arg(long, value_name = "N", visible_alias = "quads", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     count: Option<u32>,
     /// Models in the scene `crowd`
     #[arg(long, value_name = "N", default_value_t = 54, value_parser = clap::value_parser!(u32).range(1..=400))]

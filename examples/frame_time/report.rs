@@ -31,11 +31,6 @@ impl Measured {
         values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied()
     }
 
-    /// How many times faster than `other` this is, by medians.
-    fn speedup(&self, other: &Self, metric: Metric) -> Option<f64> {
-        Some(other.percentile(metric, 50)? / self.percentile(metric, 50)?)
-    }
-
     /// The median of each turn, by its round.
     fn turns(&self, metric: Metric) -> BTreeMap<u32, f64> {
         let turns = self.samples.chunk_by(|one, next| one.round == next.round);
@@ -68,11 +63,6 @@ impl Report<'_> {
                 let median = result.percentile(metric, 50)?;
                 Some(json!({ "median": median, "p99": result.percentile(metric, 99) }))
             };
-            let speedups = self.baselines().map(|baseline| {
-                let [submit, frame] =
-                    [SUBMIT, FRAME].map(|metric| result.speedup(baseline, metric));
-                (baseline.name.to_owned(), json!({ "submit": submit, "frame": frame }))
-            });
             let paired = self.baselines().map(|baseline| {
                 let [submit, frame] = [SUBMIT, FRAME].map(|metric| {
                     let Estimate { median, interval, count } =
@@ -90,12 +80,11 @@ impl Report<'_> {
                 "gpu_ms": times(GPU),
                 "waits": result.waits,
                 "remark": result.remark,
-                "speedup": speedups.collect::<Map<_, _>>(),
                 "paired_speedup": paired.collect::<Map<_, _>>(),
             })
         });
         json!({
-            "schema": 1,
+            "schema": 2,
             "vendor": self.driver.vendor(),
             "renderer": self.driver.renderer(),
             "version": self.driver.version(),
