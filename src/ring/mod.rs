@@ -16,5 +16,5 @@ pub(crate) use room::{Host, Room};
 pub(crate) use shelf::{Shelf, block_size};
 pub(crate) use sizing::Limits;
 pub use sizing::WhenFull;
-pub(crate) use spike::{CALM_FRAMES, Spike};
+pub(crate) use spike::{CALM_FRAMES, Elastic, Spike};
 pub use stats::{Counts, Stats};

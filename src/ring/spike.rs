@@ -42,3 +42,27 @@ impl Spike {
         is_over
     }
 }
+
+/// Memory `T` that grows with use, and starts afresh once a spike is over.
+#[derive(Debug, Default)]
+pub(crate) struct Elastic<T> {
+    memory: T,
+    spike: Spike,
+}
+
+impl<T: Default> Elastic<T> {
+    /// The memory, and where to note how much of it is used.
+    pub(crate) fn lend(&mut self) -> (&mut T, &mut Spike) {
+        (&mut self.memory, &mut self.spike)
+    }
+
+    /// Ends a frame. If that ends a spike, it gives the memory up.
+    pub(crate) fn end_frame(&mut self) -> Option<T> {
+        self.spike.end_frame().then(|| self.trim())
+    }
+
+    /// Gives the memory up now.
+    pub(crate) fn trim(&mut self) -> T {
+        std::mem::take(self).memory
+    }
+}

@@ -1,6 +1,5 @@
 //! Appending elements to memory that may not be read, from any thread.
 
-use super::writer::overrun;
 use crate::memory::WriteOnly;
 use bytemuck::NoUninit;
 use std::marker::PhantomData;
@@ -18,6 +17,7 @@ impl<T> Appender<T> {
     ///
     /// Whenever the result is written to, `memory` is live, has room for `capacity` elements, and
     /// is used by nothing else.
+    #[inline(always)]
     pub(super) unsafe fn new(memory: WriteOnly, capacity: usize) -> Self {
         Self { memory, len: 0, capacity, elements: PhantomData }
     }
@@ -27,19 +27,39 @@ impl<T> Appender<T> {
         self.capacity - self.len
     }
 
+    /// Panics unless `count` more elements fit.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn check(&self, count: usize) {
+        if count > self.remaining() {
+            overrun(count, self.len, self.capacity);
+        }
+    }
+
+    /// Counts the next `count` elements as written, and says where they go.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn claim(&mut self, count: usize) -> WriteOnly {
+        self.check(count);
+        let destination = self.memory.at(self.len * size_of::<T>());
+        self.len += count;
+        destination
+    }
+
     #[inline(always)]
     #[track_caller]
     pub(super) fn append(&mut self, elements: &[T])
     where
         T: NoUninit,
     {
-        if elements.len() > self.remaining() {
-            overrun(elements.len(), self.len, self.capacity);
-        }
-        let destination = self.memory.at(self.len * size_of::<T>());
-        self.len += elements.len();
         // SAFETY: the range is within the capacity, which the contract of `new` covers.
-        unsafe { destination.copy(bytemuck::cast_slice(elements)) };
+        unsafe { self.claim(elements.len()).copy(bytemuck::cast_slice(elements)) };
+    }
+
+    /// Gives up the room, and what was written.
+    #[inline(always)]
+    pub(super) fn close(&mut self) {
+        (self.len, self.capacity) = (0, 0);
     }
 
     /// Zeroes the room that is left.
@@ -48,6 +68,12 @@ impl<T> Appender<T> {
         // SAFETY: as in `append`.
         unsafe { rest.zero(count * size_of::<T>()) };
     }
+}
+
+#[cold]
+#[track_caller]
+fn overrun(count: usize, len: usize, capacity: usize) -> ! {
+    panic!("cannot write {count} more elements: {len} of the {capacity} reserved are written")
 }
 
 /// Gives a type with an [`Appender`] in its field `room` the methods of a writer.

@@ -65,8 +65,6 @@ pub(super) struct Reservation {
 }
 
 impl Reservation {
-    pub(super) const EMPTY: Self = Self::mapped(0, Mapping::NONE);
-
     #[inline(always)]
     const fn mapped(offset: u64, mapping: Mapping) -> Self {
         Self { spot: Spot { offset, pooled: false }, memory: mapping.at(offset), in_scratch: false }

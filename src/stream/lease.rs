@@ -60,7 +60,7 @@ impl<T: NoUninit> Lease<T> {
     }
 
     fn take_loan(&mut self) -> Option<Loan> {
-        (self.room.len, self.room.capacity) = (0, 0);
+        self.room.close();
         self.loan.take()
     }
 

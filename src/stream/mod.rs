@@ -144,7 +144,7 @@ impl StreamBuffer {
 
     /// The most that one frame may hold, in bytes with padding: `max_capacity` if the stream grows,
     /// else `capacity`.
-    pub(crate) fn frame_limit(&self) -> usize {
+    pub fn frame_limit(&self) -> usize {
         self.arena.room().ring().frame_limit as usize
     }
 
@@ -191,9 +191,17 @@ impl StreamBuffer {
         let _ = self.arena.trim(current(gl), self.returned());
     }
 
-    /// Makes `request`, and if the frame is full ends that and makes it again. This frees a caller
-    /// that has already used every slice from any limit on its frames.
-    pub(crate) fn recycling<T>(
+    /// Makes `request`, such as a push. If the frame is too full for that, it ends the frame, and
+    /// with it every earlier slice, and makes the request again.
+    ///
+    /// So a caller that draws each slice at once can stream any amount between two of its own
+    /// [`end_frame`](Self::end_frame)s, in bounded memory.
+    ///
+    /// # Errors
+    ///
+    /// Those of `request` and of `end_frame`. [`Error::FrameTooLarge`] now means that the request
+    /// alone is over the [limit](Self::frame_limit).
+    pub fn recycling<T>(
         &mut self,
         gl: &glow::Context,
         request: impl Fn(&mut Self) -> Result<T, Error>,

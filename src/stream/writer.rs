@@ -1,13 +1,12 @@
 //! Writing in place: reserve, append, commit.
 
+use super::appender::{Appender, appends};
 use super::arena::Reservation;
 use super::push::zero_sized;
 use super::{Part, Piece, Slice, StreamBuffer, current};
-use crate::memory::WriteOnly;
 use crate::ring::Alignment;
 use crate::{Error, glow};
 use bytemuck::NoUninit;
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -48,16 +47,17 @@ use std::ops::Range;
 pub struct Writer<'a, T> {
     stream: &'a mut StreamBuffer,
     gl: &'a glow::Context,
-    room: Reservation,
+    reservation: Reservation,
+    /// The reservation's memory. It has no capacity once that is committed or given up.
+    room: Appender<T>,
     /// A copy, since every store through `room` would make the compiler load it again.
     align: Alignment,
-    /// Elements written, and the most that may be. `room` holds `capacity` of them.
-    len: usize,
-    capacity: usize,
     /// What tells its parts from any other writer's in checking mode, and otherwise 0.
     stamp: u32,
     not_send: PhantomData<*mut T>,
 }
+
+appends!(Writer<'_, T>, "Writer");
 
 impl StreamBuffer {
     /// Makes room for up to `count` elements, to be written in place.
@@ -73,8 +73,17 @@ impl StreamBuffer {
         gl: &'a glow::Context,
         count: usize,
     ) -> Result<Writer<'a, T>, Error> {
-        let room = self.reservation::<T>(gl, count, size_of::<T>())?;
-        Ok(Writer { room, capacity: count, ..Writer::idle(gl, self) })
+        let reservation = self.reservation::<T>(gl, count, size_of::<T>())?;
+        // SAFETY: the reservation holds `count` elements until the stream is next used. The writer
+        // borrows the stream, and closes its room before it uses that.
+        let room = unsafe { Appender::new(reservation.memory, count) };
+        let (align, stamp) = (self.arena.align(), self.writer_stamp());
+        Ok(Writer { stream: self, gl, reservation, room, align, stamp, not_send: PhantomData })
+    }
+
+    #[inline(always)]
+    fn writer_stamp(&self) -> u32 {
+        if self.arena.is_checked() { super::slice::next_stamp() } else { 0 }
     }
 
     /// The most that a [`block`](Writer::block) of `count` elements can take of a reservation,
@@ -108,51 +117,7 @@ pub(super) fn byte_len<T>(count: usize) -> Result<u64, Error> {
     len.ok_or_else(|| overflow(count, stride))
 }
 
-impl<'a, T: NoUninit> Writer<'a, T> {
-    /// A writer with no room.
-    #[inline(always)]
-    pub(crate) fn idle(gl: &'a glow::Context, stream: &'a mut StreamBuffer) -> Self {
-        let (room, align) = (Reservation::EMPTY, stream.arena.align());
-        let stamp = if stream.arena.is_checked() { super::slice::next_stamp() } else { 0 };
-        Self { stream, gl, room, align, len: 0, capacity: 0, stamp, not_send: PhantomData }
-    }
-
-    /// Discards what is not committed, and makes room for `count` elements, aligned as if they had
-    /// `unit` bytes each. It may [end the stream's frame](StreamBuffer::recycling).
-    pub(crate) fn renew(&mut self, count: usize, unit: usize) -> Result<(), Error> {
-        // Given up first, so that neither an error nor a panic leaves room that is gone.
-        (self.len, self.capacity) = (0, 0);
-        let gl = self.gl;
-        self.room = self.stream.recycling(gl, |stream| stream.reservation::<T>(gl, count, unit))?;
-        self.capacity = count;
-        Ok(())
-    }
-
-    /// Appends one element.
-    ///
-    /// # Panics
-    ///
-    /// If the reservation is full.
-    #[inline(always)]
-    #[track_caller]
-    pub fn push(&mut self, element: T) {
-        self.extend_from_slice(&[element]);
-    }
-
-    /// Appends elements.
-    ///
-    /// # Panics
-    ///
-    /// If there are more than [`remaining`](Self::remaining). Nothing is written then.
-    #[inline(always)]
-    #[track_caller]
-    pub fn extend_from_slice(&mut self, elements: &[T]) {
-        let destination = self.claim(elements.len());
-        // SAFETY: `claim` checked that the range is reserved, and the stream is borrowed, so its
-        // mapping or scratch is live and nothing else writes there.
-        unsafe { destination.copy(bytemuck::cast_slice(elements)) };
-    }
-
+impl<T: NoUninit> Writer<'_, T> {
     /// Cuts the next elements into adjoining [`Piece`]s of these `lengths`, for `fill` to hand to
     /// scoped threads or to rayon. See [threads](crate::manual::threads) for an example.
     ///
@@ -172,45 +137,13 @@ impl<'a, T: NoUninit> Writer<'a, T> {
     ) -> Vec<Range<usize>> {
         let lengths = Vec::from_iter(lengths);
         let count = lengths.iter().copied().fold(0, usize::saturating_add);
-        if count > self.remaining() {
-            overrun(count, self.len, self.capacity);
-        }
+        self.room.check(count);
+        let (memory, start) = (self.reservation.memory, self.room.len);
         // SAFETY: the range is reserved, as just checked, and the writer and so the stream are
         // borrowed.
-        let written =
-            unsafe { super::piece::fill_pieces(self.room.memory, self.len, &lengths, fill) };
-        self.len += count;
+        let written = unsafe { super::piece::fill_pieces(memory, start, &lengths, fill) };
+        self.room.len += count;
         written
-    }
-
-    /// Counts the next `count` elements as written, and says where they go.
-    #[inline(always)]
-    #[track_caller]
-    fn claim(&mut self, count: usize) -> WriteOnly {
-        if count > self.remaining() {
-            overrun(count, self.len, self.capacity);
-        }
-        let destination = self.room.memory.at(self.len * size_of::<T>());
-        self.len += count;
-        destination
-    }
-
-    /// How many elements have been written.
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Whether nothing has been written.
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// How many more elements fit.
-    #[inline(always)]
-    pub fn remaining(&self) -> usize {
-        self.capacity - self.len
     }
 
     /// Publishes what was written, and gives the rest of the reservation back.
@@ -223,18 +156,62 @@ impl<'a, T: NoUninit> Writer<'a, T> {
         self.publish()
     }
 
-    /// Gives out what was written, and leaves no room. After an error the writer is as it was.
+    /// Like [`commit`](Self::commit), but keeps the writer, empty and with no room until you
+    /// [`renew`](Self::renew) it. A batcher can so hold one writer over many draws.
+    ///
+    /// # Errors
+    ///
+    /// As for `commit`. The writer is then as it was, and the call can be retried.
     #[inline(always)]
-    pub(crate) fn publish(&mut self) -> Result<Slice, Error> {
-        let (stride, held) = (size_of::<T>() as u64, (self.len, self.capacity));
-        let len = self.len as u64 * stride;
-        (self.len, self.capacity) = (0, 0);
+    pub fn publish(&mut self) -> Result<Slice, Error> {
+        let (stride, held) = (size_of::<T>() as u64, (self.room.len, self.room.capacity));
+        let len = self.room.len as u64 * stride;
+        self.room.close();
         // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the stream
         // since the reservation.
-        let place = unsafe { self.stream.arena.commit(current(self.gl), self.room, len) };
-        let place = place.inspect_err(|_| (self.len, self.capacity) = held)?;
+        let place = unsafe { self.stream.arena.commit(current(self.gl), self.reservation, len) };
+        let place = place.inspect_err(|_| (self.room.len, self.room.capacity) = held)?;
         let stamp = if self.stamp == 0 { self.stream.stamp } else { self.stamp };
         Ok(Slice::new(place, len, self.align.size(len), stride, stamp))
+    }
+
+    /// Discards what is not published, and makes room for `count` elements. If the frame is full it
+    /// [ends that first](StreamBuffer::recycling), so draw the stream's slices before you call it.
+    ///
+    /// ```no_run
+    /// # use glow_stream::{glow, Error, Slice, StreamBuffer};
+    /// # fn f(gl: &glow::Context, stream: &mut StreamBuffer, points: &[[f32; 2]], draw: fn(Slice))
+    /// # -> Result<(), Error> {
+    /// let mut writer = stream.reserve(gl, 0)?;
+    /// for &point in points {
+    ///     if writer.remaining() == 0 {
+    ///         draw(writer.publish()?);
+    ///         writer.renew(4096)?;
+    ///     }
+    ///     writer.push(point);
+    /// }
+    /// draw(writer.commit()?);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`StreamBuffer::reserve`]. The writer then has no room, and the call can be retried.
+    pub fn renew(&mut self, count: usize) -> Result<(), Error> {
+        self.renew_aligned(count, size_of::<T>())
+    }
+
+    /// Like [`renew`](Self::renew), aligned as if the elements had `unit` bytes each.
+    pub(crate) fn renew_aligned(&mut self, count: usize, unit: usize) -> Result<(), Error> {
+        // Given up first, so that neither an error nor a panic leaves room that is gone.
+        self.room.close();
+        let gl = self.gl;
+        self.reservation =
+            self.stream.recycling(gl, |stream| stream.reservation::<T>(gl, count, unit))?;
+        // SAFETY: as in `reserve`.
+        self.room = unsafe { Appender::new(self.reservation.memory, count) };
+        self.stamp = self.stream.writer_stamp();
+        Ok(())
     }
 }
 
@@ -269,19 +246,19 @@ impl Writer<'_, u8> {
             return Part { start: 0, size: 0, count: 0, stride: stride as u32, writer };
         }
         let align = self.align;
-        let end = self.room.start() + self.len as u64;
+        let end = self.reservation.start() + self.room.len as u64;
         let next = if align.is_quick() {
             align.next_quickly(end, stride)
         } else {
             end.next_multiple_of(align.of(stride))
         };
         let (gap, bytes) = ((next - end) as usize, bytemuck::cast_slice::<T, u8>(data));
-        let start = self.len + gap;
-        let destination = self.claim(gap.saturating_add(bytes.len()));
-        // SAFETY: as in `extend_from_slice`; the gap and the bytes are what was claimed.
+        let start = self.room.len + gap;
+        let destination = self.room.claim(gap.saturating_add(bytes.len()));
+        // SAFETY: the gap and the bytes are what was claimed, and the stream is borrowed.
         unsafe {
             // Scratch is read back whole at the commit, so it may have no uninitialised gaps.
-            if gap != 0 && self.room.in_scratch {
+            if gap != 0 && self.reservation.in_scratch {
                 destination.zero(gap);
             }
             destination.at(gap).copy(bytes);
@@ -289,32 +266,6 @@ impl Writer<'_, u8> {
         let size = align.size(bytes.len() as u64) as u32;
         Part { start: start as u32, size, count: data.len() as u32, stride: stride as u32, writer }
     }
-}
-
-/// # Panics
-///
-/// When the reservation is full and the iterator is not finished.
-impl<T: NoUninit> Extend<T> for Writer<'_, T> {
-    #[inline]
-    #[track_caller]
-    fn extend<I: IntoIterator<Item = T>>(&mut self, elements: I) {
-        for element in elements {
-            self.push(element);
-        }
-    }
-}
-
-impl<T> fmt::Debug for Writer<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut writer = f.debug_struct("Writer");
-        writer.field("len", &self.len).field("capacity", &self.capacity).finish_non_exhaustive()
-    }
-}
-
-#[cold]
-#[track_caller]
-pub(super) fn overrun(count: usize, len: usize, capacity: usize) -> ! {
-    panic!("cannot write {count} more elements: {len} of the {capacity} reserved are written")
 }
 
 #[cold]

@@ -21,33 +21,17 @@ pub(super) struct Scratch<R> {
     sections: Vec<Section>,
     /// The records, on the route that streams none.
     kept: Vec<R>,
-    /// The most records between two flushes, of late, and the most that may wait at once.
+    /// The most records between two flushes, of late.
     longest: usize,
-    limit: usize,
-    spike: Spike,
+}
+
+impl<R> Default for Scratch<R> {
+    fn default() -> Self {
+        Self { runs: Vec::new(), sections: Vec::new(), kept: Vec::new(), longest: 0 }
+    }
 }
 
 impl<R> Scratch<R> {
-    pub(super) fn new(limit: usize) -> Self {
-        let (runs, sections, kept) = (Vec::new(), Vec::new(), Vec::new());
-        Self { runs, sections, kept, longest: 0, limit, spike: Spike::default() }
-    }
-
-    /// Ends a frame, and says whether that ends a spike.
-    pub(super) fn end_frame(&mut self) -> bool {
-        self.spike.end_frame()
-    }
-
-    pub(super) fn trim(&mut self) {
-        *self = Self::new(self.limit);
-    }
-
-    /// `count` records have been given since the last flush.
-    pub(super) fn expect(&mut self, count: usize) {
-        self.longest = self.longest.max(count);
-        self.spike.note(count);
-    }
-
     fn clear(&mut self) {
         self.runs.clear();
         self.sections.clear();
@@ -64,7 +48,10 @@ pub(super) struct Joiner<'a, R> {
     /// How many records may wait, and how many were drawn for want of room since the last flush.
     capacity: usize,
     spilled: usize,
-    pub(super) scratch: &'a mut Scratch<R>,
+    /// The most that `capacity` may be.
+    limit: usize,
+    scratch: &'a mut Scratch<R>,
+    spike: &'a mut Spike,
     pub(super) painter: &'a mut Painter,
     pub(super) gl: Current<'a>,
 }
@@ -73,12 +60,20 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     pub(super) fn new(
         gl: Current<'a>,
         stream: Option<&'a mut StreamBuffer>,
-        scratch: &'a mut Scratch<R>,
+        limit: usize,
+        (scratch, spike): (&'a mut Scratch<R>, &'a mut Spike),
         painter: &'a mut Painter,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         scratch.clear();
-        let writer = stream.map(|stream| Writer::idle(gl.context(), stream));
-        Self { writer, binding: None, sizes: [0; 2], capacity: 0, spilled: 0, scratch, painter, gl }
+        let writer = stream.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
+        let (binding, sizes, capacity, spilled) = Default::default();
+        Ok(Self { writer, binding, sizes, capacity, spilled, limit, scratch, spike, painter, gl })
+    }
+
+    /// `count` records have been given since the last flush.
+    pub(super) fn expect(&mut self, count: usize) {
+        self.scratch.longest = self.scratch.longest.max(count);
+        self.spike.note(count);
     }
 
     /// Adds some records, if they go on with the last section and the stream has room.
@@ -135,7 +130,8 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
 
     pub(super) fn flush(&mut self) -> Result<(), Error> {
         self.submit(Break::Flush)?;
-        self.scratch.expect(std::mem::take(&mut self.spilled));
+        let spilled = std::mem::take(&mut self.spilled);
+        self.expect(spilled);
         Ok(())
     }
 
@@ -168,11 +164,11 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     fn renew(&mut self, next: usize) -> Result<(), Error> {
         let wanted =
             self.scratch.longest.max(self.spilled + next).clamp(FEWEST_RECORDS, MOST_RECORDS);
-        let count = wanted.next_power_of_two().min(self.scratch.limit);
+        let count = wanted.next_power_of_two().min(self.limit);
         self.capacity = 0;
         reserve(&mut self.scratch.runs, count)?;
         match &mut self.writer {
-            Some(writer) => writer.renew(count, size_of::<R>())?,
+            Some(writer) => writer.renew(count)?,
             None => reserve(&mut self.scratch.kept, count)?,
         }
         self.capacity = count;

@@ -23,7 +23,6 @@
 //! ```
 
 mod builder;
-mod groups;
 mod inspector;
 mod joiner;
 pub(crate) mod ladder;
@@ -44,12 +43,13 @@ pub use stats::{Breaks, Counts, Stats};
 
 use crate::driver::{Choice, Offset};
 use crate::gl::Current;
+use crate::ring::Elastic;
 use crate::{Attribute, Error, StreamBuffer, glow};
 use bytemuck::NoUninit;
-use groups::Groups;
 use joiner::{Joiner, Scratch};
 use layout::Layout;
 use painter::Painter;
+use pass::Queue;
 use std::fmt;
 use streams::Streams;
 
@@ -70,8 +70,9 @@ pub struct DrawList<R> {
     /// `None` on the route that streams nothing.
     records: Option<StreamBuffer>,
     painter: Painter,
-    scratch: Scratch<R>,
-    groups: Groups<R>,
+    queues: Elastic<(Scratch<R>, Queue<R>)>,
+    /// The most records that may wait at once.
+    limit: usize,
     /// With the total as it was when the last frame ended.
     stats: Stats,
     is_alive: bool,
@@ -109,11 +110,11 @@ impl<R: NoUninit> DrawList<R> {
         offset: Offset,
         mut streams: Streams<'_>,
     ) -> Result<Self, Error> {
-        let (scratch, groups) = (Scratch::new(streams.limit(size_of::<R>())?), Groups::new());
+        let (queues, limit) = (Elastic::default(), streams.limit(size_of::<R>())?);
         let mut painter = Painter::new(gl, layout, choice, offset)?;
         painter.commands = streams.commands.take();
         let records = streams.records.take();
-        Ok(Self { records, painter, scratch, groups, stats: Stats::default(), is_alive: true })
+        Ok(Self { records, painter, queues, limit, stats: Stats::default(), is_alive: true })
     }
 
     /// Starts a pass. It makes no GL call.
@@ -129,8 +130,10 @@ impl<R: NoUninit> DrawList<R> {
         self.is_alive.then_some(()).ok_or(Error::Destroyed)?;
         // SAFETY: the builder's contract has the context current while a pass is open.
         let gl = unsafe { Current::new(gl) };
-        let joiner = Joiner::new(gl, self.records.as_mut(), &mut self.scratch, &mut self.painter);
-        Ok(Pass::new(joiner, &mut self.groups, order))
+        let ((scratch, groups), spike) = self.queues.lend();
+        let (records, painter) = (self.records.as_mut(), &mut self.painter);
+        let joiner = Joiner::new(gl, records, self.limit, (scratch, spike), painter)?;
+        Ok(Pass::new(joiner, groups, order))
     }
 
     /// Ends the frame. Call it once a frame, after the last pass.
@@ -143,15 +146,13 @@ impl<R: NoUninit> DrawList<R> {
         let (total, frames) = (self.painter.counts, self.stats.frames + 1);
         self.stats = Stats { last_frame: total.since(self.stats.total), total, frames };
         self.painter.inspector.end_frame(frames);
-        if self.scratch.end_frame() {
-            self.free_queues();
-        }
+        self.queues.end_frame();
         self.streams_mut().map(|stream| stream.end_frame(gl)).fold(Ok(()), Result::and)
     }
 
     /// Gives spare memory back now, where `end_frame` would after 300 quiet frames.
     pub fn trim(&mut self, gl: &glow::Context) {
-        self.free_queues();
+        self.queues.trim();
         self.painter.inspector.trim();
         self.streams_mut().for_each(|stream| stream.trim(gl));
     }
@@ -185,17 +186,12 @@ impl<R: NoUninit> DrawList<R> {
     pub fn abandon(&mut self) {
         self.is_alive = false;
         self.streams_mut().for_each(StreamBuffer::abandon);
-        self.free_queues();
+        self.queues.trim();
         self.painter.inspector.trim();
     }
 
     fn streams_mut(&mut self) -> impl Iterator<Item = &mut StreamBuffer> {
         self.records.iter_mut().chain(&mut self.painter.commands)
-    }
-
-    fn free_queues(&mut self) {
-        self.scratch.trim();
-        self.groups = Groups::new();
     }
 }
 

@@ -1,12 +1,37 @@
 //! Taking draws from the caller.
 #![forbid(unsafe_code)]
 
-use super::groups::Groups;
 use super::joiner::Joiner;
+use super::mesh::Key;
 use super::{Counts, Mesh};
 use crate::Error;
+use crate::helpers::groups::{Groups, Hashed};
 use bytemuck::NoUninit;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+
+/// Records that wait to be drawn mesh by mesh.
+pub(super) type Queue<R> = Groups<Mesh, R, Hashed<MeshName>>;
+
+/// A mesh's key, hashed in few steps.
+#[derive(PartialEq, Eq)]
+pub(super) struct MeshName(Key);
+
+impl From<Mesh> for MeshName {
+    #[inline(always)]
+    fn from(mesh: Mesh) -> Self {
+        Self(mesh.key)
+    }
+}
+
+impl Hash for MeshName {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Key { binding, span, .. } = self.0;
+        let [vertices, indices] = binding.buffers;
+        (vertices, indices, span.count as u32, span.place).hash(state);
+    }
+}
 
 /// The order in which a pass draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,7 +53,7 @@ pub enum Order {
 #[must_use = "a pass draws only what it is given"]
 pub struct Pass<'a, R: NoUninit> {
     joiner: Joiner<'a, R>,
-    groups: &'a mut Groups<R>,
+    groups: &'a mut Queue<R>,
     order: Order,
     /// The list's counts when the pass began.
     before: Counts,
@@ -36,7 +61,7 @@ pub struct Pass<'a, R: NoUninit> {
 }
 
 impl<'a, R: NoUninit> Pass<'a, R> {
-    pub(super) fn new(joiner: Joiner<'a, R>, groups: &'a mut Groups<R>, order: Order) -> Self {
+    pub(super) fn new(joiner: Joiner<'a, R>, groups: &'a mut Queue<R>, order: Order) -> Self {
         groups.clear();
         Self { before: joiner.painter.counts, joiner, groups, order, ended: false }
     }
@@ -116,9 +141,9 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     /// was forced and the driver lacks its functions.
     pub fn flush(&mut self) -> Result<(), Error> {
         let joiner = &mut self.joiner;
-        joiner.scratch.expect(self.groups.len());
+        joiner.expect(self.groups.len());
         let drained = self.groups.drain(|mesh, record| {
-            let record = std::slice::from_ref(record);
+            let record = std::slice::from_ref(&*record);
             if joiner.try_add(mesh, record) { Ok(()) } else { joiner.add(mesh, record) }
         });
         drained.and_then(|()| joiner.flush()).inspect_err(|_| joiner.pause())

@@ -4,6 +4,7 @@ use super::Route;
 use super::joiner::MOST_RECORDS;
 use super::painter::Command;
 use crate::gl::Current;
+use crate::helpers::budget::draw_budget;
 use crate::{Error, StreamBuffer, Target};
 
 /// Streams on their way into a list. They are destroyed if it cannot be made.
@@ -26,20 +27,12 @@ impl<'a> Streams<'a> {
         Ok(streams)
     }
 
-    /// How many records of `size` bytes may wait at once. One upload takes at most a quarter of what
-    /// a frame may hold, so that a ring that cannot grow still holds several.
+    /// How many records of `size` bytes may wait at once.
     pub(super) fn limit(&self, size: usize) -> Result<usize, Error> {
         let mut limit = MOST_RECORDS;
         for (stream, size) in [(&self.records, size), (&self.commands, size_of::<Command>())] {
             let Some(stream) = stream else { continue };
-            let (target, bytes) = (stream.target(), stream.frame_limit());
-            limit = limit.min(bytes / 4 / size);
-            if limit == 0 {
-                return Err(Error::invalid(format!(
-                    "the {target} stream holds {bytes} bytes a frame, and the draw list needs {}",
-                    4 * size
-                )));
-            }
+            limit = limit.min(draw_budget(stream, "draw list", size, 1)?);
         }
         Ok(limit)
     }

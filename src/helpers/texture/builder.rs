@@ -116,8 +116,7 @@ impl Builder {
             route,
             stream,
             is_faulty,
-            words: Some(Vec::new()),
-            spike: Default::default(),
+            words: Some(Default::default()),
             unpack,
             lender: crate::stream::Lender::new(self.stream.max_leased),
         })

@@ -26,8 +26,8 @@ pub use builder::{Builder, Route};
 pub use region::Region;
 pub use writer::PixelWriter;
 
-use crate::ring::Spike;
-use crate::{Error, StreamBuffer, Writer, glow};
+use crate::ring::Elastic;
+use crate::{Error, StreamBuffer, glow};
 use bytemuck::NoUninit;
 use std::fmt;
 use unpack::{Source, Unpack};
@@ -55,8 +55,7 @@ pub struct TextureStream {
     /// Whether the driver mishandles pixel buffers, above all those with padding between rows.
     is_faulty: bool,
     /// Room for repacked rows, in words because WebGL wants values aligned. `None` once ended.
-    words: Option<Vec<u32>>,
-    spike: Spike,
+    words: Option<Elastic<Vec<u32>>>,
     unpack: Unpack,
     /// For leases where there is no stream, or it is faulty.
     lender: crate::stream::Lender,
@@ -176,15 +175,16 @@ impl TextureStream {
             Some(stream) if is_buffered && layout.packed <= stream.frame_limit() => {
                 // GL has taken every earlier slice, so the stream's frame can end early. ANGLE on
                 // D3D11 needs the offset to be a multiple of the pixel's size.
-                let mut writer = Writer::idle(gl, stream);
-                writer.renew(layout.packed, layout.pixel)?;
+                let mut writer = stream.reserve(gl, 0)?;
+                writer.renew_aligned(layout.packed, layout.pixel)?;
                 Sink::Stream(writer)
             }
             _ => {
+                let (words, spike) = words.lend();
                 let more = layout.packed.div_ceil(4).saturating_sub(words.len());
                 crate::error::reserve(words, more)?;
                 words.resize(words.len() + more, 0);
-                self.spike.note(layout.packed);
+                spike.note(layout.packed);
                 Sink::Client { memory: bytemuck::cast_slice_mut(words), len: 0 }
             }
         };
@@ -199,17 +199,14 @@ impl TextureStream {
     ///
     /// As for [`StreamBuffer::end_frame`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        let words = self.words.as_mut().ok_or(Error::Destroyed)?;
-        if self.spike.end_frame() {
-            *words = Vec::new();
-        }
+        self.words.as_mut().ok_or(Error::Destroyed)?.end_frame();
         self.lender.end_frame();
         self.stream.as_mut().map_or(Ok(()), |stream| stream.end_frame(gl))
     }
 
     /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
     pub fn trim(&mut self, gl: &glow::Context) {
-        self.words.iter_mut().for_each(|words| *words = Vec::new());
+        self.words.iter_mut().for_each(|words| drop(words.trim()));
         self.lender.trim();
         self.stream.iter_mut().for_each(|stream| stream.trim(gl));
     }

@@ -18,9 +18,24 @@ pub struct Builder<V, S> {
     types: PhantomData<fn() -> (V, S)>,
 }
 
-impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
-    pub(super) fn new() -> Self {
-        Self {
+impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
+    /// A batch that needs no tuning, for vertices laid out as `attributes`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder().build(gl, attributes) }
+    }
+
+    /// Starts describing a batch. Every setting is optional.
+    pub fn builder() -> Builder<V, S> {
+        Builder {
             rules: Rules { max_vertices: MOST_VERTICES, first_provokes: false },
             vertices: StreamBuffer::builder(Target::Vertex).label("primitive batch"),
             indices: StreamBuffer::builder(Target::Index).label("primitive batch"),
@@ -28,7 +43,9 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
             types: PhantomData,
         }
     }
+}
 
+impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     /// Describes the batch's two streams. A frame that outgrows one reuses it, so their limits
     /// bound the batch's memory and not what it can draw. One draw takes at most a quarter of each.
     pub fn streams(self, vertices: crate::Builder, indices: crate::Builder) -> Self {

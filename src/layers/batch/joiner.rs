@@ -6,6 +6,7 @@ use super::rules::{INDICES_PER_VERTEX, Rules};
 use super::{Draw, Sink, Topology};
 use crate::Error;
 use crate::layers::shared::{Break, Ledger};
+use crate::ring::Spike;
 use std::marker::PhantomData;
 
 /// Memory that is kept from pass to pass.
@@ -14,13 +15,12 @@ pub(super) struct Scratch {
     /// Room for the indices of one draw.
     indices: Vec<u16>,
     pub(super) quads: Vec<u16>,
-    pub(super) gathered: Gathered,
 }
 
 impl Scratch {
     pub(super) fn new(rules: Rules) -> Self {
         let indices = vec![0; INDICES_PER_VERTEX * rules.max_vertices];
-        Self { indices, quads: rules.quads(), gathered: Gathered::default() }
+        Self { indices, quads: rules.quads() }
     }
 }
 
@@ -30,7 +30,6 @@ pub(super) struct Gathered {
     /// For each vertex, a generation above 16 bits that are its index if that is the current one.
     entries: Vec<u64>,
     generation: u64,
-    pub(super) spike: crate::ring::Spike,
 }
 
 /// What indices a piece or a draw needs. A draw lists none until a piece of another form joins it.
@@ -87,6 +86,7 @@ pub(super) struct Joiner<'a, V, S, K> {
     listed: usize,
     quads: &'a [u16],
     gathered: &'a mut Gathered,
+    pub(super) spike: &'a mut Spike,
     pub(super) ledger: &'a mut Ledger,
     vertices: PhantomData<fn(&V)>,
 }
@@ -96,6 +96,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         sink: K,
         rules: Rules,
         scratch: &'a mut Scratch,
+        (gathered, spike): (&'a mut Gathered, &'a mut Spike),
         ledger: &'a mut Ledger,
     ) -> Self {
         Self {
@@ -107,7 +108,8 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
             indices: &mut scratch.indices,
             listed: 0,
             quads: &scratch.quads,
-            gathered: &mut scratch.gathered,
+            gathered,
+            spike,
             ledger,
             vertices: PhantomData,
         }
@@ -320,7 +322,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         progress: &mut usize,
     ) -> Result<(), Error> {
         let (shape, corners) = (Shape::of(&piece).listed(), piece.topology.corners());
-        self.gathered.spike.note(piece.vertices.len());
+        self.spike.note(piece.vertices.len());
         if let Some(more) = piece.vertices.len().checked_sub(self.gathered.entries.len()) {
             crate::error::reserve(&mut self.gathered.entries, more)?;
             self.gathered.entries.resize(piece.vertices.len(), 0);

@@ -1,13 +1,14 @@
 //! Taking primitives from the caller: the part of a batch that knows nothing of GL.
 #![forbid(unsafe_code)]
 
-use super::joiner::{Joiner, Scratch};
+use super::joiner::{Gathered, Joiner, Scratch};
 use super::piece::{Index, Piece};
 use super::queue::Queue;
 use super::rules::Rules;
 use super::{Counts, Sink, Stats, Topology};
 use crate::Error;
 use crate::layers::shared::Ledger;
+use crate::ring::Elastic;
 use std::fmt;
 
 /// When a pass draws, and in what order.
@@ -32,37 +33,34 @@ pub enum Order {
 pub struct Batcher<V, S> {
     rules: Rules,
     scratch: Scratch,
-    queue: Queue<V, S>,
+    queues: Elastic<(Queue<V, S>, Gathered)>,
     ledger: Ledger,
 }
 
 impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
     pub(super) fn new(rules: Rules) -> Self {
-        Self { rules, scratch: Scratch::new(rules), queue: Queue::new(), ledger: Ledger::default() }
+        let (queues, ledger) = Default::default();
+        Self { rules, scratch: Scratch::new(rules), queues, ledger }
     }
 
     /// Starts a pass whose draws go to `sink`.
     pub fn begin<K: Sink<V, S>>(&mut self, order: Order, sink: K) -> Pass<'_, V, S, K> {
-        self.queue.clear();
+        let ((queue, gathered), spike) = self.queues.lend();
+        queue.clear();
         self.ledger.begin_pass();
-        let joiner = Joiner::new(sink, self.rules, &mut self.scratch, &mut self.ledger);
-        Pass { joiner, queue: &mut self.queue, order, ended: false }
+        let (scratch, ledger) = (&mut self.scratch, &mut self.ledger);
+        let joiner = Joiner::new(sink, self.rules, scratch, (gathered, spike), ledger);
+        Pass { joiner, queue, order, ended: false }
     }
 
     /// Ends the frame that [`stats`](Self::stats) counts.
     pub fn end_frame(&mut self) {
-        self.ledger.end_frame();
-        if self.queue.spike.end_frame() {
-            self.queue = Queue::new();
-        }
-        if self.scratch.gathered.spike.end_frame() {
-            self.scratch.gathered = Default::default();
-        }
+        self.ledger.end_frame(&mut self.queues);
     }
 
     /// Gives spare memory back now, where `end_frame` would after 300 quiet frames.
     pub fn trim(&mut self) {
-        (self.queue, self.scratch.gathered) = (Queue::new(), Default::default());
+        self.queues.trim();
     }
 
     /// What has been drawn, in the last frame and in all.
@@ -77,7 +75,7 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
 
     /// Gives back its memory. No pass may follow.
     pub(super) fn release(&mut self) {
-        (self.scratch, self.queue) = (Scratch::default(), Queue::new());
+        (self.scratch, self.queues) = Default::default();
     }
 }
 
@@ -145,7 +143,11 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
         match self.order {
             Order::Immediate => self.joiner.draw_alone(state, piece),
             Order::Submission => self.joiner.add(state, piece),
-            Order::Grouped => self.queue.push(state, piece),
+            Order::Grouped => {
+                // A pass that is never flushed takes memory too.
+                self.joiner.spike.note(self.queue.len() + piece.vertices.len());
+                self.queue.push(state, piece)
+            }
         }
     }
 
@@ -157,6 +159,7 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
     /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
+        self.joiner.spike.note(self.queue.len());
         let drained = self.queue.drain(|state, piece, progress| {
             // A piece that has progress is one that must be split, which `try_add` never takes.
             match self.joiner.try_add(state, piece) {

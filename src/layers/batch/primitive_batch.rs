@@ -1,10 +1,11 @@
 //! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
 
 use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
-use super::{Batcher, Builder, Draw, Order, Pass, Sink, Stats};
+use super::{Batcher, Draw, Order, Pass, Sink, Stats};
 use crate::gl::{Buffer, Current};
 use crate::glow::{self, HasContext};
-use crate::layers::shared::{draw_budget, static_buffer};
+use crate::helpers::budget::draw_budget;
+use crate::layers::shared::static_buffer;
 use crate::{Attribute, Driver, Error, StreamBuffer, Target, VertexArray, Writer};
 use bytemuck::NoUninit;
 use std::fmt;
@@ -55,28 +56,9 @@ pub struct PrimitiveBatch<V, S> {
 }
 
 impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
-    /// A batch that needs no tuning, for vertices laid out as `attributes`.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Builder::build`].
-    ///
     /// # Safety
     ///
-    /// As for [`Builder::build`].
-    pub unsafe fn new(gl: &glow::Context, attributes: &[Attribute]) -> Result<Self, Error> {
-        // SAFETY: the contracts are the same.
-        unsafe { Self::builder().build(gl, attributes) }
-    }
-
-    /// Starts describing a batch. Every setting is optional.
-    pub fn builder() -> Builder<V, S> {
-        Builder::new()
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Builder::build`].
+    /// As for [`Builder::build`](super::Builder::build).
     pub(super) unsafe fn from_settings(
         gl: &glow::Context,
         attributes: &[Attribute],
@@ -112,8 +94,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     fn fit_to_streams(&mut self, gl: Current<'_>, mut rules: Rules) -> Result<(), Error> {
         let index_bytes = INDICES_PER_VERTEX * size_of::<u16>();
         rules.max_vertices = (rules.max_vertices)
-            .min(draw_budget(&self.vertices, size_of::<V>(), FEWEST_VERTICES)?)
-            .min(draw_budget(&self.indices, index_bytes, FEWEST_VERTICES)?);
+            .min(draw_budget(&self.vertices, "batch", size_of::<V>(), FEWEST_VERTICES)?)
+            .min(draw_budget(&self.indices, "batch", index_bytes, FEWEST_VERTICES)?);
         self.batcher = Batcher::new(rules);
         let bytes = bytemuck::cast_slice(self.batcher.quads());
         self.quads = Some(static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes)?);
@@ -154,7 +136,7 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     ) -> Result<Pass<'a, V, S, GlSink<'a, V, F>>, Error> {
         let sink = GlSink {
             quads: self.quads.ok_or(Error::Destroyed)?,
-            vertices: Writer::idle(gl, &mut self.vertices),
+            vertices: self.vertices.reserve(gl, 0)?,
             indices: &mut self.indices,
             layout: &mut self.layout,
             bound: false,
@@ -193,9 +175,9 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         self.batcher.stats()
     }
 
-    /// The vertex stream and the index stream, for their strategies and statistics.
-    pub fn streams(&self) -> (&StreamBuffer, &StreamBuffer) {
-        (&self.vertices, &self.indices)
+    /// The vertex stream and then the index stream, for their strategies and statistics.
+    pub fn streams(&self) -> impl Iterator<Item = &StreamBuffer> {
+        [&self.vertices, &self.indices].into_iter()
     }
 
     /// Deletes the batch's GL objects. Later use is [`Error::Destroyed`], and a second `destroy`
@@ -253,7 +235,7 @@ impl<V, F> fmt::Debug for GlSink<'_, V, F> {
 impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
     fn reserve(&mut self, count: usize) -> Result<(), Error> {
         // Each slice is drawn as soon as it is made, so the streams' frames can end early.
-        self.vertices.renew(count, size_of::<V>())
+        self.vertices.renew(count)
     }
 
     #[inline(always)]

@@ -4,63 +4,48 @@
 use super::Topology;
 use super::piece::{Index, Piece};
 use crate::Error;
-use crate::error::reserve;
-use crate::ring::Spike;
+use crate::helpers::groups::{Groups, Searched, make_room, room};
 
-/// The end of a group's chain.
-const END: usize = usize::MAX;
-
-/// One piece. Its vertices and indices start where those of the entry before it end.
+/// One piece, as ranges of the queue's vertices and indices.
+#[derive(Clone, Copy)]
 struct Entry {
     topology: Topology,
-    vertex_end: usize,
-    index_end: usize,
-    /// The next entry of the same group.
-    next: usize,
-}
-
-/// The entries of one state that are yet to be drawn, as a chain.
-struct Group<S> {
-    state: S,
-    first: usize,
-    last: usize,
-    /// How far a drain that failed got into the `first` entry.
+    vertices: [u32; 2],
+    indices: [u32; 2],
+    /// How far a drain that failed got into it.
     progress: usize,
 }
 
 pub(super) struct Queue<V, S> {
     vertices: Vec<V>,
     indices: Vec<u32>,
-    entries: Vec<Entry>,
-    /// In order of first appearance.
-    groups: Vec<Group<S>>,
-    /// The group of the last piece. A search starts there, so runs and cycles of states are cheap.
-    recent: usize,
-    pub(super) spike: Spike,
+    entries: Groups<S, Entry, Searched>,
+}
+
+impl<V, S> Default for Queue<V, S> {
+    fn default() -> Self {
+        Self { vertices: Vec::new(), indices: Vec::new(), entries: Groups::default() }
+    }
 }
 
 impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
-    pub(super) fn new() -> Self {
-        let (vertices, indices, entries, groups, spike) = Default::default();
-        Self { vertices, indices, entries, groups, recent: 0, spike }
+    /// How many vertices and indices wait.
+    pub(super) fn len(&self) -> usize {
+        self.vertices.len() + self.indices.len()
     }
 
     pub(super) fn clear(&mut self) {
-        self.spike.note(self.vertices.len() + self.indices.len());
         self.vertices.clear();
         self.indices.clear();
         self.entries.clear();
-        self.groups.clear();
-        self.recent = 0;
     }
 
     /// Like [`push`](Self::push), if that needs no new group and no more memory.
     #[inline(always)]
     pub(super) fn try_push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
-        let fits = self.select(state)
-            && has_room(&self.vertices, piece.vertices.len())
-            && has_room(&self.indices, piece.indices.map_or(0, <[I]>::len))
-            && has_room(&self.entries, 1);
+        let fits = piece.vertices.len() <= room(&self.vertices)
+            && piece.indices.is_none_or(|indices| indices.len() <= room(&self.indices))
+            && self.entries.try_push(state, &[self.entry(piece)]);
         if fits {
             self.append(piece);
         }
@@ -69,25 +54,18 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
 
     /// Keeps a piece that was checked and is not empty.
     pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
-        reserve(&mut self.vertices, piece.vertices.len())?;
-        reserve(&mut self.indices, piece.indices.map_or(0, <[I]>::len))?;
-        reserve(&mut self.entries, 1)?;
-        if !self.select(state) {
-            reserve(&mut self.groups, 1)?;
-            self.groups.push(Group { state: state.clone(), first: END, last: END, progress: 0 });
-            self.recent = self.groups.len() - 1;
-        }
-        self.append(piece);
-        Ok(())
+        make_room(&mut self.vertices, piece.vertices.len())?;
+        make_room(&mut self.indices, piece.indices.map_or(0, <[I]>::len))?;
+        self.entries.push(state, &[self.entry(piece)]).map(|()| self.append(piece))
     }
 
-    /// Makes the group of `state` the recent one, if there is such a group.
+    /// Where `piece` will lie.
     #[inline(always)]
-    fn select(&mut self, state: &S) -> bool {
-        let (earlier, later) = self.groups.split_at(self.recent);
-        let within = |groups: &[Group<S>]| groups.iter().position(|group| group.state == *state);
-        let found = within(later).map(|n| self.recent + n).or_else(|| within(earlier));
-        found.map(|group| self.recent = group).is_some()
+    fn entry<I: Index>(&self, piece: Piece<V, I>) -> Entry {
+        let range = |start: usize, len: usize| [start as u32, (start + len) as u32];
+        let vertices = range(self.vertices.len(), piece.vertices.len());
+        let indices = range(self.indices.len(), piece.indices.map_or(0, <[I]>::len));
+        Entry { topology: piece.topology, vertices, indices, progress: 0 }
     }
 
     #[inline(always)]
@@ -96,14 +74,6 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         if let Some(indices) = piece.indices {
             self.indices.extend(indices.iter().map(|&index| index.into()));
         }
-        let (group, entry) = (&mut self.groups[self.recent], self.entries.len());
-        match group.first {
-            END => group.first = entry,
-            _ => self.entries[group.last].next = entry,
-        }
-        group.last = entry;
-        let (vertex_end, index_end) = (self.vertices.len(), self.indices.len());
-        self.entries.push(Entry { topology: piece.topology, vertex_end, index_end, next: END });
     }
 
     /// Hands over the pieces, group by group. After an error, those not yet taken are still here.
@@ -114,23 +84,13 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         &mut self,
         mut take: impl FnMut(&S, Piece<V>, &mut usize) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        for group in &mut self.groups {
-            while let Some(entry) = self.entries.get(group.first) {
-                let before = self.entries[..group.first].last();
-                let (vertex, index) = before.map_or((0, 0), |e| (e.vertex_end, e.index_end));
-                let vertices = &self.vertices[vertex..entry.vertex_end];
-                let indices = Some(&self.indices[index..entry.index_end]).filter(|i| !i.is_empty());
-                let piece = Piece { topology: entry.topology, vertices, indices };
-                take(&group.state, piece, &mut group.progress)?;
-                (group.first, group.progress) = (entry.next, 0);
-            }
-        }
+        self.entries.drain(|state, entry| {
+            let range = |[start, end]: [u32; 2]| start as usize..end as usize;
+            let vertices = &self.vertices[range(entry.vertices)];
+            let indices = Some(&self.indices[range(entry.indices)]).filter(|list| !list.is_empty());
+            take(state, Piece { topology: entry.topology, vertices, indices }, &mut entry.progress)
+        })?;
         self.clear();
         Ok(())
     }
-}
-
-#[inline(always)]
-fn has_room<T>(list: &Vec<T>, count: usize) -> bool {
-    count <= list.capacity() - list.len()
 }

@@ -1,5 +1,7 @@
 //! What a batch has drawn, and why it took that many draws.
 
+use crate::ring::Elastic;
+
 /// Why draws ended. Each draw counts under one reason, so they add up to [`Counts::draws`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -87,7 +89,9 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn end_frame(&mut self) {
+    /// Ends the frame, for the batch's `queues` too.
+    pub(crate) fn end_frame(&mut self, queues: &mut Elastic<impl Default>) {
+        queues.end_frame();
         self.stats.last_frame = std::mem::take(&mut self.frame);
         self.stats.frames += 1;
     }

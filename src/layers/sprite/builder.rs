@@ -6,7 +6,7 @@ use super::shader::most_textures;
 use super::slots::MOST_TEXTURES;
 use super::vertex::Corners;
 use crate::gl::Current;
-use crate::layers::shared::draw_budget;
+use crate::helpers::budget::draw_budget;
 use crate::{Driver, Error, StreamBuffer, Target, glow};
 
 /// The settings of a [`SpriteBatch`], from [`SpriteBatch::builder`].
@@ -18,12 +18,29 @@ pub struct Builder {
     max_textures: usize,
 }
 
-impl Builder {
-    pub(super) fn new() -> Self {
-        let stream = StreamBuffer::builder(Target::Vertex).label("sprite batch");
-        Self { stream, driver: None, max_textures: MOST_TEXTURES }
+impl SpriteBatch {
+    /// A batch that needs no tuning.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(gl: &glow::Context) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder().build(gl) }
     }
 
+    /// Starts describing a batch. Every setting is optional.
+    pub fn builder() -> Builder {
+        let stream = StreamBuffer::builder(Target::Vertex).label("sprite batch");
+        Builder { stream, driver: None, max_textures: MOST_TEXTURES }
+    }
+}
+
+impl Builder {
     /// Describes the batch's vertex stream. A frame that outgrows it reuses it, so its limit bounds
     /// the batch's memory and not what it can draw. One draw takes at most a quarter of it.
     pub fn stream(self, stream: crate::Builder) -> Self {
@@ -68,7 +85,7 @@ impl Builder {
         let (gl, mut stream) = unsafe {
             (Current::new(gl), self.stream.build_for(gl, Target::Vertex, self.driver.as_ref())?)
         };
-        let parts = draw_budget(&stream, size_of::<Corners>(), 1).and_then(|sprites| {
+        let parts = draw_budget(&stream, "batch", size_of::<Corners>(), 1).and_then(|sprites| {
             Ok((sprites, Painter::new(gl, self.max_textures.min(most_textures(gl)))?))
         });
         let (sprites, painter) = parts.inspect_err(|_| stream.destroy(&gl))?;

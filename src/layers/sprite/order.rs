@@ -3,9 +3,8 @@
 
 use super::Sprite;
 use crate::error::reserve;
+use crate::helpers::groups::{Groups, Hashed};
 use crate::{Error, glow};
-use std::cmp::Reverse;
-use std::collections::HashMap;
 
 /// The order in which sprites are drawn. Sprites that tie keep the order that they were given in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,10 +29,7 @@ pub(super) struct Sorter {
     /// Each sprite's key, above 32 bits of its index.
     items: Vec<u64>,
     spare: Vec<u64>,
-    /// Each texture's number, in order of first appearance.
-    numbers: HashMap<glow::Texture, u32>,
-    /// By number: how many sprites use the texture, and later its rank.
-    tallies: Vec<u32>,
+    by_texture: Groups<glow::Texture, (), Hashed<glow::Texture>>,
     ranking: Vec<u32>,
 }
 
@@ -49,7 +45,7 @@ impl Sorter {
         let depths = sprites.iter().map(|sprite| depth_key(sprite.depth));
         match order {
             Order::Submission => self.items.extend(0..sprites.len() as u64),
-            Order::Texture => self.key_by_texture(sprites),
+            Order::Texture => self.group(sprites)?,
             Order::BackToFront => self.items.extend(depths.map(|key| !key).enumerate().map(item)),
             Order::FrontToBack => self.items.extend(depths.enumerate().map(item)),
         }
@@ -63,33 +59,17 @@ impl Sorter {
         Ok(self.items.iter().map(|&item| item as u32 as usize))
     }
 
-    fn key_by_texture(&mut self, sprites: &[Sprite]) {
-        let Self { items, numbers, tallies, ranking, .. } = self;
-        numbers.clear();
-        tallies.clear();
-        let mut recent = [None; 256];
-        items.extend(sprites.iter().enumerate().map(|(index, sprite)| {
-            let (raw, recent) = (sprite.texture.raw(), &mut recent[sprite.texture.bucket()]);
-            let number = match *recent {
-                Some((texture, number)) if texture == raw => number,
-                _ => *numbers.entry(raw).or_insert_with(|| {
-                    tallies.push(0);
-                    tallies.len() as u32 - 1
-                }),
-            };
-            *recent = Some((raw, number));
-            tallies[number as usize] += 1;
-            item((index, number))
-        }));
-        ranking.clear();
-        ranking.extend(0..tallies.len() as u32);
-        ranking.sort_unstable_by_key(|&number| (Reverse(tallies[number as usize]), number));
-        for (rank, &number) in (0..).zip(ranking.iter()) {
-            tallies[number as usize] = rank;
+    /// Lists the sprites texture by texture. Their keys are their places, so they stay as they are.
+    fn group(&mut self, sprites: &[Sprite]) -> Result<(), Error> {
+        self.by_texture.clear();
+        for texture in sprites.iter().map(|sprite| sprite.texture.raw()) {
+            if !self.by_texture.try_push(&texture, &[()]) {
+                self.by_texture.push(&texture, &[()])?;
+            }
         }
-        for (index, keyed) in items.iter_mut().enumerate() {
-            *keyed = item((index, tallies[(*keyed >> 32) as usize]));
-        }
+        let indices = self.by_texture.largest_first(&mut self.ranking)?.iter();
+        self.items.extend(indices.map(|&index| index as usize).zip(0..).map(item));
+        Ok(())
     }
 
     /// Sorts by key a byte at a time from the lowest, skipping bytes in which no keys differ.
@@ -129,6 +109,7 @@ mod tests {
     use super::*;
     use crate::sprite::Texture;
     use std::cmp::Ordering;
+    use std::collections::HashMap;
 
     #[test]
     fn every_order_matches_a_stable_comparison_sort() {
@@ -136,7 +117,6 @@ mod tests {
         let (mut random, mut sorter) = (fastrand::Rng::with_seed(1), Sorter::default());
         for count in [0, 1, FEW - 1, FEW, 3000, 40] {
             let sprite = |_| {
-                // Enough textures to share buckets, and to need two bytes of rank.
                 let name = (1 + random.u32(..400).min(random.u32(..400))).try_into().unwrap();
                 let texture = Texture::new(glow::NativeTexture(name), [1, 1]).unwrap();
                 let depths = [odd[random.usize(..odd.len())], f32::from_bits(random.u32(..))];

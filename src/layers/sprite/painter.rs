@@ -10,7 +10,7 @@ use crate::glow::{self, HasContext};
 use crate::layers::filter::Samplers;
 use crate::layers::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
 use crate::memory::Storage;
-use crate::ring::Spike;
+use crate::ring::Elastic;
 use crate::{Error, VertexArray};
 
 /// The most sprites that 16-bit indices reach.
@@ -45,9 +45,7 @@ pub(super) struct Painter {
     /// The 16-bit indices of [`NARROW_SPRITES`].
     narrow: Option<Buffer>,
     /// The 32-bit indices of a longer draw, once there has been one, and their number of sprites.
-    wide: Option<(Buffer, usize)>,
-    /// Of the sprites in a draw.
-    pub(super) spike: Spike,
+    wide: Elastic<Option<(Buffer, usize)>>,
     has_wide_indices: bool,
     textures: usize,
 }
@@ -61,8 +59,7 @@ impl Painter {
             shaders: Default::default(),
             samplers: Samplers::default(),
             narrow: None,
-            wide: None,
-            spike: Spike::default(),
+            wide: Elastic::default(),
             has_wide_indices: Caps::of(&gl).wide_indices,
             textures,
         };
@@ -118,22 +115,33 @@ impl Painter {
     /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
     /// allows.
     pub(super) fn allow(&mut self, gl: Current<'_>, sprites: usize) -> Result<(), Error> {
-        self.spike.note(sprites);
-        if sprites <= self.wide.map_or(NARROW_SPRITES, |(_, held)| held) {
+        let (&mut wide, spike) = self.wide.lend();
+        spike.note(sprites);
+        if sprites <= wide.map_or(NARROW_SPRITES, |(_, held)| held) {
             return Ok(());
         }
         // Growing by half spares a batch that is added to new indices in every frame.
-        let sprites = sprites.max(self.wide.map_or(0, |(_, held)| WIDE_SPRITES.min(held / 2 * 3)));
+        let sprites = sprites.max(wide.map_or(0, |(_, held)| WIDE_SPRITES.min(held / 2 * 3)));
         let indices = collect(quad_indices(sprites, QUAD, |index| index))?;
         let buffer = self.index_buffer(gl, bytemuck::cast_slice(&indices))?;
-        self.wide.replace((buffer, sprites)).inspect(|old| old.0.delete(gl));
+        self.wide.lend().0.replace((buffer, sprites)).inspect(|old| old.0.delete(gl));
         Ok(())
+    }
+
+    pub(super) fn end_frame(&mut self, gl: Current<'_>) {
+        let wide = self.wide.end_frame().flatten();
+        self.delete_wide(gl, wide);
     }
 
     /// Deletes the 32-bit indices, which are made again if a draw needs them.
     pub(super) fn trim(&mut self, gl: Current<'_>) {
+        let wide = self.wide.trim();
+        self.delete_wide(gl, wide);
+    }
+
+    fn delete_wide(&mut self, gl: Current<'_>, wide: Option<(Buffer, usize)>) {
         // SAFETY: the context is current. Bound, the vertex array lets go of a deleted buffer.
-        self.wide.take().inspect(|wide| unsafe {
+        wide.inspect(|wide| unsafe {
             self.layout.bind(&gl);
             wide.0.delete(gl);
             self.layout.unbind(&gl);
@@ -165,7 +173,7 @@ impl Painter {
             std::array::from_fn(|unit| used.get(unit).copied().flatten().unwrap_or(last));
         let (indices, index_type) = match span.sprites {
             ..=NARROW_SPRITES => (self.narrow, glow::UNSIGNED_SHORT),
-            _ => (self.wide.map(|wide| wide.0), glow::UNSIGNED_INT),
+            _ => (self.wide.lend().0.map(|wide| wide.0), glow::UNSIGNED_INT),
         };
         // SAFETY: the caller vouches for the objects, and the indices cover the span exactly.
         unsafe {
@@ -174,7 +182,7 @@ impl Painter {
             if would_cull {
                 gl.disable(glow::CULL_FACE);
             }
-            shader.apply(gl, state, slots);
+            state.apply(gl, shader, slots);
             state.blend.apply(gl);
             self.layout.bind(&gl);
             self.layout.point_at(gl, span.storage, size_of::<Vertex>() as i32, span.offset);
@@ -191,7 +199,7 @@ impl Painter {
 
     pub(super) fn destroy(&mut self, gl: Current<'_>) {
         self.shaders.iter_mut().flatten().for_each(|shader| shader.destroy(&gl));
-        let buffers = self.narrow.take().into_iter().chain(self.wide.take().map(|wide| wide.0));
+        let buffers = self.narrow.take().into_iter().chain(self.wide.trim().map(|wide| wide.0));
         buffers.for_each(|buffer| buffer.delete(gl));
         self.samplers.destroy(gl);
         self.layout.destroy(&gl);

@@ -7,6 +7,7 @@ use super::vertex::{Corners, corners};
 use super::{Counts, Order, Sprite, State, Texture};
 use crate::gl::Current;
 use crate::layers::shared::{Break, Ledger};
+use crate::ring::Spike;
 use crate::{Error, Writer};
 use std::collections::VecDeque;
 use std::fmt;
@@ -18,6 +19,7 @@ use std::fmt;
 pub struct Pass<'a> {
     open: OpenDraw<'a>,
     backlog: &'a mut Backlog,
+    spike: &'a mut Spike,
     order: Order,
     ended: bool,
 }
@@ -29,15 +31,18 @@ pub(super) struct Backlog {
     /// What a failed flush left, in order. Sorting it again would rank textures by what remains.
     sorted: VecDeque<Sprite>,
     sorter: Sorter,
-    pub(super) spike: crate::ring::Spike,
 }
 
 impl<'a> Pass<'a> {
-    pub(super) fn new(open: OpenDraw<'a>, backlog: &'a mut Backlog, order: Order) -> Self {
-        backlog.spike.note(backlog.sprites.len());
+    pub(super) fn new(
+        open: OpenDraw<'a>,
+        (backlog, spike): (&'a mut Backlog, &'a mut Spike),
+        order: Order,
+    ) -> Self {
+        spike.note(backlog.sprites.len());
         backlog.sprites.clear();
         backlog.sorted.clear();
-        Self { open, backlog, order, ended: false }
+        Self { open, backlog, spike, order, ended: false }
     }
 
     /// Adds a sprite.
@@ -66,8 +71,8 @@ impl<'a> Pass<'a> {
     /// An error of the stream, such as [`Error::Busy`] or [`Error::OutOfMemory`]. What was not
     /// drawn is still held, and the call can be retried.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let Backlog { sprites, sorted, sorter, spike } = self.backlog;
-        spike.note(sprites.len());
+        let Backlog { sprites, sorted, sorter } = self.backlog;
+        self.spike.note(sprites.len());
         while let Some(sprite) = sorted.front() {
             self.open.add(sprite)?;
             sorted.pop_front();
@@ -180,7 +185,7 @@ impl<'a> OpenDraw<'a> {
             };
             self.emit(reason)?;
             // Each slice is drawn as soon as it is made, so the stream's frame can end early.
-            self.writer.renew(self.max_sprites, size_of::<Corners>())?;
+            self.writer.renew(self.max_sprites)?;
         }
     }
 

@@ -1,15 +1,14 @@
 //! The programs that draw sprites.
 
-use super::State;
-use super::slots::{MOST_TEXTURES, Slots};
+use super::slots::MOST_TEXTURES;
 use super::vertex::INPUTS;
+use crate::Error;
 use crate::gl::Current;
 use crate::gl::glsl::{self, shader};
 use crate::glow::{self, HasContext};
-use crate::{Blend, Error};
 
 /// A program to draw sprites with in place of the built-in one, through
-/// [`State::with_shader`].
+/// [`State::with_shader`](super::State::with_shader).
 ///
 /// One that samples `n` textures uses units 0 to `n - 1`, and the higher ones are yours. Dropping
 /// it makes no GL call, so [`destroy`](Self::destroy) it unless the context is gone.
@@ -17,7 +16,7 @@ use crate::{Blend, Error};
 pub struct Shader {
     program: Option<glow::Program>,
     /// Those of [`UNIFORMS`] that it has.
-    uniforms: [Option<glow::UniformLocation>; 4],
+    pub(super) uniforms: [Option<glow::UniformLocation>; 4],
     textures: usize,
 }
 
@@ -37,7 +36,7 @@ impl Shader {
     /// | `texture(sampler, uv)` | samples a texture of your own |
     /// | `vec4 frag_color` | the output |
     ///
-    /// `v_tint` and `sprite_texel` follow the [`State`]. Under [`Blend::Multiply`] both have their
+    /// `v_tint` and `sprite_texel` follow the [`State`](super::State). Under [`Blend::Multiply`](crate::Blend::Multiply) both have their
     /// colour multiplied by their alpha, as the output must.
     ///
     /// ```no_run
@@ -63,7 +62,7 @@ impl Shader {
         Self::compile(unsafe { Current::new(gl) }, fragment, textures, false)
     }
 
-    /// A `plain` one is cheaper, and serves only a state that [is plain](State::is_plain).
+    /// A `plain` one is cheaper, and serves only a state that [is plain](super::State::is_plain).
     pub(super) fn compile(
         gl: Current<'_>,
         fragment: &str,
@@ -91,7 +90,7 @@ impl Shader {
     /// | `in vec2 sprite_uv`, at 1 | where in the texture |
     /// | `in vec4 sprite_tint`, at 2 | the sprite's tint |
     /// | `in float sprite_slot`, at 3 | which of `sprite_textures` is the sprite's |
-    /// | `uniform mat4 sprite_camera` | [`State::camera`] |
+    /// | `uniform mat4 sprite_camera` | [`State::camera`](super::State::camera) |
     /// | `uniform sampler2D sprite_textures[textures]` | the textures of a draw |
     ///
     /// Its inputs are the sprite's own, so clamping to the source and converting tints are up to it.
@@ -151,22 +150,6 @@ impl Shader {
 
     pub(super) fn textures(&self) -> usize {
         self.textures
-    }
-
-    pub(super) fn apply(&self, gl: Current<'_>, state: &State<'_>, slots: &Slots) {
-        let [camera, sizes, vertex, texel] = self.uniforms.each_ref().map(Option::as_ref);
-        let multiplies = state.blend == Blend::Multiply;
-        let premultiplies = state.premultiply_tint || multiplies;
-        // Bounds that lie far outside the source clamp nothing.
-        let inset = state.inset().unwrap_or(-1e9);
-        // SAFETY: the context is current. glow makes no call for a uniform that is not there.
-        unsafe {
-            gl.use_program(self.program);
-            gl.uniform_matrix_4_f32_slice(camera, false, &state.camera);
-            gl.uniform_2_f32_slice(sizes, slots.sizes[..self.textures].as_flattened());
-            gl.uniform_3_f32(vertex, inset, state.srgb_tint.into(), premultiplies.into());
-            gl.uniform_2_f32(texel, state.clamp_to_source.into(), multiplies.into());
-        }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::painter::Painter;
 use super::pass::{Backlog, OpenDraw};
-use super::{Builder, Order, Pass, State, Stats};
+use super::{Order, Pass, State, Stats};
 use crate::gl::Current;
 use crate::layers::shared::Ledger;
-use crate::{Error, StreamBuffer, Writer, glow};
+use crate::ring::Elastic;
+use crate::{Error, StreamBuffer, glow};
 use std::fmt;
 
 /// Draws sprites and text that change every frame, thousands to a draw.
@@ -47,36 +48,17 @@ pub struct SpriteBatch {
     /// For as long as the batch is alive.
     painter: Option<Painter>,
     ledger: Ledger,
-    backlog: Backlog,
+    backlog: Elastic<Backlog>,
     sprites_per_draw: usize,
 }
 
 impl SpriteBatch {
-    /// A batch that needs no tuning.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Builder::build`].
-    ///
-    /// # Safety
-    ///
-    /// As for [`Builder::build`].
-    pub unsafe fn new(gl: &glow::Context) -> Result<Self, Error> {
-        // SAFETY: the contracts are the same.
-        unsafe { Self::builder().build(gl) }
-    }
-
-    /// Starts describing a batch. Every setting is optional.
-    pub fn builder() -> Builder {
-        Builder::new()
-    }
-
     pub(super) fn from_parts(
         stream: StreamBuffer,
         painter: Painter,
         sprites_per_draw: usize,
     ) -> Self {
-        let (ledger, backlog) = (Ledger::default(), Backlog::default());
+        let (ledger, backlog) = Default::default();
         Self { stream, painter: Some(painter), ledger, backlog, sprites_per_draw }
     }
 
@@ -114,10 +96,10 @@ impl SpriteBatch {
         state: &State<'a>,
     ) -> Result<Pass<'a>, Error> {
         let painter = self.painter.as_mut().ok_or(Error::Destroyed)?;
-        let (writer, ledger) = (Writer::idle(gl, &mut self.stream), &mut self.ledger);
+        let (writer, ledger) = (self.stream.reserve(gl, 0)?, &mut self.ledger);
         let open =
             OpenDraw::new(current(gl), writer, painter, ledger, *state, self.sprites_per_draw)?;
-        Ok(Pass::new(open, &mut self.backlog, order))
+        Ok(Pass::new(open, self.backlog.lend(), order))
     }
 
     /// Ends the frame of the batch and of its stream. Call it once a frame, after the last pass.
@@ -126,20 +108,14 @@ impl SpriteBatch {
     ///
     /// As for [`StreamBuffer::end_frame`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        let (painter, ledger) = self.lend()?;
-        ledger.end_frame();
-        if painter.spike.end_frame() {
-            painter.trim(current(gl));
-        }
-        if self.backlog.spike.end_frame() {
-            self.backlog = Backlog::default();
-        }
+        self.lend()?.0.end_frame(current(gl));
+        self.ledger.end_frame(&mut self.backlog);
         self.stream.end_frame(gl)
     }
 
     /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
     pub fn trim(&mut self, gl: &glow::Context) {
-        self.backlog = Backlog::default();
+        self.backlog.trim();
         self.painter.iter_mut().for_each(|painter| painter.trim(current(gl)));
         self.stream.trim(gl);
     }
@@ -165,7 +141,7 @@ impl SpriteBatch {
     /// Ends the batch without touching GL, for when the context is lost or destroyed.
     pub fn abandon(&mut self) {
         self.stream.abandon();
-        (self.painter, self.backlog) = (None, Backlog::default());
+        (self.painter, self.backlog) = Default::default();
     }
 
     /// What a static batch draws with.

@@ -1,7 +1,10 @@
 //! What a pass, or a static batch, is drawn under.
 
+use super::slots::Slots;
 use super::{Filter, Shader};
 use crate::Blend;
+use crate::gl::Current;
+use crate::glow::HasContext;
 
 /// The camera, blending, filtering and shader of some sprites.
 ///
@@ -99,6 +102,23 @@ impl<'a> State<'a> {
     #[must_use]
     pub fn with_srgb_tint(self, srgb_tint: bool) -> Self {
         Self { srgb_tint, ..self }
+    }
+
+    /// Uses `shader`, and sets its uniforms.
+    pub(super) fn apply(&self, gl: Current<'_>, shader: &Shader, slots: &Slots) {
+        let [camera, sizes, vertex, texel] = shader.uniforms.each_ref().map(Option::as_ref);
+        let multiplies = self.blend == Blend::Multiply;
+        let premultiplies = self.premultiply_tint || multiplies;
+        // Bounds that lie far outside the source clamp nothing.
+        let inset = self.inset().unwrap_or(-1e9);
+        // SAFETY: the context is current. glow makes no call for a uniform that is not there.
+        unsafe {
+            gl.use_program(shader.program().ok());
+            gl.uniform_matrix_4_f32_slice(camera, false, &self.camera);
+            gl.uniform_2_f32_slice(sizes, slots.sizes[..shader.textures()].as_flattened());
+            gl.uniform_3_f32(vertex, inset, self.srgb_tint.into(), premultiplies.into());
+            gl.uniform_2_f32(texel, self.clamp_to_source.into(), multiplies.into());
+        }
     }
 
     /// How many texels inside its source a sprite's samples are kept, if they are.

@@ -88,8 +88,7 @@ fn no_quad_is_lost_past_16_bit_indices_or_past_the_streams_limits() {
             assert_eq!(scene.batched(&mut batch, Order::Submission, calls).draws, draws);
             assert_same(&scene.take(), expected, draws);
         }
-        let (vertices, indices) = batch.streams();
-        let reused = [vertices, indices].map(|stream| stream.stats().frames > 2);
+        let reused = Vec::from_iter(batch.streams().map(|stream| stream.stats().frames > 2));
         assert_eq!(reused, [draws > 2; 2]);
         batch.destroy(gl);
     }

@@ -1,0 +1,271 @@
+//! Holding items back, to hand them on key by key.
+#![forbid(unsafe_code)]
+
+use crate::error::{Error, reserve};
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hash, Hasher};
+
+/// In place of a group: the item has been handed on.
+const TAKEN: u32 = u32::MAX;
+
+/// Items `T` under keys `K`, which `F` finds. Time is linear, and a warm queue does not allocate.
+pub(crate) struct Groups<K, T, F> {
+    finder: F,
+    /// By group, which is in order of first appearance.
+    keys: Vec<K>,
+    items: Vec<T>,
+    /// For each item.
+    groups: Vec<u32>,
+    /// The scratch of the counting sort: a cursor for each group, and the items' indices in order.
+    cursors: Vec<u32>,
+    sorted: Vec<u32>,
+}
+
+impl<K, T, F: Default> Default for Groups<K, T, F> {
+    fn default() -> Self {
+        let (finder, keys, items, groups, cursors, sorted) = Default::default();
+        Self { finder, keys, items, groups, cursors, sorted }
+    }
+}
+
+impl<K: Clone, T: Copy, F: Finder<K>> Groups<K, T, F> {
+    pub(crate) fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.finder.clear();
+        self.keys.clear();
+        self.items.clear();
+        self.groups.clear();
+    }
+
+    /// Adds to a group that is there, if no memory is needed for that.
+    #[inline(always)]
+    pub(crate) fn try_push(&mut self, key: &K, items: &[T]) -> bool {
+        match self.finder.find(&self.keys, key) {
+            Some(group) if items.len() <= room(&self.items).min(room(&self.groups)) => {
+                self.items.extend_from_slice(items);
+                self.groups.extend(items.iter().map(|_| group));
+                true
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn push(&mut self, key: &K, items: &[T]) -> Result<(), Error> {
+        make_room(&mut self.items, items.len())?;
+        make_room(&mut self.groups, items.len())?;
+        let group = match self.finder.find(&self.keys, key) {
+            Some(group) => group,
+            None => {
+                make_room(&mut self.keys, 1)?;
+                let (key, group) = (key.clone(), self.keys.len() as u32);
+                self.finder.add(&key, group)?;
+                self.keys.push(key);
+                group
+            }
+        };
+        self.items.extend_from_slice(items);
+        self.groups.extend(items.iter().map(|_| group));
+        Ok(())
+    }
+
+    /// Hands every item to `take`: group by group, and within a group in the order given. After an
+    /// error, that item and the rest are still held, as `take` left them.
+    #[inline]
+    pub(crate) fn drain(
+        &mut self,
+        mut take: impl FnMut(&K, &mut T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.items.is_empty() {
+            return Ok(());
+        }
+        self.count()?;
+        self.sort(0..self.keys.len() as u32);
+        let mut at = 0;
+        for (key, &end) in self.keys.iter().zip(&self.cursors) {
+            for &index in &self.sorted[at..end as usize] {
+                if let Err(error) = take(key, &mut self.items[index as usize]) {
+                    self.forget(at);
+                    return Err(error);
+                }
+                at += 1;
+            }
+        }
+        self.clear();
+        Ok(())
+    }
+
+    /// The items' indices, with the largest group first. `ranking` is scratch.
+    #[cfg(feature = "sprite")]
+    pub(crate) fn largest_first(&mut self, ranking: &mut Vec<u32>) -> Result<&[u32], Error> {
+        self.count()?;
+        ranking.clear();
+        reserve(ranking, self.keys.len())?;
+        ranking.extend(0..self.keys.len() as u32);
+        ranking.sort_unstable_by_key(|&group| (!self.cursors[group as usize], group));
+        self.sort(ranking.iter().copied());
+        Ok(&self.sorted)
+    }
+
+    /// Sets each cursor to the size of its group.
+    fn count(&mut self) -> Result<(), Error> {
+        let lists = [(&mut self.cursors, self.keys.len()), (&mut self.sorted, self.groups.len())];
+        for (list, len) in lists {
+            list.clear();
+            reserve(list, len)?;
+            list.resize(len, 0);
+        }
+        self.groups.iter().for_each(|&group| self.cursors[group as usize] += 1);
+        Ok(())
+    }
+
+    /// Fills `sorted` with the counted groups in `order`, and leaves each cursor at its group's end.
+    fn sort(&mut self, order: impl Iterator<Item = u32>) {
+        let (cursors, sorted) = (&mut self.cursors[..], &mut self.sorted[..]);
+        order.fold(0, |at, group| at + std::mem::replace(&mut cursors[group as usize], at));
+        for (index, &group) in (0..).zip(&self.groups) {
+            let cursor = &mut cursors[group as usize];
+            sorted[*cursor as usize] = index;
+            *cursor += 1;
+        }
+    }
+
+    /// Drops the first `count` items of the sorted order.
+    #[cold]
+    fn forget(&mut self, count: usize) {
+        self.sorted[..count].iter().for_each(|&index| self.groups[index as usize] = TAKEN);
+        let mut groups = self.groups.iter();
+        self.items.retain(|_| groups.next() != Some(&TAKEN));
+        self.groups.retain(|&group| group != TAKEN);
+    }
+}
+
+/// How many more elements `list` takes with no allocation, and with every position in 32 bits.
+#[inline(always)]
+pub(crate) fn room<T>(list: &Vec<T>) -> usize {
+    list.capacity().min(u32::MAX as usize) - list.len()
+}
+
+/// Makes [`room`] for `more`.
+pub(crate) fn make_room<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
+    if more > u32::MAX as usize - list.len() {
+        let count = list.len() as u64 + more as u64;
+        return Err(Error::OutOfMemory { requested: count.saturating_mul(size_of::<T>() as u64) });
+    }
+    reserve(list, more)
+}
+
+/// A way to find the group of a key.
+pub(crate) trait Finder<K>: Default {
+    /// The position of `key` in `keys`, which are those added since the last `clear`.
+    fn find(&mut self, keys: &[K], key: &K) -> Option<u32>;
+    fn add(&mut self, key: &K, group: u32) -> Result<(), Error>;
+    fn clear(&mut self);
+}
+
+/// For keys that can only be compared. A search starts at the last key found, so that runs and
+/// cycles of keys are cheap.
+#[cfg(feature = "batch")]
+#[derive(Default)]
+pub(crate) struct Searched(usize);
+
+#[cfg(feature = "batch")]
+impl<K: PartialEq> Finder<K> for Searched {
+    #[inline(always)]
+    fn find(&mut self, keys: &[K], key: &K) -> Option<u32> {
+        let (earlier, later) = keys.split_at(self.0);
+        let within = |keys: &[K]| keys.iter().position(|other| other == key);
+        self.0 = within(later).map(|n| self.0 + n).or_else(|| within(earlier))?;
+        Some(self.0 as u32)
+    }
+
+    fn add(&mut self, _: &K, group: u32) -> Result<(), Error> {
+        self.0 = group as usize;
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.0 = 0;
+    }
+}
+
+/// For keys that are told apart by a name `N` of a few words.
+pub(crate) struct Hashed<N>(HashMap<N, u32, BuildHasherDefault<Mixer>>);
+
+impl<N> Default for Hashed<N> {
+    fn default() -> Self {
+        Self(HashMap::default())
+    }
+}
+
+impl<K: Copy, N: Hash + Eq + From<K>> Finder<K> for Hashed<N> {
+    #[inline(always)]
+    fn find(&mut self, _: &[K], key: &K) -> Option<u32> {
+        self.0.get(&N::from(*key)).copied()
+    }
+
+    fn add(&mut self, key: &K, group: u32) -> Result<(), Error> {
+        let requested = u64::from(group) * size_of::<N>() as u64;
+        self.0.try_reserve(1).map_err(|_| Error::OutOfMemory { requested })?;
+        self.0.insert(N::from(*key), group);
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// A multiplication for each word. The standard hash would cost more than all the rest of a draw.
+#[derive(Default)]
+pub(crate) struct Mixer(u64);
+
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
+impl Hasher for Mixer {
+    #[inline(always)]
+    fn write_u64(&mut self, word: u64) {
+        self.0 = (self.0 ^ word).wrapping_mul(GOLDEN_RATIO);
+    }
+
+    #[inline(always)]
+    fn write_u32(&mut self, word: u32) {
+        self.write_u64(word.into());
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
+    }
+
+    /// The table takes the lowest bits, and a product carries differences only upwards. It takes
+    /// two folds to bring down those that start in a word's highest bits.
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        let mixed = (self.0 ^ self.0 >> 32).wrapping_mul(GOLDEN_RATIO);
+        mixed ^ mixed >> 32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+    use std::hash::BuildHasher;
+
+    #[test]
+    fn meshes_in_slots_of_any_size_spread_over_the_table() {
+        let slots = (0..18).map(|shift| 1u64 << shift).chain([4095, 3 << 12, 1000]);
+        for (slot, step) in slots.flat_map(|n| [n, n << 32, n << 32 | (6 * n)].map(|s| (n, s))) {
+            // As a draw list hashes them: two buffers, a count, and a first index under a base vertex.
+            let hash =
+                |n| BuildHasherDefault::<Mixer>::new().hash_one((1u32, 2u32, 36u32, n * step));
+            let buckets: HashSet<_> = (0..10_000).map(|n| hash(n) % 16_384).collect();
+            let tags: HashSet<_> = (0..10_000).map(|n| hash(n) >> 57).collect();
+            // Random numbers would fill about 7,485 buckets.
+            assert!(buckets.len() > 7000, "{} for slots of {slot}, step {step}", buckets.len());
+            assert_eq!(tags.len(), 128);
+        }
+    }
+}
