@@ -40,7 +40,6 @@ impl StreamBuffer {
             timeout: crate::timeline::DEFAULT_TIMEOUT,
             strategy: None,
             label: None,
-            checked: false,
         }
     }
 }
@@ -59,7 +58,6 @@ pub struct Builder {
     timeout: Duration,
     strategy: Option<Strategy>,
     label: Option<String>,
-    checked: bool,
 }
 
 impl Builder {
@@ -117,17 +115,6 @@ impl Builder {
         Self { label: Some(label.into()), ..self }
     }
 
-    /// Turns on checking mode, as `GLOW_STREAM_CHECK=1` does for every stream.
-    ///
-    /// A slice used after `end_frame` usually works by luck. In this mode
-    /// [`Slice::buffer`](crate::Slice::buffer) panics on it, and a draw through a buffer name and
-    /// offset kept from it reads zeros. It also catches a [`Part`](crate::Part) of another writer,
-    /// and a [`first`](crate::Slice::first) that would be wrong. It is slow: every `end_frame` waits for the GPU and
-    /// allocates.
-    pub fn checked(self, checked: bool) -> Self {
-        Self { checked, ..self }
-    }
-
     /// Makes the stream. The choice of strategy, and the reason for it, go to the log.
     ///
     /// Unless a strategy is forced, a context's first stream for each target runs a self-test, as
@@ -165,7 +152,6 @@ impl Builder {
             max_leased: self.max_leased,
             timeout: self.timeout,
             label: self.label.as_deref(),
-            checked: self.checked || checking_from_environment(),
             zeroed: false,
         };
         choice.log(&plan.name());
@@ -222,9 +208,4 @@ impl Builder {
         };
         Err(Error::invalid(problem))
     }
-}
-
-fn checking_from_environment() -> bool {
-    let value = std::env::var("GLOW_STREAM_CHECK").unwrap_or_default();
-    !matches!(value.trim().to_ascii_lowercase().as_str(), "" | "0" | "false" | "no" | "off")
 }

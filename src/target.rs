@@ -44,7 +44,7 @@ pub enum Target {
     /// layout.bind(gl);
     /// let quad = vertices.push(gl, &corners)?;
     /// let triangles = indices.push(gl, &[0u16, 1, 2, 2, 1, 3])?;
-    /// layout.draw_indexed(gl, glow::TRIANGLES, quad, triangles);
+    /// layout.draw_indexed(gl, glow::TRIANGLES, quad, triangles)?;
     /// # Ok(()) } }
     /// ```
     Index,

@@ -40,7 +40,8 @@ impl<'a> Settings<'a> {
     pub fn build<S: Listed>(self) -> Result<Box<dyn Streams<S> + 'a>> {
         let (Self { screen, order, .. }, gl) = (self, self.screen.gl());
         // A driver that draws nothing passes no test, and is taken at its word.
-        let is_blind = self.driver.checks().into_iter().all(|check| check.verdict != Verdict::Passed);
+        let is_blind =
+            self.driver.checks().into_iter().all(|check| check.verdict != Verdict::Passed);
         // SAFETY: the screen's context is current.
         let driver = if is_blind { &unsafe { Driver::untested(gl) } } else { self.driver };
         let mut builder = DrawList::builder().driver(driver);

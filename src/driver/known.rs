@@ -36,6 +36,8 @@ struct Known {
     /// `None` until they are first needed.
     entry_points: Mutex<Option<EntryPoints>>,
     findings: Mutex<Vec<Finding>>,
+    /// The targets whose buffers were found to be read right only from their start.
+    without_offsets: Mutex<Vec<Target>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -117,7 +119,7 @@ impl Driver {
     fn new(gl: Current<'_>, is_trusting: bool) -> Self {
         let (identity, caps) = (Identity::of(gl), Caps::of(&gl));
         let (context, quirks) = (id(gl), rules::quirks(&identity));
-        let (entry_points, findings) = Default::default();
+        let (entry_points, findings, without_offsets) = Default::default();
         Self(Arc::new(Known {
             context,
             identity,
@@ -126,6 +128,7 @@ impl Driver {
             is_trusting,
             entry_points,
             findings,
+            without_offsets,
         }))
     }
 
@@ -152,6 +155,14 @@ impl Driver {
         let mut known = lock(&self.0.entry_points);
         let found = given.or(*known).unwrap_or_else(|| EntryPoints::of_system(self.version()));
         *known.insert(found)
+    }
+
+    pub(crate) fn takes_offsets(&self, target: Target) -> bool {
+        !lock(&self.0.without_offsets).contains(&target)
+    }
+
+    pub(crate) fn distrust_offsets(&self, target: Target) {
+        lock(&self.0.without_offsets).push(target);
     }
 
     pub(super) fn finding(&self, ladder: &str, rung: &str) -> Option<Finding> {

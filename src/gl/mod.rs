@@ -44,12 +44,18 @@ impl<'a> Current<'a> {
 
     /// A parameter of an attribute of the bound vertex array, or 0 if the driver cannot say.
     pub(crate) fn attribute(self, location: u32, parameter: u32) -> i32 {
+        self.attribute_values(location, parameter)[0] as i32
+    }
+
+    /// The same for a parameter of up to four numbers.
+    pub(crate) fn attribute_values(self, location: u32, parameter: u32) -> [f32; 4] {
         let mut value = [0.0; 4];
         // SAFETY: the context is current, and no such query writes more than four numbers.
         let query = || unsafe {
             self.get_vertex_attrib_parameter_f32_slice(location, parameter, &mut value)
         };
-        guarded(query).map_or(0, |()| value[0] as i32)
+        let _ = guarded(query);
+        value
     }
 }
 

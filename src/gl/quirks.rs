@@ -17,7 +17,7 @@ pub(crate) struct Quirks {
     pub(crate) blocking_pack_buffers: bool,
     /// A compute shader is compiled for the values of its uniforms, and an earlier version can run.
     pub(crate) stale_kernels: bool,
-    /// A fence signals at once if no command has been issued since the last flush.
+    /// A fence signals at once, and `glFinish` returns, if no command has been issued since the last flush.
     pub(crate) hasty_fences: bool,
     /// A fence reads as signalled for a moment while another thread submits its commands.
     pub(crate) racy_fences: bool,

@@ -15,12 +15,9 @@ impl StreamBuffer {
     /// # Errors
     ///
     /// [`Error::Invalid`] if the stream has another target, or the slice is empty, not aligned, or
-    /// of another stream or frame; [`Error::Destroyed`]. The old range is still bound then, so skip
-    /// the draw.
-    ///
-    /// # Panics
-    ///
-    /// As [`Slice::buffer`] does.
+    /// of another stream or frame; [`Error::Driver`] for a part of an upload, where the self-test
+    /// found that the driver mishandles offsets; [`Error::Destroyed`]. The old range is still bound
+    /// then, so skip the draw.
     ///
     /// # Safety
     ///
@@ -35,7 +32,9 @@ impl StreamBuffer {
             Target::Uniform | Target::Storage => slice.size(),
             _ => 0,
         };
-        if !self.can_use(slice)? || size == 0 || !(slice.offset() as u32).is_multiple_of(align) {
+        let offset = slice.offset() as u32;
+        let is_in_reach = offset.is_multiple_of(align) && (self.takes_offsets || offset == 0);
+        if !self.can_use(slice)? || size == 0 || !is_in_reach {
             return Err(self.refusal(slice));
         }
         let buffer = Some(slice.buffer());
@@ -47,6 +46,12 @@ impl StreamBuffer {
     #[cold]
     fn refusal(&self, slice: Slice) -> Error {
         let (target, align) = (self.target(), self.alignment(1));
+        if !self.takes_offsets && slice.offset() != 0 {
+            return Error::driver(format!(
+                "it misreads {target} ranges that start at an offset, as this does at {}; push each",
+                slice.offset()
+            ));
+        }
         Error::invalid(if !matches!(target, Target::Uniform | Target::Storage) {
             format!("only uniform and storage slices are bound by range, and this is {target} data")
         } else if self.can_use(slice) != Ok(true) {

@@ -6,9 +6,6 @@ use crate::{Error, Target};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Set in the storage ids of a stream in checking mode.
-pub(crate) const CHECKED_ID: u64 = 1 << 63;
-
 /// Ids are taken from the process-wide counter in runs, to keep atomics out of a push.
 const ID_RUN: u64 = 1 << 16;
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
@@ -38,7 +35,6 @@ pub(crate) struct Allocator {
     /// The debug label, if there is one and the context takes it.
     label: Option<String>,
     ids: Range<u64>,
-    id_flag: u64,
     /// Whether a buffer starts as zeros, where GL leaves it undefined.
     zeroed: bool,
     /// Whether the driver is known to read past the last vertex.
@@ -51,7 +47,6 @@ impl Allocator {
         caps: &Caps,
         quirks: Quirks,
         label: Option<&str>,
-        checked: bool,
         zeroed: bool,
     ) -> Self {
         // GL guarantees 255 bytes, and rejects a label that is too long.
@@ -72,7 +67,6 @@ impl Allocator {
             label: label.filter(|_| caps.labels).map(clip),
             zeroed,
             ids: 0..0,
-            id_flag: if checked { CHECKED_ID } else { 0 },
             over_reads: quirks.over_reads,
         }
     }
@@ -149,12 +143,11 @@ impl Allocator {
     /// A storage id that was never used before.
     #[inline(always)]
     pub(super) fn next_id(&mut self) -> u64 {
-        let id = self.ids.next().unwrap_or_else(|| {
+        self.ids.next().unwrap_or_else(|| {
             let first = NEXT_ID.fetch_add(ID_RUN, Ordering::Relaxed);
             self.ids = first + 1..first + ID_RUN;
             first
-        });
-        id | self.id_flag
+        })
     }
 
     /// The size to allocate for `bytes` of data that must survive an over-read.

@@ -148,27 +148,6 @@ impl Blocks {
         self.idle.end_frame(|store| store.delete(gl, allocator));
     }
 
-    /// For checking mode: hands over this frame's blocks, zeroed if the GPU has finished with them.
-    pub(crate) fn wipe_frame(
-        &mut self,
-        gl: Current<'_>,
-        allocator: &Allocator,
-        line: Timeline,
-    ) -> Vec<Store> {
-        let is_fenced = self.committed.iter().any(|store| store.strategy.is_fenced());
-        let finish = |fence: Fence| {
-            let waited = fence.wait(gl, Instant::now(), self.timeout);
-            fence.delete(gl);
-            waited
-        };
-        let finished = !is_fenced || line.fence(gl).and_then(finish).is_ok();
-        if finished && !self.committed.is_empty() && allocator.can_write_aside() {
-            let wipe = |store: &Store| store.wipe(gl, allocator, store.capacity);
-            allocator.aside(gl, || self.committed.iter().for_each(wipe));
-        }
-        std::mem::take(&mut self.committed)
-    }
-
     pub(crate) fn trim(&mut self, gl: Current<'_>, allocator: &Allocator) {
         self.free_spare(gl, allocator);
         self.trimmed = !self.committed.is_empty();

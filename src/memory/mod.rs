@@ -8,7 +8,7 @@ mod pool;
 mod store;
 mod strategy;
 
-pub(crate) use allocator::{Allocator, CHECKED_ID, Storage};
+pub(crate) use allocator::{Allocator, Storage};
 pub(crate) use blocks::{Blocks, Grant};
 pub(crate) use holders::hold;
 pub(crate) use mapping::{Mapping, WriteOnly};
@@ -18,11 +18,7 @@ pub use strategy::Strategy;
 use crate::Error;
 use crate::gl::Current;
 use pool::Pool;
-use std::collections::VecDeque;
 use std::mem::MaybeUninit;
-
-/// How many ended frames keep their zeroed storage in checking mode.
-const WIPED_FRAMES: usize = 4;
 
 /// The store in use, and everything else that a stream allocates.
 pub(crate) struct Memory {
@@ -33,14 +29,12 @@ pub(crate) struct Memory {
     pool: Pool,
     /// What a writer fills where there is no persistent mapping. Only its spare capacity is used.
     pub(crate) scratch: Vec<MaybeUninit<u8>>,
-    /// The storage of the last few frames, oldest first, kept so that its names are not reused.
-    wiped: VecDeque<(Vec<Store>, Pool)>,
 }
 
 impl Memory {
     pub(crate) fn new(allocator: Allocator, store: Store) -> Self {
-        let (retired, scratch, wiped) = Default::default();
-        Self { allocator, store, retired, pool: Pool::default(), scratch, wiped }
+        let (retired, scratch) = Default::default();
+        Self { allocator, store, retired, pool: Pool::default(), scratch }
     }
 
     #[inline(always)]
@@ -88,10 +82,8 @@ impl Memory {
 
     /// The bytes of every buffer, and of the CPU memory that uploads pass through.
     pub(crate) fn held(&self) -> u64 {
-        let wiped = self.wiped.iter().flat_map(|frame| &frame.0);
-        let stores = self.retired.iter().chain([&self.store]).chain(wiped);
-        let pools = self.wiped.iter().map(|frame| &frame.1).chain([&self.pool]).map(Pool::held);
-        stores.map(Store::held).chain(pools).sum::<u64>() + self.scratch.capacity() as u64
+        let stores = self.retired.iter().chain([&self.store]).map(Store::held);
+        stores.sum::<u64>() + self.pool.held() + self.scratch.capacity() as u64
     }
 
     /// Puts `bytes` at the start of a pooled buffer of at least `size` bytes.
@@ -135,44 +127,7 @@ impl Memory {
         self.pool.trim(gl, &self.allocator);
     }
 
-    /// Has the next slice of the store go by another id.
-    pub(crate) fn renew_id(&mut self) {
-        self.store.id = self.allocator.next_id();
-    }
-
-    /// Zeroes the pool and the first `len` bytes of each retired store, and keeps them for a few
-    /// frames. Zeros draw nothing, and are safe as indices and as indirect commands. A fenced store
-    /// is left as it is unless the GPU has `finished`. The frame's `blocks` are kept with them.
-    pub(crate) fn wipe_frame(
-        &mut self,
-        gl: Current<'_>,
-        len: u64,
-        finished: bool,
-        blocks: Vec<Store>,
-    ) {
-        let (mut stores, mut pool) =
-            (std::mem::take(&mut self.retired), self.pool.take_frame(gl, &self.allocator));
-        if self.allocator.can_write_aside() {
-            self.allocator.aside(gl, || {
-                let idle = stores.iter().filter(|store| finished || !store.strategy.is_fenced());
-                idle.for_each(|store| store.wipe(gl, &self.allocator, len));
-                pool.wipe(gl, &self.allocator);
-            });
-        }
-        stores.extend(blocks);
-        self.wiped.push_back((stores, pool));
-        self.release_wiped(gl, WIPED_FRAMES);
-    }
-
-    fn release_wiped(&mut self, gl: Current<'_>, keep: usize) {
-        for (stores, mut pool) in self.wiped.drain(..self.wiped.len().saturating_sub(keep)) {
-            stores.into_iter().for_each(|store| store.delete(gl, &self.allocator));
-            pool.truncate(gl, &self.allocator, 0);
-        }
-    }
-
     pub(crate) fn delete(mut self, gl: Current<'_>) {
-        self.release_wiped(gl, 0);
         self.pool.truncate(gl, &self.allocator, 0);
         self.delete_retired(gl);
         self.store.delete(gl, &self.allocator);

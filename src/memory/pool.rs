@@ -8,8 +8,6 @@ use crate::{Error, glow};
 /// The most buffers in a pool. Drivers round each up to a page or more.
 const MOST_BUFFERS: usize = 4096;
 
-/// From this many slices in a frame, switching buffers can take milliseconds.
-const MANY_BUFFERS: usize = 1000;
 /// From this size on an upload is always confirmed. It is the likeliest to be refused, and next to
 /// its copy the query costs little.
 const ALWAYS_CONFIRMED: u64 = 128 << 10;
@@ -32,8 +30,6 @@ pub(super) struct Pool {
     /// Frames for which every upload is confirmed, after the driver refused one.
     wary_frames: u32,
     padded: Vec<u8>,
-    /// Whether the log has been told about [`MANY_BUFFERS`].
-    advised: bool,
 }
 
 impl Pool {
@@ -95,13 +91,6 @@ impl Pool {
     /// The frame needs one more buffer than the pool has. Only on the web can it go unconfirmed.
     #[cold]
     fn extend(&mut self, gl: Current<'_>, allocator: &Allocator, size: u64) -> Result<(), Error> {
-        if self.used + 1 == MANY_BUFFERS && !std::mem::replace(&mut self.advised, true) {
-            log::warn!(
-                "one {} stream made {MANY_BUFFERS} uploads in a frame, and buffer-data gives each \
-                 a buffer of its own, which is slow: gather them into one with Writer::block",
-                allocator.target
-            );
-        }
         if cfg!(web) && size <= self.confirmed {
             self.buffers.push(allocator.unconfirmed(gl, size)?);
         }
@@ -156,18 +145,6 @@ impl Pool {
     pub(super) fn trim(&mut self, gl: Current<'_>, allocator: &Allocator) {
         self.truncate(gl, allocator, self.used);
         self.padded = Vec::new();
-    }
-
-    /// Hands over this frame's buffers, leaving this pool empty.
-    pub(super) fn take_frame(&mut self, gl: Current<'_>, allocator: &Allocator) -> Self {
-        self.trim(gl, allocator);
-        std::mem::replace(self, Self { advised: self.advised, ..Self::default() })
-    }
-
-    pub(super) fn wipe(&mut self, gl: Current<'_>, allocator: &Allocator) {
-        for buffer in &mut self.buffers {
-            allocator.respecify(gl, buffer, &vec![0; buffer.size as usize]);
-        }
     }
 
     /// Deletes all but the first `keep` buffers.

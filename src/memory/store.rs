@@ -141,15 +141,6 @@ impl Store {
         }
     }
 
-    /// Zeroes the first `len` bytes. Under a fenced strategy the GPU must have finished with them.
-    pub(super) fn wipe(&self, gl: Current<'_>, allocator: &Allocator, len: u64) {
-        let len = len.min(self.capacity) as usize;
-        if !self.deferred && len > 0 {
-            // A wipe is only an aid to debugging: the frame has not failed if this does.
-            let _ = self.write(gl, allocator, 0, &vec![0; len]);
-        }
-    }
-
     pub(crate) fn delete(self, gl: Current<'_>, allocator: &Allocator) {
         if self.mapping.is_some() {
             self.delete_mapped(gl)

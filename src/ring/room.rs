@@ -147,20 +147,6 @@ impl<F> Room<F> {
         Ok(())
     }
 
-    /// Waits for every fenced frame, and moves to fresh memory. Says whether the GPU is known to
-    /// have finished with all that was given out.
-    pub(crate) fn start_afresh(&mut self, host: &mut impl Host<F>) -> Result<bool, Error> {
-        let (mut since, capacity) = (None, self.ring.capacity());
-        while host.is_fenced() && self.ring.pending() > 0 {
-            self.wait_for_oldest(host, *since.get_or_insert_with(Instant::now))?;
-        }
-        let finished = host.is_fenced() && !self.ring.is_open();
-        while let Err(error) = self.move_to(host, capacity)
-            && !self.fall_back(host, error, capacity, 0, false)?
-        {}
-        Ok(finished)
-    }
-
     /// Goes back to the size that it started with, if it can.
     pub(crate) fn trim(&mut self, host: &mut impl Host<F>) {
         let limits = self.sizing.limits;

@@ -5,7 +5,8 @@ mod trial;
 
 pub(crate) use trial::test_stream;
 
-use crate::driver::{Driver, Finding, Ladder, Outcome, SelfTest, from_variable};
+use crate::driver::self_test::take_errors;
+use crate::driver::{Driver, Failure, Finding, Ladder, Outcome, SelfTest, from_variable};
 use crate::gl::Current;
 use crate::{Strategy, Target, Verdict, glow};
 use std::fmt;
@@ -44,9 +45,20 @@ impl Ladder<Strategy> for Target {
             && fails_for(Self::Vertex)
         {
             let reason = "it fails for vertices and indices, so it was not risked";
-            return Err(crate::driver::Failure::Wrong(reason.to_owned()));
+            return Err(Failure::Wrong(reason.to_owned()));
         }
-        trial::run(test, *self, strategy)
+        // Under the last strategy each push starts a buffer, so a driver that mishandles the offset
+        // of a range or of pixels still has a use.
+        let has_offsets = matches!(self, Self::Uniform | Self::Storage | Self::PixelUnpack);
+        match trial::run(test, *self, strategy, true) {
+            Err(Failure::Wrong(how)) if has_offsets && strategy == Strategy::BufferData => {
+                take_errors(test.gl);
+                let right = trial::run(test, *self, strategy, false)?;
+                test.driver.distrust_offsets(*self);
+                Ok(format!("{right} from the start of a buffer; from further on, {how}"))
+            }
+            outcome => outcome,
+        }
     }
 }
 

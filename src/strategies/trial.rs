@@ -4,7 +4,6 @@ use super::stage::{self, LARGEST_RING, Stage};
 use crate::driver::self_test::{WAIT, take_errors};
 use crate::driver::{Failure, Outcome, SelfTest};
 use crate::gl::{Caps, Current, Quirks, needing_functions};
-use crate::glow::HasContext;
 use crate::ring::Limits;
 use crate::stream::Plan;
 use crate::timeline::{self, Timeline};
@@ -38,13 +37,19 @@ const UNTIDY_FRAMES: &[&[usize]] = &[
     &[0, 0, 150, 0],
 ];
 
-/// Streams both sets of frames, with no read-back until the end.
-pub(super) fn run(test: &mut SelfTest<'_>, target: Target, strategy: Strategy) -> Outcome {
+/// Streams both sets of frames, with no read-back until the end. It paints from the start of each
+/// slice, and perhaps `from_ends` too.
+pub(super) fn run(
+    test: &mut SelfTest<'_>,
+    target: Target,
+    strategy: Strategy,
+    from_ends: bool,
+) -> Outcome {
     let stage = Stage::new(test, target)?;
     if strategy.is_fenced() {
         test.needs_fences()?;
     }
-    let mut trial = Trial { test, stage, draws: Vec::new(), frame: 0 };
+    let mut trial = Trial { test, stage, draws: Vec::new(), frame: 0, from_ends };
     for (when_full, start) in [(WhenFull::Wait, SMALL_RING), (WhenFull::Grow, USUAL_RING)] {
         let mut stream = stream(trial.test, target, strategy, when_full, start)?;
         let outcome = needing_functions(|| match when_full {
@@ -77,7 +82,6 @@ fn stream(
         max_leased: 0,
         timeout: WAIT,
         label: Some("glow-stream self-test"),
-        checked: false,
         // If writes are lost, what is drawn in their place must not be a command for billions
         // of vertices.
         zeroed: true,
@@ -106,6 +110,7 @@ struct Trial<'a, 'b> {
     stage: Stage<'b>,
     /// By cell.
     draws: Vec<Draw>,
+    from_ends: bool,
     frame: usize,
 }
 
@@ -121,8 +126,7 @@ impl Trial<'_, '_> {
             self.draw_frame(stream, sizes, racing)?;
             stream.end_frame(&gl)?;
             if IDLE_AFTER.contains(&frame) {
-                // SAFETY: the context is current.
-                unsafe { gl.finish() };
+                self.test.finish();
             } else if racing {
                 submit(gl, caps);
             }
@@ -152,8 +156,10 @@ impl Trial<'_, '_> {
         let mut undrawn = Vec::new();
         for (index, &size) in sizes.iter().enumerate() {
             let (last, first_cell) = ((size - len) / step * step, self.draws.len());
-            let places =
-                [0, last].into_iter().take(if last < len { 1 } else { 2 }).zip(first_cell..);
+            let places = [0, last]
+                .into_iter()
+                .take(if last < len || !self.from_ends { 1 } else { 2 })
+                .zip(first_cell..);
             let (mut bytes, stride) = (vec![0; size], stage::payload(target, 0).1);
             for (at, cell) in places.clone() {
                 bytes[at..][..len].copy_from_slice(&stage::payload(target, cell).0);

@@ -4,11 +4,10 @@
 //! outdate the limits goes through [`Arena::change`].
 
 use super::backing::{Backing, GlHost};
-use super::checking::Checker;
 use super::fallback::Fallbacks;
 use super::slice::Place;
 use crate::gl::Current;
-use crate::memory::{CHECKED_ID, Mapping, Storage, Store, WriteOnly};
+use crate::memory::{Mapping, Storage, Store, WriteOnly};
 use crate::ring::{Alignment, Limits, Room, rarely, suits_elements};
 use crate::timeline::{self, Fence};
 use crate::{Error, Strategy};
@@ -19,7 +18,6 @@ pub(super) struct Arena {
     room: Room<Fence>,
     /// `None` once the stream has ended.
     backing: Option<Backing>,
-    checker: Option<Checker>,
 }
 
 /// What a write needs to know of the store, and the offsets up to which it can skip work.
@@ -27,7 +25,7 @@ pub(super) struct Arena {
 struct Quick {
     /// No room has to be made. Like the next two, it is 0 where that never holds.
     room: u64,
-    /// Also, `mapping` is live, and nothing has to be noted for checking mode.
+    /// Also, `mapping` is live.
     mapped: u64,
     /// Also, it needs no flush, and the target is addressed by element.
     plain: u64,
@@ -79,10 +77,9 @@ impl Reservation {
 
 impl Arena {
     /// The backing's store has `limits.start` bytes.
-    pub(super) fn new(align: Alignment, limits: Limits, backing: Backing, checked: bool) -> Self {
-        let (quick, checker) = (Quick::closed(&backing), checked.then(Checker::default));
-        let mut arena =
-            Self { quick, align, room: Room::new(limits), backing: Some(backing), checker };
+    pub(super) fn new(align: Alignment, limits: Limits, backing: Backing) -> Self {
+        let quick = Quick::closed(&backing);
+        let mut arena = Self { quick, align, room: Room::new(limits), backing: Some(backing) };
         arena.open();
         arena
     }
@@ -102,11 +99,6 @@ impl Arena {
 
     pub(super) fn held(&self) -> u64 {
         self.backing.as_ref().map_or(0, |backing| backing.memory.held() + backing.blocks.held())
-    }
-
-    #[inline(always)]
-    pub(super) fn is_checked(&self) -> bool {
-        self.checker.is_some()
     }
 
     pub(super) fn is_alive(&self) -> bool {
@@ -132,7 +124,7 @@ impl Arena {
         let (store, only_if) =
             (backing.memory.store(), |holds, limit| if holds { limit } else { 0 });
         let room = only_if(self.align.is_quick(), self.room.ring().limit());
-        let mapped = only_if(store.mapping.is_some() && self.checker.is_none(), room);
+        let mapped = only_if(store.mapping.is_some(), room);
         let is_plain = store.strategy == Strategy::Persistent && self.align.is_by_element();
         self.quick =
             Quick { room, mapped, plain: only_if(is_plain, mapped), ..Quick::closed(backing) };
@@ -141,7 +133,7 @@ impl Arena {
     /// Ends the stream. It deletes its fences and buffers only if it is given the context.
     pub(super) fn end(&mut self, gl: Option<Current<'_>>) {
         let Some(backing) = self.backing.take() else { return };
-        (self.quick, self.checker) = (Quick::closed(&backing), None);
+        self.quick = Quick::closed(&backing);
         let fences = self.room.close();
         if let Some(gl) = gl {
             fences.for_each(|fence| fence.delete(gl));
@@ -152,26 +144,8 @@ impl Arena {
 
     /// `returned` has the stores of the leases that were dropped.
     pub(super) fn end_frame(&mut self, gl: Current<'_>, returned: Vec<Store>) -> Result<(), Error> {
-        let bytes = self.room.ring().frame_bytes();
-        let is_watched = self.checker.as_ref().is_some_and(Checker::has_slices);
-        self.checker.iter_mut().for_each(Checker::expire);
         self.change(gl, |room, host| {
-            let mut result = room.fence_frame(host);
-            if is_watched {
-                let Backing { memory, blocks, timeline, .. } = host.backing;
-                let blocks = blocks.wipe_frame(gl, &memory.allocator, *timeline);
-                // If the store has to stay, its next slice must not revive the old id.
-                host.backing.memory.renew_id();
-                let finished = room.start_afresh(host);
-                let memory = &mut host.backing.memory;
-                match finished {
-                    Ok(finished) => memory.wipe_frame(gl, bytes, finished, blocks),
-                    Err(error) => {
-                        blocks.into_iter().for_each(|store| store.delete(gl, &memory.allocator));
-                        result = result.and(Err(error));
-                    }
-                }
-            }
+            let result = room.fence_frame(host);
             room.next_frame(host);
             host.shelve(returned);
             let Backing { memory, blocks, timeline, .. } = host.backing;
@@ -255,7 +229,7 @@ impl Arena {
         reservation: Reservation,
         len: u64,
     ) -> Result<Place, Error> {
-        if reservation.in_scratch || len == 0 || self.checker.is_some() {
+        if reservation.in_scratch || len == 0 {
             // SAFETY: the contracts are the same.
             return unsafe { self.commit_slowly(gl, reservation, len) };
         }
@@ -264,8 +238,8 @@ impl Arena {
     }
 
     /// The place of a slice that starts `storage`, outside the ring, or else of an empty one.
-    pub(super) fn place_aside(&mut self, storage: Option<Storage>) -> Place {
-        storage.map_or(Place::new(self.quick.storage, 0), |storage| self.watched(storage, 0))
+    pub(super) fn place_aside(&self, storage: Option<Storage>) -> Place {
+        Place::new(storage.unwrap_or(self.quick.storage), 0)
     }
 
     #[inline(always)]
@@ -275,9 +249,7 @@ impl Arena {
 
     #[inline(always)]
     fn quick_place(&self, offset: u64) -> Place {
-        // Checking mode never comes this way. Saying so lets the compiler drop the slice's test.
-        let Storage { buffer, id } = self.quick.storage;
-        Place::new(Storage { buffer, id: id & !CHECKED_ID }, offset)
+        Place::new(self.quick.storage, offset)
     }
 
     /// Gives out `len` bytes that were written to the mapping.
@@ -329,15 +301,11 @@ impl Arena {
     unsafe fn commit_slowly(
         &mut self,
         gl: Current<'_>,
-        Reservation { spot, in_scratch, .. }: Reservation,
+        Reservation { spot, .. }: Reservation,
         len: u64,
     ) -> Result<Place, Error> {
         if len == 0 {
             return self.write(gl, spot, &[]);
-        }
-        if !in_scratch {
-            self.publish(gl, spot.offset, len);
-            return Ok(self.watched(self.quick.storage, spot.offset));
         }
         let scratch = std::mem::take(&mut self.backing()?.memory.scratch);
         // SAFETY: the reservation is the scratch's spare capacity, and the caller vouches that its
@@ -399,14 +367,6 @@ impl Arena {
             }
         };
         self.room.give_out(spot.offset + size, len);
-        Ok(self.watched(storage, start))
-    }
-
-    #[inline(always)]
-    fn watched(&mut self, storage: Storage, offset: u64) -> Place {
-        if let Some(checker) = &mut self.checker {
-            checker.watch(storage.id);
-        }
-        Place::new(storage, offset)
+        Ok(Place::new(storage, start))
     }
 }

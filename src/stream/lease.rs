@@ -3,6 +3,7 @@
 use super::appender::{Appender, appends};
 use super::backing::GlHost;
 use super::lender::{Block, Lender, Loan};
+use super::slice::Element;
 use super::writer::byte_len;
 use super::{Slice, StreamBuffer, current};
 use crate::memory::{Grant, Storage, Store};
@@ -198,7 +199,13 @@ impl StreamBuffer {
             (counts.slices, counts.bytes) = (counts.slices + 1, counts.bytes + len);
             Ok(storage)
         })?;
-        Ok(Slice::new(self.arena.place_aside(storage), len, size, stride, self.stamp))
+        Ok(Slice::new(
+            self.arena.place_aside(storage),
+            len,
+            size,
+            Element::of::<T>(),
+            self.frames.now(),
+        ))
     }
 
     pub(crate) fn lender(&self) -> &Lender {

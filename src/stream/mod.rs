@@ -3,10 +3,10 @@
 mod appender;
 mod arena;
 mod backing;
-mod checking;
 mod fallback;
 mod lease;
 mod lender;
+mod life;
 mod piece;
 mod push;
 mod slice;
@@ -28,6 +28,7 @@ use crate::{Error, Stats, Strategy, Target};
 use arena::Arena;
 use backing::Backing;
 use fallback::{Failure, Fallbacks};
+use life::Clock;
 use std::fmt;
 use std::time::Duration;
 
@@ -53,9 +54,13 @@ use std::time::Duration;
 /// so call [`destroy`](Self::destroy) first, or [`abandon`](Self::abandon) if the context is gone.
 pub struct StreamBuffer {
     arena: Arena,
-    /// This frame's [stamp](slice::next_stamp).
-    stamp: u32,
+    /// Ticks when a frame ends.
+    frames: Clock,
+    /// The stamp of the last reservation, which is odd.
+    writers: u32,
     target: Target,
+    /// Whether the driver reads this target's buffers right from an offset.
+    pub(crate) takes_offsets: bool,
     /// How the log refers to this stream.
     name: String,
     lender: Lender,
@@ -71,7 +76,6 @@ pub(crate) struct Plan<'a> {
     pub(crate) max_leased: u64,
     pub(crate) timeout: Duration,
     pub(crate) label: Option<&'a str>,
-    pub(crate) checked: bool,
     /// Whether rings start as zeros.
     pub(crate) zeroed: bool,
 }
@@ -105,8 +109,7 @@ impl StreamBuffer {
             _ => Alignment::ELEMENTS,
         };
         let name = plan.name();
-        let mut allocator =
-            Allocator::new(target, caps, quirks, plan.label, plan.checked, plan.zeroed);
+        let mut allocator = Allocator::new(target, caps, quirks, plan.label, plan.zeroed);
         let (strategy, mut fallbacks) = (plan.strategy, plan.choice.map(Fallbacks::new));
         let store = loop {
             let made = Store::new(gl, &mut allocator, strategy, limits.start).map(Some);
@@ -122,14 +125,32 @@ impl StreamBuffer {
         let (timeout, blocks) = (plan.timeout, Blocks::new(store.strategy, limits, plan.timeout));
         let (memory, timeline) = (Memory::new(allocator, store), Timeline::new(caps, quirks));
         let backing = Backing { name: name.clone(), memory, blocks, timeline, timeout, fallbacks };
-        let arena = Arena::new(align, limits, backing, plan.checked);
+        let arena = Arena::new(align, limits, backing);
         let lender = Lender::new(plan.max_leased);
-        Ok(Self { arena, stamp: slice::next_stamp(), target, name, lender })
+        let frames = Clock::new();
+        Ok(Self {
+            arena,
+            writers: frames.now().number.wrapping_mul(0x9e37_79b9) | 1,
+            frames,
+            takes_offsets: driver.takes_offsets(target),
+            target,
+            name,
+            lender,
+        })
     }
 
     /// What the offset of a slice of `stride`-byte elements is a multiple of.
     pub(crate) fn alignment(&self, stride: usize) -> usize {
         self.arena.align().of(stride as u64) as usize
+    }
+
+    /// Whether `slice` is of this stream's present frame, or belongs to no frame.
+    #[inline(always)]
+    pub(crate) fn can_use(&self, slice: Slice) -> Result<bool, Error> {
+        match self.arena.is_alive() {
+            true => Ok(slice.life() == self.frames.now() || slice.is_lasting()),
+            false => Err(Error::Destroyed),
+        }
     }
 
     /// What the stream's data is used as.
@@ -162,8 +183,7 @@ impl StreamBuffer {
     /// # Errors
     ///
     /// [`Error::Driver`] if a fence failed and the stream cannot fall back; the frame has ended all
-    /// the same, and its memory is not reused too early. [`Error::Destroyed`]. In checking mode,
-    /// which waits for the GPU here, also [`Error::Timeout`] and [`Error::OutOfMemory`].
+    /// the same, and its memory is not reused too early. [`Error::Destroyed`].
     pub fn end_frame(&mut self, gl: &glow::Context) -> Result<(), Error> {
         self.lender.end_frame();
         self.end_frame_early(gl)
@@ -171,7 +191,7 @@ impl StreamBuffer {
 
     /// Ends the frame for all but the limit on leases, which keeps to the caller's frames.
     fn end_frame_early(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        self.stamp = slice::next_stamp();
+        self.frames.tick();
         self.arena.end_frame(current(gl), self.returned())
     }
 
@@ -220,6 +240,7 @@ impl StreamBuffer {
     /// A [`Lease`] that is still out keeps its memory, and is warned of in the log. If that is a
     /// mapped buffer, it goes with the context, or at another `destroy` after the lease is dropped.
     pub fn destroy(&mut self, gl: &glow::Context) {
+        self.frames.tick();
         self.arena.end(Some(current(gl)));
         self.lender.close(true);
         self.lender.take_returned().into_iter().for_each(|store| store.delete_mapped(current(gl)));
@@ -232,6 +253,7 @@ impl StreamBuffer {
     /// Ends the stream without touching GL or mapped memory, for when the context is lost or
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
+        self.frames.tick();
         self.arena.end(None);
         self.lender.close(false);
     }

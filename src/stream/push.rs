@@ -1,5 +1,6 @@
 //! Pushing: copying data that already lies in memory.
 
+use super::slice::Element;
 use super::{Slice, StreamBuffer, current};
 use crate::{Error, glow};
 use bytemuck::NoUninit;
@@ -7,6 +8,8 @@ use bytemuck::NoUninit;
 impl StreamBuffer {
     /// Copies `data` to the GPU. The slice can be drawn at once, and until the next
     /// [`end_frame`](Self::end_frame). Empty data gives an empty slice.
+    ///
+    /// An element can hold several indices, as `[u16; 3]` does. Its alignment gives their size.
     ///
     /// # Errors
     ///
@@ -20,7 +23,7 @@ impl StreamBuffer {
         if size_of::<T>() == 0 {
             return Err(zero_sized::<T>());
         }
-        self.put(gl, bytemuck::cast_slice(data), size_of::<T>() as u64)
+        self.put(gl, bytemuck::cast_slice(data), Element::of::<T>())
     }
 
     /// Like [`push`](Self::push), for elements whose size, `stride`, is known only at run time.
@@ -38,13 +41,13 @@ impl StreamBuffer {
         if stride == 0 || stride > i32::MAX as usize || !bytes.len().is_multiple_of(stride) {
             return Err(bad_stride(bytes.len(), stride));
         }
-        self.put(gl, bytes, stride as u64)
+        self.put(gl, bytes, Element::sized(stride))
     }
 
     #[inline(always)]
-    fn put(&mut self, gl: &glow::Context, bytes: &[u8], stride: u64) -> Result<Slice, Error> {
-        let (place, size) = self.arena.push(current(gl), bytes, stride)?;
-        Ok(Slice::new(place, bytes.len() as u64, size, stride, self.stamp))
+    fn put(&mut self, gl: &glow::Context, bytes: &[u8], element: Element) -> Result<Slice, Error> {
+        let (place, size) = self.arena.push(current(gl), bytes, element.stride.into())?;
+        Ok(Slice::new(place, bytes.len() as u64, size, element, self.frames.now()))
     }
 }
 

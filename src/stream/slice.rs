@@ -1,19 +1,34 @@
 //! Where pushed data lies.
 
-use super::{StreamBuffer, checking};
-use crate::memory::{CHECKED_ID, Storage};
+use super::life::Life;
+use crate::memory::Storage;
 use crate::{Error, glow};
 use std::ops::{Bound, Range, RangeBounds};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The stamp of a slice of the caller's own buffer, which belongs to no frame.
-const LASTING: u32 = 0;
+/// The kind of thing that a slice holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Element {
+    pub(super) stride: u32,
+    /// The size of the numbers that it is made of, were they indices.
+    unit: u32,
+}
 
-/// A number that counts up over the process. A slice has its frame's, or in checking mode that of
-/// the writer that made it.
-pub(super) fn next_stamp() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed).max(1)
+impl Element {
+    /// A larger `T` than GL allows fits in no slice.
+    #[inline(always)]
+    pub(super) const fn of<T>() -> Self {
+        Self { stride: size_of::<T>() as u32, unit: align_of::<T>() as u32 }
+    }
+
+    /// Where only its size is known, it is taken for one index or for a triangle's three.
+    #[inline(always)]
+    pub(super) fn sized(stride: usize) -> Self {
+        Self {
+            stride: stride as u32,
+            unit: if stride.is_multiple_of(3) { stride / 3 } else { stride } as u32,
+        }
+    }
 }
 
 /// The start of a slice. It is kept to two words so that it travels in registers.
@@ -34,7 +49,7 @@ impl Place {
 /// A range of a GL buffer that holds pushed data.
 ///
 /// It can be drawn at once, any number of times, until its stream's next
-/// [`end_frame`](crate::StreamBuffer::end_frame). The buffer can differ from one slice to the next.
+/// [`end_frame`](crate::StreamBuffer::end_frame). Using it after that panics. The buffer can differ from one slice to the next.
 /// Numbers are `i32`, as glow takes them.
 ///
 /// [`of_buffer`](Self::of_buffer) describes a buffer of your own in the same terms.
@@ -43,30 +58,34 @@ pub struct Slice {
     place: Place,
     size: u32,
     count: u32,
-    stride: u32,
-    stamp: u32,
+    element: Element,
+    life: Life,
+    /// Tells the reservation that it came from from every other, or is 0.
+    writer: u32,
 }
 
 impl Slice {
     /// `len` bytes of elements in a range of `size` bytes.
     #[inline(always)]
-    pub(super) fn new(place: Place, len: u64, size: u64, stride: u64, stamp: u32) -> Self {
-        Self {
-            place,
-            size: size as u32,
-            count: (len / stride) as u32,
-            stride: stride as u32,
-            stamp,
-        }
+    pub(super) fn new(place: Place, len: u64, size: u64, element: Element, life: Life) -> Self {
+        let count = (len / u64::from(element.stride)) as u32;
+        Self { place, size: size as u32, count, element, life, writer: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn written_by(self, writer: u32) -> Self {
+        Self { writer, ..self }
     }
 
     /// `bytes` of a buffer of your own, as elements of `stride` bytes: a static mesh, its indices,
     /// or room to [copy into](Self::copy_into). It makes no GL call.
     ///
     /// A [`VertexArray`](crate::VertexArray) takes it like any slice. It belongs to no frame: where
-    /// a call needs a slice of this frame, this one will do for as long as the buffer is not deleted
-    /// and holds those bytes. Each call gives a new [`storage_id`](Self::storage_id), so describe a
+    /// a call needs a slice of this frame, this one will do whenever a buffer of that name holds those
+    /// bytes. Each call gives a new [`storage_id`](Self::storage_id), so describe a
     /// buffer once and take [ranges](Self::range) of that.
+    ///
+    /// As indices, an element is one of 1, 2 or 4 bytes, or three of those.
     ///
     /// # Errors
     ///
@@ -86,34 +105,35 @@ impl Slice {
         }
         let storage = Storage { buffer, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) };
         let (place, len) = (Place::new(storage, bytes.start as u64), bytes.len() as u64);
-        Ok(Self::new(place, len, len, stride as u64, LASTING))
+        Ok(Self::new(place, len, len, Element::sized(stride), Life::LASTING))
     }
 
     /// Whether it is of the caller's own buffer.
     #[inline(always)]
     pub(crate) fn is_lasting(self) -> bool {
-        self.stamp == LASTING
+        self.life == Life::LASTING
     }
 
     #[inline(always)]
-    pub(crate) fn is_checked(self) -> bool {
-        self.place.id & CHECKED_ID != 0
+    pub(crate) fn life(self) -> Life {
+        self.life
     }
 
-    pub(crate) fn stamp(self) -> u32 {
-        self.stamp
-    }
-
-    /// Whether it is of a frame that began after the one with `stamp`, in any stream.
+    /// The same bytes as single indices, however many each element holds.
     #[inline(always)]
-    pub(crate) fn is_later_than(self, stamp: u32) -> bool {
-        self.stamp.wrapping_sub(stamp) as i32 > 0
+    pub(crate) fn as_indices(self) -> Result<Self, Error> {
+        let Element { stride, unit } = self.element;
+        if !matches!(unit, 1 | 2 | 4) || self.place.offset & (unit - 1) != 0 {
+            return Err(not_indices(unit, self.place.offset));
+        }
+        let count = (self.count * stride) >> unit.trailing_zeros();
+        Ok(Self { count, element: Element { stride: unit, unit }, ..self })
     }
 
     /// The offset in elements, if it is a whole number of them.
     #[inline(always)]
     pub(crate) fn exact_first(self) -> Option<i32> {
-        let (offset, stride) = (self.place.offset, self.stride);
+        let (offset, stride) = (self.place.offset, self.element.stride);
         offset.is_multiple_of(stride).then_some((offset / stride) as i32)
     }
 
@@ -122,12 +142,12 @@ impl Slice {
     ///
     /// # Panics
     ///
-    /// In [checking mode](crate::Builder::checked), if the slice's frame has ended and it is not empty.
+    /// If the slice's frame has ended and it is not empty.
     #[inline(always)]
     #[track_caller]
     pub fn buffer(self) -> glow::Buffer {
-        if self.is_checked() && !self.is_empty() {
-            checking::assert_live(self.place.id, self.offset(), self.size());
+        if self.life.is_over() && !self.is_empty() {
+            stale(self.offset(), self.size());
         }
         self.place.buffer
     }
@@ -160,14 +180,14 @@ impl Slice {
     ///
     /// # Panics
     ///
-    /// In [checking mode](crate::Builder::checked), if the offset is no whole number of elements.
+    /// If the offset is no whole number of elements.
     #[inline(always)]
     #[track_caller]
     pub fn first(self) -> i32 {
-        if self.is_checked() && self.exact_first().is_none() {
-            between_elements(self.offset(), self.stride());
-        }
-        (self.place.offset / self.stride) as i32
+        let Some(first) = self.exact_first() else {
+            between_elements(self.offset(), self.stride())
+        };
+        first
     }
 
     /// The number of elements.
@@ -179,7 +199,7 @@ impl Slice {
     /// The size of one element in bytes.
     #[inline(always)]
     pub fn stride(self) -> i32 {
-        self.stride as i32
+        self.element.stride as i32
     }
 
     /// Whether there are no elements. GL refuses to bind an empty range.
@@ -220,10 +240,10 @@ impl Slice {
         if start > end || end > self.count as usize {
             outside(start..end, self.count);
         }
-        let (skipped, count) = (start as u32 * self.stride, (end - start) as u32);
+        let (skipped, count) = (start as u32 * self.element.stride, (end - start) as u32);
         // The last element keeps any padding that follows it.
         let is_tail = count != 0 && end == self.count as usize;
-        let size = if is_tail { self.size - skipped } else { count * self.stride };
+        let size = if is_tail { self.size - skipped } else { count * self.element.stride };
         let offset = if count == 0 { 0 } else { self.place.offset + skipped };
         Self { place: Place { offset, ..self.place }, size, count, ..self }
     }
@@ -232,42 +252,28 @@ impl Slice {
     ///
     /// # Panics
     ///
-    /// If `part` lies outside this slice, which means that it came from another writer. In
-    /// [checking mode](crate::Builder::checked), if it came from another writer at all.
+    /// If `part` came from another writer, or lies outside this slice.
     #[inline]
     #[track_caller]
     pub fn part(self, part: Part) -> Self {
-        let Part { start, size, count, stride, writer } = part;
-        if start + size > self.size || (self.is_checked() && writer != self.stamp) {
-            foreign_part(start, size, self.size);
+        let Part { offset, size, count, element, writer } = part;
+        let is_within =
+            offset >= self.place.offset && offset + size <= self.place.offset + self.size;
+        if writer != self.writer || !(is_within || size == 0) {
+            foreign_part(offset, size, self.size);
         }
-        let offset = if size == 0 { 0 } else { self.place.offset + start };
-        Self { place: Place { offset, ..self.place }, size, count, stride, ..self }
-    }
-}
-
-impl StreamBuffer {
-    /// Whether `slice` has the marks of this stream's present frame, or belongs to no frame.
-    #[inline(always)]
-    pub(crate) fn can_use(&self, slice: Slice) -> Result<bool, Error> {
-        // In checking mode a writer's slice has a stamp of its own.
-        let is_a_writers =
-            || self.arena.is_checked() && slice.is_checked() && slice.is_later_than(self.stamp);
-        match self.arena.is_alive() {
-            true => Ok(slice.stamp == self.stamp || slice.is_lasting() || is_a_writers()),
-            false => Err(Error::Destroyed),
-        }
+        Self { place: Place { offset, ..self.place }, size, count, element, ..self }
     }
 }
 
 /// One [`block`](crate::Writer::block) of an upload. [`Slice::part`] makes a slice of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
-    pub(super) start: u32,
+    /// From the start of the buffer.
+    pub(super) offset: u32,
     pub(super) size: u32,
     pub(super) count: u32,
-    pub(super) stride: u32,
-    /// The writer's stamp in checking mode, and otherwise 0.
+    pub(super) element: Element,
     pub(super) writer: u32,
 }
 
@@ -290,4 +296,21 @@ fn foreign_part(start: u32, size: u32, whole: u32) -> ! {
 #[track_caller]
 fn between_elements(offset: i32, stride: i32) -> ! {
     panic!("a slice at offset {offset} has no first element of {stride} bytes; use its offset")
+}
+
+#[cold]
+#[track_caller]
+fn stale(offset: i32, size: i32) -> ! {
+    panic!(
+        "a slice ({size} bytes at offset {offset}) was used after its stream's end_frame or \
+         destroy; push the data again each frame, or copy it into a buffer of your own"
+    )
+}
+
+#[cold]
+fn not_indices(size: u32, offset: u32) -> Error {
+    Error::invalid(match size {
+        2 | 4 => format!("indices of {size} bytes cannot start at byte {offset}"),
+        _ => format!("an index has 1, 2 or 4 bytes, and these have {size}"),
+    })
 }

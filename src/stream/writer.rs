@@ -3,6 +3,7 @@
 use super::appender::{Appender, appends};
 use super::arena::Reservation;
 use super::push::zero_sized;
+use super::slice::Element;
 use super::{Part, Piece, Slice, StreamBuffer, current};
 use crate::ring::Alignment;
 use crate::{Error, glow};
@@ -52,7 +53,7 @@ pub struct Writer<'a, T> {
     room: Appender<T>,
     /// A copy, since every store through `room` would make the compiler load it again.
     align: Alignment,
-    /// What tells its parts from any other writer's in checking mode, and otherwise 0.
+    /// Tells the parts of this reservation from those of any other.
     stamp: u32,
     not_send: PhantomData<*mut T>,
 }
@@ -82,8 +83,9 @@ impl StreamBuffer {
     }
 
     #[inline(always)]
-    fn writer_stamp(&self) -> u32 {
-        if self.arena.is_checked() { super::slice::next_stamp() } else { 0 }
+    fn writer_stamp(&mut self) -> u32 {
+        self.writers = self.writers.wrapping_add(2);
+        self.writers
     }
 
     /// The most that a [`block`](Writer::block) of `count` elements can take of a reservation,
@@ -171,8 +173,8 @@ impl<T: NoUninit> Writer<'_, T> {
         // since the reservation.
         let place = unsafe { self.stream.arena.commit(current(self.gl), self.reservation, len) };
         let place = place.inspect_err(|_| (self.room.len, self.room.capacity) = held)?;
-        let stamp = if self.stamp == 0 { self.stream.stamp } else { self.stamp };
-        Ok(Slice::new(place, len, self.align.size(len), stride, stamp))
+        let (size, life) = (self.align.size(len), self.stream.frames.now());
+        Ok(Slice::new(place, len, size, Element::of::<T>(), life).written_by(self.stamp))
     }
 
     /// Discards what is not published, and makes room for `count` elements. If the frame is full it
@@ -241,9 +243,9 @@ impl Writer<'_, u8> {
     #[track_caller]
     pub fn block<T: NoUninit>(&mut self, data: &[T]) -> Part {
         assert!(size_of::<T>() != 0, "{}", zero_sized::<T>());
-        let (stride, writer) = (size_of::<T>() as u64, self.stamp);
+        let (stride, element, writer) = (size_of::<T>() as u64, Element::of::<T>(), self.stamp);
         if data.is_empty() {
-            return Part { start: 0, size: 0, count: 0, stride: stride as u32, writer };
+            return Part { offset: 0, size: 0, count: 0, element, writer };
         }
         let align = self.align;
         let end = self.reservation.start() + self.room.len as u64;
@@ -253,7 +255,6 @@ impl Writer<'_, u8> {
             end.next_multiple_of(align.of(stride))
         };
         let (gap, bytes) = ((next - end) as usize, bytemuck::cast_slice::<T, u8>(data));
-        let start = self.room.len + gap;
         let destination = self.room.claim(gap.saturating_add(bytes.len()));
         // SAFETY: the gap and the bytes are what was claimed, and the stream is borrowed.
         unsafe {
@@ -264,7 +265,7 @@ impl Writer<'_, u8> {
             destination.at(gap).copy(bytes);
         }
         let size = align.size(bytes.len() as u64) as u32;
-        Part { start: start as u32, size, count: data.len() as u32, stride: stride as u32, writer }
+        Part { offset: next as u32, size, count: data.len() as u32, element, writer }
     }
 }
 

@@ -27,17 +27,9 @@ impl Timeline {
 
     /// Fences every command issued so far.
     pub(crate) fn fence(self, gl: Current<'_>) -> Result<Fence, Error> {
-        // SAFETY: the context is current, and has timestamps if they are used. A pending query may
-        // be deleted, and these are the only arguments that GL allows for a fence.
+        self.issue_a_command(gl);
+        // SAFETY: the context is current, and these are the only arguments that GL allows.
         unsafe {
-            // Any command would do, but a copy within the ring makes zink 22.3 lose draws when
-            // other threads have contexts.
-            if self.needs_a_command
-                && let Ok(Ok(query)) = guarded(|| gl.create_query())
-            {
-                let _ = guarded(|| gl.query_counter(query, glow::TIMESTAMP));
-                let _ = guarded(|| gl.delete_query(query));
-            }
             let fence = guarded(|| gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0))?;
             let fence = fence.map_err(Error::driver)?;
             #[cfg(not(web))]
@@ -50,6 +42,27 @@ impl Timeline {
                 (0..2).for_each(|_| flush(gl));
             }
             Ok(Fence(fence))
+        }
+    }
+
+    /// Blocks until every command issued so far has run.
+    pub(crate) fn finish(self, gl: Current<'_>) {
+        self.issue_a_command(gl);
+        // SAFETY: the context is current.
+        unsafe { gl.finish() }
+    }
+
+    /// Any command would do, but a copy within the ring makes zink 22.3 lose draws when other threads
+    /// have contexts.
+    fn issue_a_command(self, gl: Current<'_>) {
+        // SAFETY: the context is current and has timestamps, and a pending query may be deleted.
+        unsafe {
+            if self.needs_a_command
+                && let Ok(Ok(query)) = guarded(|| gl.create_query())
+            {
+                let _ = guarded(|| gl.query_counter(query, glow::TIMESTAMP));
+                let _ = guarded(|| gl.delete_query(query));
+            }
         }
     }
 }

@@ -8,7 +8,6 @@ use crate::support::*;
 use glow_stream::Strategy::{BufferData, MapRange, Persistent, PersistentFlush, SubData};
 use glow_stream::glow::{self, HasContext, INVALID_OPERATION};
 use glow_stream::{Driver, Strategy, StreamBuffer, Target, Verdict};
-use log::Level;
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 
@@ -371,7 +370,15 @@ fn a_uniform_offset_that_is_ignored_or_cut_to_16_bits() {
             } => Call::BindBufferRange { target, index, buffer, offset: offset & mask, size },
             _ => call,
         });
-        survives(fault, only(Target::Uniform, BufferData));
+        let Some(context) = complete_context() else { return };
+        let gl = &shim::wrap_with(&context, fault, &[]);
+        assert_survives(gl, only(Target::Uniform, BufferData));
+        let mut stream = build(gl, StreamBuffer::builder(Target::Uniform));
+        let both = stream.push(gl, &[[0u8; 256]; 2]).unwrap();
+        // SAFETY: the context is current, and has the binding point.
+        let error = unsafe { stream.bind(gl, 0, both.range(1..)) }.unwrap_err().to_string();
+        assert!(error.contains("misreads uniform ranges that start at an offset"), "{error}");
+        stream.destroy(gl);
     }
 }
 
@@ -540,23 +547,30 @@ fn slow_strategies_are_passed_over_when_persistence_fails() {
 }
 
 #[test]
-fn if_nothing_passes_the_stream_warns_and_uses_buffer_data() {
+fn if_nothing_passes_that_is_an_error() {
     let Some(context) = complete_context() else { return };
     let gl = &shim::wrap_with(&context, refuse(0, None, |call| call.name() == "DrawElements"), &[]);
-    let warnings = logs::logged(Level::Warn, || {
-        let mut stream = build(gl, StreamBuffer::builder(Target::Index));
-        assert_eq!(stream.strategy(), BufferData);
-        stream.destroy(gl);
-    });
-    assert!(warnings.len() == 1 && warnings[0].contains("nothing passed"), "{warnings:?}");
-    assert_eq!(warnings[0].matches("pixels wrong").count(), 5);
+    // SAFETY: the context is current.
+    let error = unsafe { StreamBuffer::new(gl, Target::Index) }.unwrap_err().to_string();
+    assert!(error.contains("nothing passed the index self-test"), "{error}");
+    assert_eq!(error.matches("pixels wrong").count(), 5);
+}
+
+#[test]
+fn where_not_even_a_plain_draw_paints_nothing_is_held_against_a_strategy() {
+    let Some(context) = complete_context() else { return };
+    let gl =
+        &shim::wrap_with(&context, refuse(0, None, |call| call.name().starts_with("Draw")), &[]);
+    let mut stream = build(gl, StreamBuffer::builder(Target::Vertex));
+    assert_eq!(stream.strategy(), Persistent);
+    stream.destroy(gl);
 }
 
 #[test]
 fn a_test_that_cannot_run_leaves_a_failure_standing() {
     let Some(context) = complete_context() else { return };
     let fault = refuse(0, None, |call| call.name() == "BufferStorage");
-    let mut driver = probe(&shim::wrap_with(&context, fault, &[]));
+    let driver = probe(&shim::wrap_with(&context, fault, &[]));
     let gl = &shim::wrap_with(&context, Box::new(shim::Real::pass), &["glGenFramebuffers"]);
     // SAFETY: the context is current.
     assert_eq!(unsafe { driver.test(gl, Target::Index, Persistent) }.verdict, Verdict::Failed);

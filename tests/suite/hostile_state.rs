@@ -4,7 +4,7 @@ use crate::support::canvas::Canvas;
 use crate::support::glsl::{self, shader};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{Driver, Strategy, Target, Verdict};
+use glow_stream::{Driver, Target, Verdict};
 use log::Level;
 
 type Version = (u32, u32);
@@ -175,19 +175,16 @@ fn it_stops_at_the_first_strategy_that_passes_and_logs_a_pending_error() {
     let calls = shim::calls_in(|| {
         warnings = logs::logged(Level::Warn, || assert_all_passed(gl, &probe(gl)))
     });
-    // `map-range` is rehearsed on another target before it is trusted with indirect commands.
-    let rehearses = pairs(gl)
-        .into_iter()
-        .find(|pair| pair.0 == Target::Indirect)
-        .is_some_and(|pair| pair.1 == Strategy::MapRange);
-    assert_eq!(calls["ReadPixels"], targets(gl).len() as u64 + u64::from(rehearses));
+    // One trial for each target, and that of draws which start further on.
+    assert_eq!(calls["ReadPixels"], targets(gl).len() as u64 + 1);
     assert!(warnings.len() == 1 && warnings[0].contains("0x0500"), "{warnings:?}");
     assert_no_gl_error(gl);
 }
 
 fn assert_skipped(gl: &glow::Context, reason: &str) {
     let driver = probe(gl);
-    let first = driver.checks().into_iter().find(|check| check.verdict != Verdict::Unsupported).unwrap();
+    let first =
+        driver.checks().into_iter().find(|check| check.verdict != Verdict::Unsupported).unwrap();
     assert!(first.verdict == Verdict::Skipped && first.detail.contains(reason), "{first}");
     assert_eq!(driver.strategy(Target::Vertex), Some(strategies(gl)[0]));
     assert_no_gl_error(gl);

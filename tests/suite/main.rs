@@ -3,10 +3,8 @@
 #![allow(clippy::incompatible_msrv, reason = "only the library keeps to the oldest Rust")]
 
 mod adoption;
-mod advice;
 mod bad_input;
 mod batch;
-mod checking;
 mod contract;
 #[cfg(target_os = "linux")]
 mod doctor;
@@ -25,5 +23,6 @@ mod shaders;
 mod sizing;
 mod soak;
 mod sprite;
+mod stale;
 mod support;
 mod threads;

@@ -366,8 +366,8 @@ fn nothing_writes_to_a_mapping_after_abandon() {
         _ => real.pass(call),
     };
     let gl = &shim::wrap_with(&context, Box::new(fault), &[]);
-    for (strategy, checked) in [(Persistent, false), (PersistentFlush, false), (Persistent, true)] {
-        let mut stream = build(gl, forced(Target::Index, strategy).checked(checked));
+    for strategy in [Persistent, PersistentFlush] {
+        let mut stream = build(gl, forced(Target::Index, strategy));
         stream.push(gl, &[1u32; 4]).unwrap();
         let dead: Vec<_> = pages.take().into_iter().map(|p| p.make_read_only().unwrap()).collect();
         assert_eq!(dead[0][0], 1, "the stream writes to these pages");

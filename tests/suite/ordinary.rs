@@ -4,7 +4,6 @@ use crate::support::painter::{LAYOUT, Painter, Piece, color, triangle};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Slice, Strategy, Target, VertexArray};
-use log::Level;
 
 fn sound_strategies(gl: &glow::Context, target: Target) -> impl Iterator<Item = Strategy> {
     sound_pairs(gl).into_iter().filter(move |pair| pair.0 == target).map(|pair| pair.1)
@@ -37,7 +36,9 @@ fn draw(gl: &glow::Context, painter: &mut Painter<'_>, vertices: Slice, indices:
     // SAFETY: the context is current, the layout is bound, and the slices are of this frame.
     unsafe {
         match indices {
-            Some(indices) => painter.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices),
+            Some(indices) => {
+                painter.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices).unwrap()
+            }
             None => painter.layout.draw(gl, glow::TRIANGLES, vertices),
         }
     }
@@ -74,50 +75,134 @@ fn static_attributes_start_at_their_first_vertex_whenever_they_are_added() {
 }
 
 #[test]
-fn checking_mode_tells_of_an_attribute_that_comes_too_late_to_be_seen() {
+fn an_attribute_that_is_first_enabled_in_the_middle_of_a_late_frame_is_right() {
+    let context = context();
+    let gl = context.gl();
+    for strategy in sound_strategies(gl, Target::Vertex) {
+        let mut painter = Painter::new(gl, Target::Vertex);
+        let mut stream = build(gl, forced(Target::Vertex, strategy));
+        stream_corners(gl, &mut painter);
+        for index in 0..104 {
+            if index == 102 {
+                add_colors(gl);
+            } else if index % 50 == 0 {
+                stream.end_frame(gl).unwrap();
+            }
+            let corners = stream.push(gl, &CORNERS).unwrap();
+            painter.aim(if index < 102 { [255; 4] } else { color(7) });
+            draw(gl, &mut painter, corners, None);
+        }
+        painter.finish(stream);
+    }
+}
+
+#[test]
+fn a_layout_asks_nothing_and_with_the_promise_points_nothing() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    for is_promised in [false, true] {
+        let mut painter = Painter::new(gl, Target::Vertex);
+        let mut stream = build(gl, forced(Target::Vertex, strategies(gl)[0]));
+        // SAFETY: the context is current.
+        let layout = unsafe { VertexArray::new(gl, &LAYOUT) }.unwrap();
+        std::mem::replace(&mut painter.layout, layout.own_attributes(!is_promised)).destroy(gl);
+        // SAFETY: as above.
+        unsafe { painter.layout.bind(gl) };
+        let first = painter.push(&mut stream, 0);
+        painter.paint(first);
+        let calls = shim::calls_in(|| painter.frame(&mut stream, &[0; 50]));
+        assert_eq!(calls.get("GetVertexAttribfv"), None);
+        assert_eq!(calls.get("VertexAttribPointer"), (!is_promised).then_some(&100));
+        painter.finish(stream);
+    }
+}
+
+#[test]
+fn indices_can_come_in_arrays() {
     let context = context();
     let gl = context.gl();
     let mut painter = Painter::new(gl, Target::Vertex);
-    let mut stream = build(gl, forced(Target::Vertex, Strategy::SubData).checked(true));
-    stream_corners(gl, &mut painter);
-    let warnings = logs::logged(Level::Warn, || {
-        for index in 0..102 {
-            if index == 100 {
-                add_colors(gl);
-            }
-            let corners = stream.push(gl, &CORNERS).unwrap();
-            painter.aim(if index < 100 { [255; 4] } else { color(7) });
-            draw(gl, &mut painter, corners, None);
-        }
-    });
-    assert!(warnings.len() == 1 && warnings[0].contains("own_attributes(true)"), "{warnings:?}");
+    let mut stream = build(gl, forced(Target::Vertex, strategies(gl)[0]));
+    let mut indices = build(gl, forced(Target::Index, strategies(gl)[0]));
+    // The first triangle is empty, so a draw of too few indices paints nothing.
+    let mut lists = vec![
+        indices.push(gl, &[[0u8, 0], [0, 0], [1, 2]]),
+        indices.push(gl, &[[0u16, 0], [0, 0], [1, 2]]),
+        indices.push(gl, &[[0u16; 3], [0, 1, 2]]),
+        indices.push_bytes(gl, bytemuck::cast_slice(&[0u16, 0, 0, 0, 1, 2]), 6),
+        indices.push(gl, &[[2u16; 3], [0, 1, 2], [1; 3]]).map(|all| all.range(1..2)),
+    ];
+    if since(gl, (0, 0), (3, 0)) {
+        lists.push(indices.push(gl, &[[0u32; 3], [0, 1, 2]]));
+    }
+    for (number, list) in (0..).zip(lists) {
+        painter.aim(color(number));
+        draw(gl, &mut painter, stream.push(gl, &triangle(number)).unwrap(), Some(list.unwrap()));
+    }
+    let (vertices, wide) = (stream.push(gl, &triangle(0)).unwrap(), indices.push(gl, &[0u64; 3]));
+    // SAFETY: the context is current, and the layout is bound.
+    let refused =
+        unsafe { painter.layout.draw_indexed(gl, glow::TRIANGLES, vertices, wide.unwrap()) };
+    assert!(refused.unwrap_err().to_string().ends_with("and these have 8"));
+    indices.destroy(gl);
     painter.finish(stream);
 }
 
 #[test]
-fn a_layout_asks_about_attributes_once_a_frame_or_if_told_never() {
+fn a_layout_that_is_misused_says_how() {
     let context = context();
-    let gl = &shim::wrap(&context);
-    let mut queries = Vec::new();
-    for (told, draws) in [(false, 1), (false, 50), (true, 50)] {
-        let mut painter = Painter::new(gl, Target::Vertex);
-        let mut stream = build(gl, forced(Target::Vertex, Strategy::SubData));
-        if told {
-            // SAFETY: the context is current.
-            let layout = unsafe { VertexArray::new(gl, &LAYOUT) }.unwrap();
-            std::mem::replace(&mut painter.layout, layout.own_attributes(false)).destroy(gl);
-            // SAFETY: as above.
-            unsafe { painter.layout.bind(gl) };
+    let gl = context.gl();
+    let mut stream = build(gl, forced(Target::Vertex, Strategy::SubData));
+    let corners = stream.push(gl, &CORNERS).unwrap();
+    let flat = stream.push(gl, CORNERS.as_flattened()).unwrap();
+    // SAFETY: the context is current, and every draw is refused.
+    unsafe {
+        let refusal = |layout: &mut VertexArray, slice| {
+            panic_message(|| layout.draw(gl, glow::TRIANGLES, slice))
+        };
+        let mut layout = VertexArray::new(gl, &LAYOUT[..1]).unwrap();
+        assert!(refusal(&mut layout, corners).contains("before bind"));
+        layout.bind(gl);
+        assert!(refusal(&mut layout, flat).contains("ends at byte 8, and a pushed element has 4"));
+        layout.abandon();
+        assert!(refusal(&mut layout, corners).contains("abandon"));
+        if let Ok(mut layout) = VertexArray::new(gl, &[LAYOUT[0], LAYOUT[1].per_instance()]) {
+            layout.bind(gl);
+            assert!(refusal(&mut layout, corners).contains("set_instances"));
+            layout.set_instances(gl, stream.push(gl, &triangle(0)).unwrap());
+            stream.end_frame(gl).unwrap();
+            assert!(refusal(&mut layout, stream.push(gl, &CORNERS).unwrap()).contains("end_frame"));
         }
-        painter.frame(&mut stream, &[0; 100]);
-        // The painter draws in reverse, so this frame leaves the attributes as a later one needs.
-        painter.frame(&mut stream, &[0]);
-        let calls = shim::calls_in(|| painter.frame(&mut stream, &vec![0; draws]));
-        assert_eq!(calls.get("VertexAttribPointer"), None);
-        queries.push(calls.get("GetVertexAttribfv").copied().unwrap_or(0));
-        painter.finish(stream);
     }
-    assert!(queries[0] > 0 && queries == [queries[0], queries[0], 0], "{queries:?}");
+    stream.destroy(gl);
+    assert_no_gl_error(gl);
+}
+
+#[test]
+fn a_layout_follows_a_buffer_that_is_made_again_under_its_name() {
+    let context = context();
+    let gl = &shim::wrap_with(&context, faults::reused_names(), &[]);
+    for is_promised in [false, true] {
+        let mut painter = Painter::new(gl, Target::Vertex);
+        // SAFETY: the context is current, and the slice is drawn only while its name has a buffer.
+        unsafe {
+            let layout = VertexArray::new(gl, &LAYOUT).unwrap().own_attributes(!is_promised);
+            std::mem::replace(&mut painter.layout, layout).destroy(gl);
+            painter.layout.bind(gl);
+            let make =
+                |number| fixed(gl, glow::ARRAY_BUFFER, bytemuck::cast_slice(&triangle(number)));
+            let slice = Slice::of_buffer(make(0), 0..36, 12).unwrap();
+            for number in 1..4 {
+                painter.paint(Piece { slice, number: number - 1 });
+                gl.delete_buffer(slice.buffer());
+                assert_eq!(make(number), slice.buffer());
+                if is_promised {
+                    painter.layout.bind(gl);
+                }
+            }
+        }
+        assert_eq!(painter.wrong_pixels().len(), 0);
+    }
 }
 
 #[test]
@@ -144,11 +229,11 @@ fn vertices_can_come_from_a_stream_of_any_target() {
 }
 
 #[test]
-fn checking_mode_catches_a_wrong_first_and_a_part_of_another_writer() {
+fn a_wrong_first_and_a_part_of_another_writer_are_caught() {
     let context = context();
     let gl = context.gl();
     for strategy in strategies(gl) {
-        let mut stream = build(gl, forced(Target::Vertex, strategy).checked(true));
+        let mut stream = build(gl, forced(Target::Vertex, strategy));
         let [(one, its_part), (other, _)] = [(); 2].map(|()| {
             let mut writer = stream.reserve::<u8>(gl, 64).unwrap();
             let part = writer.block(&[1u32; 4]);
@@ -163,7 +248,7 @@ fn checking_mode_catches_a_wrong_first_and_a_part_of_another_writer() {
     if !targets(gl).contains(&Target::Uniform) {
         return lacking("uniform buffers");
     }
-    let mut stream = build(gl, forced(Target::Uniform, Strategy::SubData).checked(true));
+    let mut stream = build(gl, forced(Target::Uniform, Strategy::SubData));
     let [first, second] = [(); 2].map(|()| stream.push(gl, &[[0u8; 7]]).unwrap());
     assert_eq!(first.first(), 0);
     assert!(panic_message(|| second.first()).contains("no first element of 7 bytes"));
@@ -178,12 +263,12 @@ fn an_index_stream_leaves_the_bound_vertex_array_as_it_was() {
         since(gl, (3, 1), (3, 0)) || gl.supported_extensions().contains("GL_ARB_copy_buffer");
     // SAFETY: the context is current.
     let bound = || unsafe { gl.get_parameter_buffer(glow::ELEMENT_ARRAY_BUFFER_BINDING) };
-    for (strategy, checked) in strategies(gl).into_iter().flat_map(|s| [(s, false), (s, true)]) {
+    for strategy in strategies(gl) {
         let _layout = Painter::new(gl, Target::Index);
         let mesh = Some(fixed(gl, glow::ELEMENT_ARRAY_BUFFER, &[0; 6]));
-        let mut stream = build(gl, forced(Target::Index, strategy).capacity(4096).checked(checked));
+        let mut stream = build(gl, forced(Target::Index, strategy).capacity(4096));
         assert_eq!(bound(), mesh, "{strategy}, made");
-        for frame in 0..if checked { 16 } else { 320 } {
+        for frame in 0..320 {
             stream.push(gl, &vec![0u16; if frame % 315 == 10 { 1 << 20 } else { 30 }]).unwrap();
             if !pushes_can {
                 // SAFETY: the context is current, and made the buffer.

@@ -267,7 +267,9 @@ fn indexed_draws_follow_both_streams_with_or_without_base_vertex() {
             for (corners, order, number) in meshes.into_iter().rev() {
                 painter.aim(painter::color(number));
                 // SAFETY: the context is current, the layout is bound, and the slices are live.
-                unsafe { painter.layout.draw_indexed(gl, glow::TRIANGLES, corners, order) };
+                unsafe {
+                    painter.layout.draw_indexed(gl, glow::TRIANGLES, corners, order).unwrap()
+                };
             }
             vertices.end_frame(gl).unwrap();
             indices.end_frame(gl).unwrap();

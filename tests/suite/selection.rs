@@ -49,13 +49,12 @@ fn the_self_test_fails_exactly_what_is_known_to_be_broken() {
     if !can_self_test(gl) {
         return;
     }
-    let mut driver = untested(gl);
+    let driver = untested(gl);
     for (target, strategy) in pairs(gl) {
         let broken = is_broken(target, strategy);
         // Some of the known faults are races, which a busy machine can hide for a run or two.
         // SAFETY: the context is current.
-        let mut runs =
-            std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) });
+        let mut runs = std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) });
         let check = runs.by_ref().take(5).find(|check| !broken || check.verdict == Verdict::Failed);
         let wanted = if broken { Verdict::Failed } else { Verdict::Passed };
         assert_eq!(

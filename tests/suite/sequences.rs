@@ -35,7 +35,7 @@ fn run(gl: &glow::Context, seed: u64, (target, strategy): (Target, Strategy)) ->
     let builder = builder.capacity(capacity).max_capacity(capacity << random.u8(..5));
     let when_full = random.choice([WhenFull::Grow, WhenFull::Wait, WhenFull::Fail]).unwrap();
     let builder = builder.frames_in_flight(random.usize(1..4)).when_full(when_full);
-    let mut stream = build(gl, builder.checked(random.u8(..8) == 0));
+    let mut stream = build(gl, builder);
     shim::inject(unreliable(seed, random.choice([6, 40, 1 << 30]).unwrap(), random.u64(1..6)));
 
     let (mut live, mut drawn, mut errors) = (Vec::<Piece>::new(), 0, 0);

@@ -15,7 +15,7 @@ fn of_the_self_test() {
     if !can_self_test(gl) {
         return;
     }
-    let mut driver = untested(gl);
+    let driver = untested(gl);
     for target in targets(gl) {
         // SAFETY: the context is current.
         let check = unsafe { driver.test(gl, target, Strategy::BufferData) };

@@ -137,7 +137,7 @@ impl Painter {
                         clip(gl, picture, *clip_rect);
                         self.textures.bind(gl, mesh.texture_id)?;
                         let (vertices, indices) = (vertices.part(v), indices.part(i));
-                        self.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices);
+                        self.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices)?;
                     }
                     Primitive::Clear(rect) => {
                         clip(gl, picture, clip_rect.intersect(*rect));

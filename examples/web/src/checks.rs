@@ -25,8 +25,7 @@ pub fn offered(context: JsValue) -> Result<Vec<String>, JsError> {
         let builder = StreamBuffer::builder(target).driver(&driver).strategy(strategy).label("web");
         let ran =
             [WhenFull::Grow, WhenFull::Wait, WhenFull::Fail].into_iter().try_for_each(|policy| {
-                [false, true].into_iter().try_for_each(|checked| {
-                    let builder = builder.clone().capacity(1024).when_full(policy).checked(checked);
+                    let builder = builder.clone().capacity(1024).when_full(policy);
                     // SAFETY: as above.
                     let mut stream = unsafe { builder.build(&gl) }?;
                     // More than the ring holds, without a return to the event loop.
@@ -36,7 +35,6 @@ pub fn offered(context: JsValue) -> Result<Vec<String>, JsError> {
                     }
                     stream.destroy(&gl);
                     Ok(())
-                })
             });
         match ran {
             Ok(()) => offered.push(format!("{target}/{strategy}")),

@@ -147,7 +147,7 @@ impl Tiles {
                         }
                     }
                     let (vertices, indices) = (vertices.commit()?, indices.commit()?);
-                    self.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices);
+                    self.layout.draw_indexed(gl, glow::TRIANGLES, vertices, indices)?;
                 }
             }
         }

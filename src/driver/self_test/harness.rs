@@ -4,6 +4,7 @@ use super::state::SavedState;
 use crate::driver::known::Driver;
 use crate::gl::{Buffer, Current, Kind, glsl, guarded, needing_functions};
 use crate::glow::{self, HasContext};
+use crate::timeline::Timeline;
 use crate::{Error, Target};
 use std::fmt;
 use std::time::Duration;
@@ -202,6 +203,10 @@ impl<'a> SelfTest<'a> {
         if self.fences_are_stuck { Err(Failure::StuckFence) } else { Ok(()) }
     }
 
+    pub(crate) fn finish(&self) {
+        Timeline::new(self.driver.caps(), self.driver.quirks()).finish(self.gl);
+    }
+
     /// Repeats a `request` that times out after [`WAIT`]. On a loaded machine a sound driver can be
     /// slow, but once `glFinish` has returned its fences must say so.
     pub(crate) fn patiently<T>(
@@ -210,8 +215,7 @@ impl<'a> SelfTest<'a> {
     ) -> Result<T, Failure> {
         for attempt in 0..=WAITS_AFTER_FINISH {
             match request() {
-                // SAFETY: the context is current.
-                Err(Error::Timeout { .. }) if attempt == 0 => unsafe { self.gl.finish() },
+                Err(Error::Timeout { .. }) if attempt == 0 => self.finish(),
                 Err(Error::Timeout { .. }) => {}
                 result => return Ok(result?),
             }

@@ -1,8 +1,9 @@
 //! Refusing a mesh that GL would refuse, or would read out of bounds.
 
 use super::Mesh;
-use crate::gl::Current;
+use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
+use crate::helpers::vertex::checked_index_type;
 use crate::ring::CALM_FRAMES;
 use crate::{Attribute, Error, Slice};
 use std::collections::HashMap;
@@ -21,14 +22,14 @@ struct Known {
 pub(super) struct Inspector {
     /// Those of a vertex.
     attributes: Vec<Attribute>,
-    wide_indices: bool,
-    /// A query waits for a driver's thread, so each buffer is asked about once.
+    caps: Caps,
+    /// Good until the caller next has the chance to change a buffer.
     known: HashMap<glow::Buffer, Known>,
 }
 
 impl Inspector {
-    pub(super) fn new(attributes: Vec<Attribute>, wide_indices: bool) -> Self {
-        Self { attributes, wide_indices, known: HashMap::new() }
+    pub(super) fn new(attributes: Vec<Attribute>, caps: Caps) -> Self {
+        Self { attributes, caps, known: HashMap::new() }
     }
 
     /// Checks a mesh that is not empty, and gives the sizes of its two buffers. `before_query` has
@@ -42,10 +43,7 @@ impl Inspector {
     ) -> Result<[u32; 2], Error> {
         let (stride, offset) = (mesh.vertices.stride() as usize, mesh.vertices.offset() as usize);
         self.attributes.iter().try_for_each(|one| one.check_within("vertex", stride, offset))?;
-        if !self.wide_indices && mesh.indices.is_some_and(|indices| indices.stride() == 4) {
-            let reason = "indices of 4 bytes need ES 3.0 or OES_element_index_uint";
-            return Err(Error::unsupported(reason));
-        }
+        mesh.indices.map(|indices| checked_index_type(indices, &self.caps)).transpose()?;
         let [vertices_end, indices_end] = mesh.key.ends;
         let vertices =
             self.size(gl, glow::ARRAY_BUFFER, mesh.vertices, vertices_end, &mut before_query)?;
@@ -93,6 +91,14 @@ impl Inspector {
             )));
         }
         Ok(size)
+    }
+
+    /// The caller may now delete or shrink its buffers. A browser checks every draw itself, and
+    /// answers a query by a blocking round trip, so there a size is kept.
+    pub(super) fn forget(&mut self) {
+        if !cfg!(web) {
+            self.known.clear();
+        }
     }
 
     /// Now and then forgets the buffers that are no longer drawn. `frames` have ended so far.

@@ -65,6 +65,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         painter: &'a mut Painter,
     ) -> Result<Self, Error> {
         scratch.clear();
+        painter.inspector.forget();
         let writer = stream.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let (binding, sizes, capacity, spilled) = Default::default();
         Ok(Self { writer, binding, sizes, capacity, spilled, limit, scratch, spike, painter, gl })
@@ -130,6 +131,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
 
     pub(super) fn flush(&mut self) -> Result<(), Error> {
         self.submit(Break::Flush)?;
+        self.painter.inspector.forget();
         let spilled = std::mem::take(&mut self.spilled);
         self.expect(spilled);
         Ok(())

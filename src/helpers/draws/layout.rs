@@ -57,5 +57,6 @@ impl Layout {
         let all = [self.vertex.clone(), record.map(|one| one.per_instance()).collect()].concat();
         // The list works out where each draw starts.
         VertexArray::on(gl, &choice.driver, Offset::Pointers, &all)
+            .map(|array| array.own_attributes(false))
     }
 }

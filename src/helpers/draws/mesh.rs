@@ -30,6 +30,8 @@ pub(super) struct Binding {
     pub(super) buffers: [glow::Buffer; 2],
     /// The mode, the two strides and the [`phase`](Mesh::phase), 16 bits each.
     format: u64,
+    /// The numbers of their lives, so that a mesh of an earlier frame joins none of this one.
+    frames: [u32; 2],
 }
 
 /// Where a mesh lies in its buffers, in elements. It is laid out as the start of an indirect command.
@@ -75,12 +77,13 @@ impl Mesh {
         Self::of(mode, vertices, None)
     }
 
-    /// `indices`, which count from the start of `vertices`.
+    /// `indices`, which count from the start of `vertices`. They are `u8`, `u16` or `u32`, singly or
+    /// in arrays such as `[u16; 3]`.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::Invalid`] if the indices are not of 1, 2 or 4 bytes,
-    /// are not aligned to that, or have no vertices.
+    /// As for [`new`](Self::new), and [`Error::Invalid`] if the indices are of another type, are not
+    /// aligned, or have no vertices.
     ///
     /// # Panics
     ///
@@ -88,16 +91,11 @@ impl Mesh {
     #[inline]
     #[track_caller]
     pub fn indexed(mode: u32, vertices: Slice, indices: Slice) -> Result<Self, Error> {
-        let (size, count, offset) = (indices.stride(), indices.count(), indices.offset());
-        Err(Error::invalid(if !matches!(size, 1 | 2 | 4) {
-            format!("an index has 1, 2 or 4 bytes, and these have {size}")
-        } else if offset % size != 0 {
-            format!("indices of {size} bytes cannot start at byte {offset}")
-        } else if vertices.is_empty() && count > 0 {
-            format!("the mesh has {count} indices and no vertices")
-        } else {
-            return Self::of(mode, vertices, Some(indices));
-        }))
+        let indices = indices.as_indices()?;
+        if let (true, count @ 1..) = (vertices.is_empty(), indices.count()) {
+            return Err(Error::invalid(format!("the mesh has {count} indices and no vertices")));
+        }
+        Self::of(mode, vertices, Some(indices))
     }
 
     #[inline]
@@ -115,7 +113,11 @@ impl Mesh {
         let [base_vertex, first] = slices.map(|slice| slice.offset() / slice.stride());
         let fields = [mode as i32, stride, index_size, vertices.offset() % stride];
         let format = fields.into_iter().fold(0, |format, field| format << 16 | field as u64);
-        let binding = Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format };
+        let binding = Binding {
+            buffers: [slices[0].buffer(), slices[1].buffer()],
+            format,
+            frames: slices.map(|slice| slice.life().number),
+        };
         let span = Span {
             place: bytemuck::cast([first, base_vertex]),
             count: slices[1].count(),

@@ -64,8 +64,8 @@ use streams::Streams;
 /// # GL state
 ///
 /// A pass that draws leaves no vertex array bound. It may change `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`
-/// and `DRAW_INDIRECT_BUFFER`, the constant values at the record's locations, and without vertex
-/// array objects `ELEMENT_ARRAY_BUFFER`. It asks for the size of each of your buffers once.
+/// and `DRAW_INDIRECT_BUFFER`, and without vertex array objects `ELEMENT_ARRAY_BUFFER`. It asks for the
+/// size of each of your buffers that it draws, once for each flush.
 pub struct DrawList<R> {
     /// `None` on the route that streams nothing.
     records: Option<StreamBuffer>,

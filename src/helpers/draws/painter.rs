@@ -66,6 +66,8 @@ pub(super) struct Painter {
     is_bound: bool,
     /// The record's attributes, one for each location.
     constants: Vec<Attribute>,
+    /// What was at those locations, while a draw changes them.
+    callers_constants: Vec<(u32, [f32; 4])>,
     /// Only multi-draw has one.
     pub(super) commands: Option<StreamBuffer>,
     pub(super) inspector: Inspector,
@@ -89,8 +91,9 @@ impl Painter {
             caps,
             is_bound: false,
             constants: layout.columns,
+            callers_constants: Vec::new(),
             commands: None,
-            inspector: Inspector::new(layout.vertex, caps.wide_indices),
+            inspector: Inspector::new(layout.vertex, caps),
             counts: Counts::default(),
         })
     }
@@ -133,6 +136,10 @@ impl Painter {
         // SAFETY: the context is current, and made the array.
         unsafe { self.array.bind(&gl) };
         self.is_bound = true;
+        let is_constant = |_: &&Attribute| matches!(records, Records::Kept(..));
+        let callers = self.constants.iter().filter(is_constant).map(|one| one.location);
+        self.callers_constants
+            .extend(callers.map(|at| (at, gl.attribute_values(at, glow::CURRENT_VERTEX_ATTRIB))));
         let mut next = 0;
         let drawn = loop {
             let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands, reason);
@@ -142,6 +149,10 @@ impl Painter {
                 drawn => break drawn,
             }
         };
+        for (location, [x, y, z, w]) in self.callers_constants.drain(..) {
+            // SAFETY: the context is current, and has the location.
+            unsafe { gl.vertex_attrib_4_f32(location, x, y, z, w) };
+        }
         self.counts.runs += next as u64;
         self.counts.records += runs[..next].last().map_or(0, |run| run.records().end as u64);
         if !self.caps.vertex_arrays {

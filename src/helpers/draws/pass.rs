@@ -52,7 +52,7 @@ pub enum Order {
 /// error.
 #[must_use = "a pass draws only what it is given"]
 pub struct Pass<'a, R: NoUninit> {
-    joiner: Joiner<'a, R>,
+    pub(super) joiner: Joiner<'a, R>,
     groups: &'a mut Queue<R>,
     order: Order,
     /// The list's counts when the pass began.

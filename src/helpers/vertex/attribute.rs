@@ -211,6 +211,16 @@ impl Attribute {
         }))
     }
 
+    /// The same for one of the columns that [`checked`](Self::checked) gave.
+    pub(super) fn check_column(
+        &self,
+        element: &str,
+        size: usize,
+        start: usize,
+    ) -> Result<(), Error> {
+        Self { columns: 1, ..*self }.check_within(element, size, start)
+    }
+
     /// Points it at elements that start `base` bytes into the buffer on `ARRAY_BUFFER`.
     pub(super) fn point(&self, gl: Current<'_>, stride: i32, base: i32) {
         let Self { location, components, data_type, reading, .. } = *self;

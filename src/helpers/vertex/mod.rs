@@ -2,7 +2,6 @@
 
 mod attribute;
 mod constant;
-mod extras;
 
 pub use attribute::Attribute;
 pub(crate) use attribute::LARGEST_STRIDE;
@@ -11,7 +10,6 @@ use crate::driver::{Driver, Offset, Offsets, SelfTest};
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
 use crate::{Error, Slice, memory};
-use extras::Extras;
 use std::sync::Arc;
 
 /// What a group of attributes points at.
@@ -21,6 +19,8 @@ struct Pointer {
     buffer: glow::Buffer,
     stride: i32,
     base: i32,
+    /// Whether the buffer is the caller's, who may have put another in its place.
+    is_lasting: bool,
 }
 
 impl Pointer {
@@ -28,7 +28,7 @@ impl Pointer {
     #[track_caller]
     fn at(slice: Slice, base: i32) -> Self {
         let (storage_id, buffer) = (slice.storage_id(), slice.buffer());
-        Self { storage_id, buffer, stride: slice.stride(), base }
+        Self { storage_id, buffer, stride: slice.stride(), base, is_lasting: slice.is_lasting() }
     }
 }
 
@@ -49,51 +49,62 @@ struct Source {
 
 /// A vertex layout that follows slices from buffer to buffer.
 ///
-/// It re-points attributes only when it must: when the storage changes, or when a draw cannot simply
-/// start further on. It owns a vertex array object where the context has them, and does without
+/// It points its attributes at each slice, or with [a promise](Self::own_attributes) only when the
+/// storage changes. It owns a vertex array object where the context has them, and does without
 /// elsewhere.
 ///
 /// Any slice may be [of a buffer of your own](Slice::of_buffer), such as a static mesh, and
 /// attributes that are not interleaved come from [further sources](Self::set_source). You can also
 /// point attributes of your own while it is bound: their vertex 0 goes with the first of each
-/// slice. See [`own_attributes`](Self::own_attributes).
+/// slice.
 ///
 /// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex
 /// array. They change `ARRAY_BUFFER`. `gl_VertexID` may include a slice's offset, which differs
 /// between strategies, so a shader should not rely on it.
 ///
+/// # Panics
+///
+/// A call panics if the layout has never been bound or has ended, or if a slice's frame has ended.
+/// So it does if a slice's elements do not hold their attributes and keep them aligned, or have more
+/// than 2,048 bytes, or 255 on the web.
+///
+/// A draw reads every attribute. So it panics if some are per instance, it is given no instances,
+/// and [`set_instances`](Self::set_instances) has given none in this frame.
+///
 /// # Safety
 ///
-/// Every `unsafe` method needs the context that made this, current; this vertex array bound and not
-/// destroyed; and slices of this frame, whose elements hold the attributes, keep them aligned, and
-/// have at most 2,048 bytes, or 255 on the web. Indices must lie within their vertices.
-///
-/// A draw reads every attribute. So if some are per instance and the draw is given no instances,
-/// [`set_instances`](Self::set_instances) comes first, after `bind` and in the same frame, with a
-/// slice that covers the instances drawn. The slice of each further source is of this frame too.
+/// Every `unsafe` method needs the context that made this, current, and this vertex array bound.
+/// Indices must lie within their vertices.
 #[derive(Debug)]
 pub struct VertexArray {
     object: Option<Arc<glow::VertexArray>>,
-    extras: Extras,
+    /// Whether the caller has promised to add no attributes.
+    is_alone: bool,
     /// One for each location.
     attributes: Vec<Attribute>,
     sources: Vec<Source>,
+    /// The last that were set, and whether any attribute reads them.
+    instances: Option<Slice>,
+    has_instances: bool,
     offset: Offset,
-    instancing: bool,
-    /// Whether `object` has its attributes enabled.
+    caps: Caps,
+    /// Whether it has been bound, and has not ended.
     enabled: bool,
+    has_ended: bool,
     pointers: [Option<Pointer>; SOURCES],
     /// The storage id of the last indices.
     indices: u64,
 }
 
 impl VertexArray {
-    /// Describes a layout. It changes no GL state.
+    /// Describes a layout. It changes no GL state. A context's first layout or vertex stream runs a
+    /// self-test, as [`Driver::probe`] describes.
     ///
     /// # Errors
     ///
     /// [`Error::Invalid`] for an attribute that no GL takes, [`Error::Unsupported`] for one that
-    /// this context does not, and [`Error::Driver`] if no vertex array object can be made.
+    /// this context does not, and [`Error::Driver`] if no vertex array object can be made, or no
+    /// way of drawing passes the self-test.
     ///
     /// # Safety
     ///
@@ -125,30 +136,29 @@ impl VertexArray {
         let object = caps.vertex_arrays.then(|| unsafe { gl.create_vertex_array() });
         Ok(Self {
             object: object.transpose().map_err(Error::driver)?.map(Arc::new),
-            extras: match cfg!(web) && !caps.vertex_arrays {
-                true => Extras::Present,
-                false => Extras::new(&attributes, locations, caps.instancing),
-            },
+            is_alone: false,
+            instances: None,
+            has_instances: attributes.iter().any(|one| one.per_instance && one.source == 0),
             indices: 0,
             attributes,
             sources,
             offset,
-            instancing: caps.instancing,
+            caps: *caps,
+            has_ended: false,
             enabled: false,
             pointers: [None; 2],
         })
     }
 
-    /// Says whether you add per-vertex attributes of your own, so that the layout need not ask GL.
+    /// With `false`, you promise to enable no per-vertex attribute of your own in this layout.
     ///
-    /// A layout with none is drawn fastest, by starting each draw further on. Unless it is told, it
-    /// asks before each of its first few draws and then before the first of each frame, and once it
-    /// has seen one it always re-points. So pass `true` if you add one only late and only in the
-    /// middle of a frame, and `false` to spare a driver with a thread of its own the queries.
-    /// Slices of [your own buffers](Slice::of_buffer) are drawn the fast way only after `false`.
+    /// That makes small draws much faster. Each can then start further on in its buffer, which would
+    /// shift your attributes too, in place of pointing the layout's anew. If you then delete a buffer
+    /// of your own and make another under its name, call [`bind`](Self::bind) before you draw it.
     #[must_use]
-    pub fn own_attributes(self, has_any: bool) -> Self {
-        Self { extras: if has_any { Extras::Present } else { Extras::Absent }, ..self }
+    pub fn own_attributes(mut self, has_any: bool) -> Self {
+        self.is_alone = !has_any;
+        self
     }
 
     /// Makes this the layout that draws use.
@@ -156,18 +166,22 @@ impl VertexArray {
     /// # Safety
     ///
     /// The context that made this is current.
+    #[track_caller]
     pub unsafe fn bind(&mut self, gl: &glow::Context) {
+        assert!(!self.has_ended, "a VertexArray was used after destroy or abandon");
+        // Without an object of its own, anything may have changed the pointers.
+        let is_safe = |pointer: &Pointer| self.object.is_some() && !pointer.is_lasting;
+        let sources = self.sources.iter_mut().map(|source| &mut source.pointer);
+        self.pointers.iter_mut().chain(sources).for_each(|one| *one = one.filter(is_safe));
+        let was_enabled = std::mem::replace(&mut self.enabled, true);
         // SAFETY: the context is current, and `new` checked the attributes against it.
         unsafe {
             if let Some(object) = &self.object {
                 gl.bind_vertex_array(Some(**object));
-                if std::mem::replace(&mut self.enabled, true) {
+                if was_enabled {
                     return;
                 }
-                self.extras.mark(Current::new(gl));
             }
-            self.pointers = [None; 2];
-            self.sources.iter_mut().for_each(|source| source.pointer = None);
             for attribute in &self.attributes {
                 gl.enable_vertex_attrib_array(attribute.location);
                 if attribute.per_instance {
@@ -217,14 +231,16 @@ impl VertexArray {
 
     /// Draws `indices`, which count from the start of `vertices`.
     ///
-    /// # Panics
+    /// They are `u8`, `u16` or `u32`, singly or in arrays such as `[u16; 3]`.
     ///
-    /// If the indices are not of 1, 2 or 4 bytes.
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for other indices, and [`Error::Unsupported`] for `u32` on ES 2 or WebGL 1
+    /// without `OES_element_index_uint`.
     ///
     /// # Safety
     ///
-    /// See [the type](Self#safety). On ES 2 and WebGL 1, indices of 4 bytes need
-    /// `OES_element_index_uint`.
+    /// See [the type](Self#safety).
     #[inline]
     #[track_caller]
     pub unsafe fn draw_indexed(
@@ -233,22 +249,24 @@ impl VertexArray {
         mode: u32,
         vertices: Slice,
         indices: Slice,
-    ) {
-        let index_type = index_type(indices);
+    ) -> Result<(), Error> {
+        let indices = indices.as_indices()?;
+        let index_type = checked_index_type(indices, &self.caps)?;
         if vertices.is_empty() || indices.is_empty() {
-            return;
+            return Ok(());
         }
         let (count, offset) = (indices.count(), indices.offset());
         // SAFETY: the caller keeps the type's contract, and base vertex is used only if advertised.
         unsafe {
             let first = self.aim(Current::new(gl), vertices, 1, self.offset.shifts(true));
             self.bind_indices(Current::new(gl), indices);
-            if self.offset.shifts(true) {
+            if first != 0 {
                 gl.draw_elements_base_vertex(mode, count, index_type, offset, first);
             } else {
                 gl.draw_elements(mode, count, index_type, offset);
             }
         }
+        Ok(())
     }
 
     /// Draws `vertices` once for each of `instances`.
@@ -273,11 +291,11 @@ impl VertexArray {
         vertices: Slice,
         instances: Slice,
     ) -> Result<(), Error> {
-        self.check_instancing(gl)?;
+        self.check_instancing()?;
         if !vertices.is_empty() && !instances.is_empty() {
             // SAFETY: the caller keeps the type's contract, and the context has instancing.
             unsafe {
-                self.set_instances(gl, instances);
+                self.instances = Some(instances);
                 let first = self.aim(
                     Current::new(gl),
                     vertices,
@@ -294,15 +312,11 @@ impl VertexArray {
     ///
     /// # Errors
     ///
-    /// As for [`draw_instanced`](Self::draw_instanced).
-    ///
-    /// # Panics
-    ///
-    /// As [`draw_indexed`](Self::draw_indexed) does.
+    /// As for [`draw_instanced`](Self::draw_instanced) and [`draw_indexed`](Self::draw_indexed).
     ///
     /// # Safety
     ///
-    /// As for `draw_indexed`.
+    /// See [the type](Self#safety).
     #[inline]
     #[track_caller]
     pub unsafe fn draw_indexed_instanced(
@@ -313,8 +327,9 @@ impl VertexArray {
         indices: Slice,
         instances: Slice,
     ) -> Result<(), Error> {
-        let kind = index_type(indices);
-        self.check_instancing(gl)?;
+        let indices = indices.as_indices()?;
+        let kind = checked_index_type(indices, &self.caps)?;
+        self.check_instancing()?;
         if vertices.is_empty() || indices.is_empty() || instances.is_empty() {
             return Ok(());
         }
@@ -322,10 +337,10 @@ impl VertexArray {
         // SAFETY: the caller keeps the type's contract, the context has instancing, and base vertex
         // is used only if advertised.
         unsafe {
-            self.set_instances(gl, instances);
+            self.instances = Some(instances);
             let first = self.aim(Current::new(gl), vertices, times, self.offset.shifts(true));
             self.bind_indices(Current::new(gl), indices);
-            if self.offset.shifts(true) {
+            if first != 0 {
                 gl.draw_elements_instanced_base_vertex(mode, count, kind, offset, times, first);
             } else {
                 gl.draw_elements_instanced(mode, count, kind, offset, times);
@@ -394,18 +409,26 @@ impl VertexArray {
     #[inline]
     #[track_caller]
     pub unsafe fn set_instances(&mut self, gl: &glow::Context, instances: Slice) {
+        self.instances = Some(instances);
         // SAFETY: the caller keeps the type's contract.
         unsafe { self.point(Current::new(gl), INSTANCES, instances, instances.offset()) }
     }
 
-    /// Deletes the vertex array object. A second call does nothing. If the context is gone, just
-    /// drop this.
+    /// Deletes the vertex array object. A second call does nothing.
     pub fn destroy(&mut self, gl: &glow::Context) {
-        self.attributes.clear();
-        if let Some(object) = self.object.take() {
+        if let Some(object) = &self.object {
             // SAFETY: the constructor's contract has the context current, and it made the object.
-            unsafe { gl.delete_vertex_array(*object) };
+            unsafe { gl.delete_vertex_array(**object) };
         }
+        self.abandon();
+    }
+
+    /// Ends the layout without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        self.attributes.clear();
+        self.sources.clear();
+        (self.object, self.pointers) = (None, [None; 2]);
+        (self.enabled, self.has_ended) = (false, true);
     }
 
     /// Points the per-vertex attributes `base` bytes into `storage`, whose id is 0 if it is no
@@ -421,7 +444,13 @@ impl VertexArray {
         self.repoint(
             gl,
             VERTICES,
-            Pointer { storage_id: storage.id, buffer: storage.buffer, stride, base },
+            Pointer {
+                storage_id: storage.id,
+                buffer: storage.buffer,
+                stride,
+                base,
+                is_lasting: false,
+            },
         );
     }
 
@@ -443,11 +472,9 @@ impl VertexArray {
     }
 
     #[inline]
-    fn check_instancing(&self, gl: &glow::Context) -> Result<(), Error> {
-        self.instancing.then_some(()).ok_or_else(|| {
-            let caps = Caps::of(gl);
-            Error::unsupported(format!("instances need GL 3.3 or ES 3.0, and this is {caps}"))
-        })
+    fn check_instancing(&self) -> Result<(), Error> {
+        let lack = self.caps.needs("instancing", self.caps.instancing, "GL 3.3 or ES 3.0");
+        lack.map_or(Ok(()), |lack| Err(Error::unsupported(lack)))
     }
 
     /// Readies the attributes for a draw of `vertices`, and gives the vertex to start it at.
@@ -457,7 +484,8 @@ impl VertexArray {
         // The usual draw changes nothing, and is kept small enough to be inlined.
         if can_shift
             && self.sources.is_empty()
-            && self.extras.are_known_absent(vertices)
+            && self.is_alone
+            && !self.has_instances
             && self.pointers[VERTICES] == Some(Pointer::at(vertices, 0))
             && let Some(first) = vertices.exact_first()
         {
@@ -475,10 +503,12 @@ impl VertexArray {
         instances: i32,
         can_shift: bool,
     ) -> i32 {
-        let is_alone = self.aim_sources(gl, vertices.count(), instances);
-        let can_shift = can_shift && is_alone;
-        let shifts = |first: &i32| can_shift && *first != 0 && self.extras.are_absent(gl, vertices);
-        let first = vertices.exact_first().filter(shifts);
+        if self.has_instances {
+            let slice = self.instances.expect("per-instance attributes need set_instances first");
+            self.point(gl, INSTANCES, slice, slice.offset());
+        }
+        let can_shift = self.aim_sources(gl, vertices.count(), instances) && can_shift;
+        let first = vertices.exact_first().filter(|_| can_shift && self.is_alone);
         self.point(gl, VERTICES, vertices, if first.is_some() { 0 } else { vertices.offset() });
         first.unwrap_or(0)
     }
@@ -519,17 +549,34 @@ impl VertexArray {
     #[track_caller]
     fn point(&mut self, gl: Current<'_>, group: Group, slice: Slice, base: i32) {
         let pointer = Pointer::at(slice, base);
-        if *self.pointer(group) != Some(pointer) {
+        if *self.pointer(group) != Some(pointer) || (pointer.is_lasting && !self.is_alone) {
             self.repoint(gl, group, pointer);
         }
     }
 
+    #[track_caller]
     fn repoint(&mut self, gl: Current<'_>, group: Group, to: Pointer) {
-        let from = self.pointer(group).replace(to);
         let (source, per_instance) = match group.checked_sub(SOURCES) {
             Some(index) => (self.sources[index].number, self.sources[index].per_instance),
             None => (0, group == INSTANCES),
         };
+        let reads_it = |a: &&Attribute| (a.source, a.per_instance) == (source, per_instance);
+        // No value is wider than 8 bytes, so a pointer that is alike in this way is as sound.
+        let shape = |pointer: Pointer| (pointer.stride, pointer.base & 7);
+        let from = *self.pointer(group);
+        if from.map(shape) != Some(shape(to)) {
+            assert!(
+                self.enabled,
+                "a VertexArray was used before bind, or after destroy or abandon"
+            );
+            let (stride, base) = (to.stride as usize, to.base as usize);
+            for attribute in self.attributes.iter().filter(reads_it) {
+                if let Err(error) = attribute.check_column("pushed element", stride, base) {
+                    panic!("{error}");
+                }
+            }
+        }
+        *self.pointer(group) = Some(to);
         // SAFETY: the context is current, and made the vertex array and the buffer.
         unsafe {
             if let Some(object) = &self.object
@@ -544,20 +591,27 @@ impl VertexArray {
             }
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
         }
-        let reads_it = |a: &&Attribute| (a.source, a.per_instance) == (source, per_instance);
         for attribute in self.attributes.iter().filter(reads_it) {
             attribute.point(gl, to.stride, to.base);
         }
     }
 }
 
-#[inline]
-#[track_caller]
+/// GL's name for the type of [single indices](Slice::as_indices).
+#[inline(always)]
 pub(crate) fn index_type(indices: Slice) -> u32 {
     match indices.stride() {
         1 => glow::UNSIGNED_BYTE,
         2 => glow::UNSIGNED_SHORT,
-        4 => glow::UNSIGNED_INT,
-        other => panic!("an index has 1, 2 or 4 bytes, and these have {other}"),
+        _ => glow::UNSIGNED_INT,
     }
+}
+
+/// The same, if the context has that type.
+#[inline(always)]
+pub(crate) fn checked_index_type(indices: Slice, caps: &Caps) -> Result<u32, Error> {
+    if indices.stride() == 4 && !caps.wide_indices {
+        return Err(Error::unsupported("indices of 4 bytes need ES 3.0 or OES_element_index_uint"));
+    }
+    Ok(index_type(indices))
 }

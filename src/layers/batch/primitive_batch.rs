@@ -265,7 +265,7 @@ impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
         // and `quads` covers a full draw. The batch's contract covers the rest of the GL state.
         unsafe {
             match indices {
-                Some(indices) => self.layout.draw_indexed(gl, mode, vertices, indices),
+                Some(indices) => self.layout.draw_indexed(gl, mode, vertices, indices)?,
                 None if draw.quads => {
                     self.layout.set_vertices(gl, vertices);
                     self.quads.bind(current(gl), glow::ELEMENT_ARRAY_BUFFER);

@@ -33,27 +33,23 @@ fn ranges_parts_and_static_blocks_are_bound() {
         let own = fixed(gl, target.binding(), &data(target, 9).0);
         let own = Slice::of_buffer(own, 0..16, 4).unwrap();
         for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(target, s)) {
-            for checked in [false, true] {
-                let mut stream =
-                    build(gl, forced(target, strategy).capacity(2048).checked(checked));
-                for _ in 0..3 {
-                    let [a, b, c] = [(); 3].map(|()| painter.number());
-                    let both = [a, b].map(|number| padded(target, number)).concat();
-                    let both = stream.push_bytes(gl, &both, 256).unwrap();
-                    let mut writer = stream.reserve::<u8>(gl, 600).unwrap();
-                    let parts = [0, c].map(|number| writer.block(&data(target, number).0));
-                    let part = writer.commit().unwrap().part(parts[1]);
-                    for (slice, n) in
-                        [(both.range(1..), b), (both.range(..1), a), (part, c), (own, 9)]
-                    {
-                        bind(gl, &stream, slice).unwrap();
-                        paint(gl, &mut painter, n);
-                    }
-                    stream.end_frame(gl).unwrap();
+            let mut stream = build(gl, forced(target, strategy).capacity(2048));
+            for _ in 0..3 {
+                let [a, b, c] = [(); 3].map(|()| painter.number());
+                let both = [a, b].map(|number| padded(target, number)).concat();
+                let both = stream.push_bytes(gl, &both, 256).unwrap();
+                let mut writer = stream.reserve::<u8>(gl, 600).unwrap();
+                let parts = [0, c].map(|number| writer.block(&data(target, number).0));
+                let part = writer.commit().unwrap().part(parts[1]);
+                for (slice, n) in [(both.range(1..), b), (both.range(..1), a), (part, c), (own, 9)]
+                {
+                    bind(gl, &stream, slice).unwrap();
+                    paint(gl, &mut painter, n);
                 }
-                painter.assert_right(&stream);
-                stream.destroy(gl);
+                stream.end_frame(gl).unwrap();
             }
+            painter.assert_right(&stream);
+            stream.destroy(gl);
         }
     }
 }

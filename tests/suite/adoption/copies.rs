@@ -18,8 +18,9 @@ fn lasting(gl: &glow::Context, target: Target, size: usize) -> glow::Buffer {
 }
 
 fn copy(gl: &glow::Context, slice: Slice, buffer: glow::Buffer, offset: i32) -> Result<(), Error> {
+    let (start, len) = (offset as usize, (slice.count() * slice.stride()) as usize);
     // SAFETY: the tests pass slices of this frame, and live buffers of their own context.
-    unsafe { slice.copy_to(gl, buffer, offset) }
+    unsafe { slice.copy_into(gl, Slice::of_buffer(buffer, start..start + len, 1)?) }
 }
 
 fn can_copy(gl: &glow::Context) -> bool {
@@ -81,10 +82,9 @@ fn a_copy_that_does_not_fit_is_an_error_and_changes_nothing() {
         return stream.destroy(gl);
     }
     copy(gl, first, cache, 4).unwrap();
-    for offset in [5, -1, i32::MAX] {
-        let error = copy(gl, second, cache, offset).unwrap_err().to_string();
-        assert!(error.ends_with(&format!("36 bytes at offset {offset} do not fit a buffer of 40")));
-    }
+    // SAFETY: the slice is of this frame, and the buffer has 40 bytes.
+    let refused = unsafe { second.copy_into(gl, Slice::of_buffer(cache, 5..40, 1).unwrap()) };
+    assert!(refused.unwrap_err().to_string().ends_with("36 bytes do not fit a destination of 35"));
     assert!(matches!(copy(gl, second, second.buffer(), 0), Err(Error::Invalid { .. })));
     copy(gl, stream.push::<u8>(gl, &[]).unwrap(), cache, 40).unwrap();
     painter.paint_from(cache, 4, color(1));
@@ -119,6 +119,8 @@ fn a_copy_into_a_described_buffer_makes_no_query_and_keeps_within_its_range() {
     let copy = |from: Slice, to: Slice| unsafe { from.copy_into(gl, to) };
     let mut painter = Painter::new(gl, Target::Vertex);
     let cache = Slice::of_buffer(lasting(gl, Target::Vertex, 108), 0..108, 12).unwrap();
+    // The first copy runs the self-test.
+    copy(cache.range(..1), cache.range(1..)).unwrap();
     for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(Target::Vertex, s)) {
         let mut stream = build(gl, forced(Target::Vertex, strategy));
         let [first, second] = [(); 2].map(|()| painter.push(&mut stream, 72));

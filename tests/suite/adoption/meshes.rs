@@ -65,7 +65,10 @@ fn ranges_of_one_upload_are_drawn_apart() {
                 painter.aim(color(number));
                 // SAFETY: the layout is bound, and the indices lie within the vertices.
                 unsafe {
-                    painter.layout.draw_indexed(gl, TRIANGLES, all.range(6..12), list.range(part));
+                    painter
+                        .layout
+                        .draw_indexed(gl, TRIANGLES, all.range(6..12), list.range(part))
+                        .unwrap();
                 }
             }
             painter.aim([0; 4]);
@@ -124,7 +127,7 @@ fn each_source_is_streamed_or_static() {
                     painter.aim(color(number));
                     match frame & 4 {
                         0 => painter.layout.draw(gl, TRIANGLES, corners),
-                        _ => painter.layout.draw_indexed(gl, TRIANGLES, corners, list),
+                        _ => painter.layout.draw_indexed(gl, TRIANGLES, corners, list).unwrap(),
                     }
                 }
             }

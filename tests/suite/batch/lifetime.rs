@@ -123,8 +123,8 @@ fn the_callers_vertex_array_keeps_its_indices() {
         let (mine, indices) = (gl.create_vertex_array().ok(), gl.create_buffer().ok());
         gl.bind_vertex_array(mine);
         gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices);
-        // A checked stream makes a new buffer in every `end_frame`.
-        let mut batch = build(gl, builder(gl, |stream| stream.checked(true)));
+        // A stream that is trimmed makes a new buffer.
+        let mut batch = build(gl, builder(gl, |stream| stream.capacity(16)));
         let mut pass = batch.begin(gl, Order::Submission, |&state| scene.apply(state)).unwrap();
         for call in &calls {
             gl.bind_vertex_array(mine);
@@ -134,6 +134,7 @@ fn the_callers_vertex_array_keeps_its_indices() {
         assert_eq!(gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING), None);
         gl.bind_vertex_array(mine);
         batch.end_frame(gl).unwrap();
+        batch.trim(gl);
         gl.bind_vertex_array(mine);
         assert_eq!(gl.get_parameter_buffer(glow::ELEMENT_ARRAY_BUFFER_BINDING), indices);
         batch.destroy(gl);

@@ -113,10 +113,10 @@ fn a_crash_is_a_row_and_driver_strings_stay_plain() {
             "{text}"
         );
         assert!(text.contains("GLOW_STREAM_STRATEGY=buffer-data"), "{text}");
-        assert!(text.contains("read-back       persistent        crashed"), "{text}");
+        assert!(text.contains("readback        persistent        crashed"), "{text}");
         assert!(text.contains("GLOW_STREAM_READBACK=sub-data"), "{text}");
-        assert!(text.contains("draw lists      multi-draw        crashed"), "{text}");
-        assert!(text.contains("GLOW_STREAM_DRAWS=base-instance"), "{text}");
+        // A strategy that crashes does not spoil the rows of what merely uses a stream.
+        assert!(text.contains("draws         * multi-draw        passed"), "{text}");
     }
 }
 
@@ -147,7 +147,7 @@ fn a_target_with_no_working_strategy_exits_1() {
         );
         assert_eq!(
             [&report["selected"]["index"], &report["selected"]["vertex"]],
-            ["buffer-data", "persistent"]
+            [&Value::Null, &"persistent".into()]
         );
     }
 }

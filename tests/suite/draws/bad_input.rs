@@ -118,22 +118,28 @@ fn a_buffer_that_was_given_another_size_is_asked_about_again() {
     let first = describe();
     assert_invalid(draw_with(24, first), "of a buffer of 24");
     draw_with(48, first).unwrap();
+    assert_invalid(draw_with(32, first), "of a buffer of 32");
     assert_invalid(draw_with(40, describe()), "of a buffer of 40");
     list.destroy(gl);
 }
 
 #[test]
-fn checking_mode_catches_a_mesh_of_an_earlier_frame() {
+fn a_mesh_of_an_earlier_frame_is_caught_at_its_first_use() {
     let context = context();
     let (rig, gl) = (Rig::new(&context), context.gl());
-    let mut stream =
-        build(gl, StreamBuffer::builder(Target::Vertex).driver(&untested(gl)).checked(true));
+    let mut stream = build(gl, StreamBuffer::builder(Target::Vertex).driver(&untested(gl)));
     let stale = Mesh::new(TRIANGLES, stream.push(gl, &rig::corners(0)).unwrap()).unwrap();
     stream.end_frame(gl).unwrap();
     for mut list in rig.lists(rig.builder()) {
         let record = bytemuck::Zeroable::zeroed();
-        let message = panic_message(|| list.begin(gl, Order::Grouped)?.draw(&stale, &record));
-        assert!(message.contains("end_frame"), "{message}");
+        // This one may lie in the same buffer, and even in the same place.
+        let fresh = Mesh::new(TRIANGLES, stream.push(gl, &rig::corners(0)).unwrap()).unwrap();
+        for order in [Order::Submission, Order::Grouped] {
+            let mut pass = list.begin(gl, order).unwrap();
+            pass.draw(&fresh, &record).unwrap();
+            let message = panic_message(|| pass.draw(&stale, &record));
+            assert!(message.contains("end_frame"), "{message}");
+        }
         rig.check(&mut list, Order::Grouped, &scatter(&rig.shapes, 9, 9));
         list.destroy(gl);
     }

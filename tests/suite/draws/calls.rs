@@ -43,13 +43,16 @@ fn it_reports_the_calls_that_gl_gets_and_why_it_split() {
         };
         assert_eq!((counts.runs, counts.draws), (6, sum(&["Draw"])), "{route}: {calls:?}");
         // An upload binds its buffer too, unless that is mapped for good.
+        // So does the query of each buffer's size, and two constants are read and put back.
+        let (sizes, kept) = (sum(&["GetBufferParameter"]), sum(&["GetVertexAttrib"]));
+        assert_eq!([sizes, kept], [2, if route == Route::Constants { 2 } else { 0 }], "{route}");
         let uploads = sum(&["BufferData", "BufferSubData", "MapBufferRange"]);
-        let others = sum(&["BindBuffer", "VertexAttrib"]);
+        let others = sum(&["BindBuffer", "VertexAttrib"]) - sizes - 2 * kept;
         assert!(
             (others - uploads..=others).contains(&counts.calls),
             "{route}: {counts:?} {calls:?}"
         );
-        assert_eq!(sum(&["Get"]), 0, "{route}: {calls:?}");
+        assert_eq!(sum(&["Get"]), sizes + kept, "{route}: {calls:?}");
         assert_eq!(list.stats().total.records, 20);
         list.destroy(gl);
     }

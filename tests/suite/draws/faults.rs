@@ -19,9 +19,8 @@ fn has_multi_draw(rig: &Rig<'_>) -> bool {
 /// Checks the route that a new list takes, the reason that it logs, and its pixels.
 #[track_caller]
 fn assert_takes(rig: &Rig<'_>, route: Route, reason: &str) {
-    let (builder, mut list) = (rig.builder(), None);
-    let level = if reason.starts_with("instanced failed") { Level::Warn } else { Level::Info };
-    let said = logs::logged(level, || list = rig.try_build(builder).ok()).concat();
+    let (builder, mut list) = (rig.tested(), None);
+    let said = logs::logged(Level::Info, || list = rig.try_build(builder).ok()).concat();
     let mut list = list.unwrap();
     assert!(list.route() == route && said.contains(reason), "{list:?}: {said}");
     assert_eq!(list.streams().count(), [2, 1, 1, 0][route as usize]);
@@ -30,7 +29,7 @@ fn assert_takes(rig: &Rig<'_>, route: Route, reason: &str) {
 }
 
 /// Has an indirect call read commands that `change` has been given, in place of its own.
-fn spoil_commands(change: fn(&mut [u32], bool)) -> Fault {
+pub fn spoil_commands(change: impl Fn(&mut [u32], bool) + 'static) -> Fault {
     Box::new(move |real: &mut Real, call| {
         let (Call::MultiDrawArraysIndirect { offset, count, stride, .. }
         | Call::MultiDrawElementsIndirect { offset, count, stride, .. }) = call
@@ -73,13 +72,13 @@ fn a_sound_driver_keeps_its_best_route() {
     let (rig, gl) = (Rig::new(&context), context.gl());
     let mut lists = rig.lists(rig.builder());
     assert_takes(&rig, lists[0].route(), "draw list uses");
+    // A second glow context has a driver of its own, which has seen no loader.
     // SAFETY: the context is current, and outlives the list.
-    let mut plain = unsafe { DrawList::<u8>::new(gl, super::rig::VERTEX, &[]) }.unwrap();
-    let needs_no_loader = |route: &Route| match route {
-        Route::BaseInstance => !gl.version().is_embedded,
-        route => *route != Route::MultiDraw,
+    let mut plain = unsafe {
+        let second = glow::Context::from_loader_function_cstr(|name| context.proc_address(name));
+        DrawList::<u8>::new(&second, super::rig::VERTEX, &[]).unwrap()
     };
-    assert_eq!(Some(plain.route()), lists.iter().map(DrawList::route).find(needs_no_loader));
+    assert_eq!(plain.route(), lists[0].route());
     plain.destroy(gl);
     lists.iter_mut().for_each(|list| list.destroy(gl));
 }
@@ -88,9 +87,7 @@ fn a_sound_driver_keeps_its_best_route() {
 fn a_route_that_draws_wrongly_is_passed_over() {
     use Call::*;
     let context = context();
-    let gl = &shim::wrap(&context);
-    let rig = Rig::shimmed(&context, gl, &[]);
-    if !has_multi_draw(&rig) {
+    if !has_multi_draw(&Rig::new(&context)) {
         return;
     }
     let only_the_first_command = edit(|call| {
@@ -115,20 +112,20 @@ fn a_route_that_draws_wrongly_is_passed_over() {
         }
     });
     let mut cases = vec![
-        (only_the_first_command, Route::BaseInstance, "multi-draw failed (104 of 128 pixels wrong"),
+        (only_the_first_command, Route::BaseInstance, "multi-draw failed"),
         (no_base_instance, Route::Instanced, "base-instance failed"),
         (only_the_first_instance, Route::Constants, "instanced failed"),
     ];
     // ES cannot read a buffer back, which these imitations need.
-    if !gl.version().is_embedded {
+    if !context.gl().version().is_embedded {
         let no_base_in_commands =
             spoil_commands(|words, indexed| words[3 + usize::from(indexed)] = 0);
         cases.push((no_base_in_commands, Route::BaseInstance, "multi-draw failed"));
         cases.push((spoil_commands(|_, _| ()), Route::MultiDraw, "multi-draw passed"));
     }
     for (fault, route, reason) in cases {
-        shim::inject(fault);
-        assert_takes(&rig, route, reason);
+        let gl = &shim::wrap_with(&context, fault, &[]);
+        assert_takes(&Rig::shimmed(&context, gl, &[]), route, reason);
     }
 }
 
@@ -158,7 +155,7 @@ fn a_function_that_an_untested_route_lacks_loses_no_draw() {
     let context = context();
     let gl = &shim::wrap_with(&context, Box::new(Real::pass), BASE_INSTANCE);
     let rig = Rig::shimmed(&context, gl, BASE_INSTANCE);
-    let (builder, forced) = (rig.builder(), rig.builder().route(Route::BaseInstance));
+    let (builder, forced) = (rig.tested(), rig.tested().route(Route::BaseInstance));
     let Ok(mut forced) = rig.try_build(forced) else { return lacking("glow's base instance") };
     // The self-test could not put a deleted program back, so it does not run.
     // SAFETY: the context is current, and GL keeps the program while it is in use.

@@ -113,3 +113,43 @@ fn it_leaves_the_callers_vertex_array_alone_and_nothing_behind() {
         assert_eq!(list.end_frame(gl), Err(Error::Destroyed));
     }
 }
+
+#[test]
+fn a_list_follows_a_buffer_that_is_made_again_under_its_name() {
+    let context = context();
+    let gl = &shim::wrap_with(&context, faults::reused_names(), &[]);
+    let rig = Rig::shimmed(&context, gl, &[]);
+    for mut list in rig.lists(rig.builder()) {
+        let vertices = super::rig::buffer(gl, &super::rig::corners(0));
+        let draws =
+            scatter(&[super::rig::Shape(glow_stream::glow::TRIANGLE_STRIP, vertices, None)], 3, 1);
+        for seed in 1..4 {
+            rig.check(&mut list, Order::Submission, &draws);
+            // SAFETY: the context is current, and made the buffer.
+            unsafe { glow_stream::glow::HasContext::delete_buffer(gl, vertices.buffer()) };
+            assert_eq!(
+                super::rig::buffer(gl, &super::rig::corners(seed)).buffer(),
+                vertices.buffer()
+            );
+        }
+        list.destroy(gl);
+    }
+}
+
+#[test]
+fn a_list_leaves_the_callers_constant_attributes_as_they_were() {
+    use glow_stream::glow::{CURRENT_VERTEX_ATTRIB, HasContext};
+    let context = context();
+    let (rig, gl) = (Rig::new(&context), context.gl());
+    for mut list in rig.lists(rig.builder()) {
+        let mut color = [0.0; 4];
+        // SAFETY: the context is current, and the query writes four numbers.
+        unsafe {
+            gl.vertex_attrib_4_f32(2, 1.0, 0.5, 1.0, 0.25);
+            super::rig::frame(gl, &mut list, Order::Submission, &scatter(&rig.shapes, 20, 2));
+            gl.get_vertex_attrib_parameter_f32_slice(2, CURRENT_VERTEX_ATTRIB, &mut color);
+        }
+        assert_eq!(color, [1.0, 0.5, 1.0, 0.25], "{}", list.route());
+        list.destroy(gl);
+    }
+}

@@ -1,5 +1,6 @@
 //! Draw lists.
 
+mod arguments;
 mod bad_input;
 mod calls;
 mod faults;

@@ -106,7 +106,8 @@ fn integer_records_reach_the_shader_on_every_route() {
 fn constants_have_the_values_that_arrays_would() {
     use glow::*;
     let context = context();
-    let (rig, gl) = (Rig::new(&context), context.gl());
+    let gl = &shim::wrap(&context);
+    let rig = Rig::shimmed(&context, gl, &[]);
     let of = |components, data_type| Attribute::new(2, components, data_type, 0);
     let cases: [(Attribute, u64, [f32; 4]); 13] = [
         (of(3, BYTE), 0x00_7f_80_fe, [-2.0, -128.0, 127.0, 1.0]),
@@ -138,10 +139,16 @@ fn constants_have_the_values_that_arrays_would() {
             Err(Error::Unsupported { .. }) if !since(gl, (4, 4), (9, 9)) => continue,
             list => list.unwrap(),
         };
+        let seen = std::rc::Rc::new(std::cell::Cell::new(None));
+        let first = seen.clone();
+        shim::inject(move |real, call| {
+            if let shim::Call::VertexAttrib4f { index: 2, x, y, z, w } = call {
+                first.set(first.get().or(Some([x, y, z, w])));
+            }
+            real.pass(call)
+        });
         list.begin(gl, Order::Submission).unwrap().draw(&rig.shapes[0].mesh(), &bits).unwrap();
-        let mut value = [0.0; 4];
-        // SAFETY: the context is current, and the query writes four numbers.
-        unsafe { gl.get_vertex_attrib_parameter_f32_slice(2, CURRENT_VERTEX_ATTRIB, &mut value) };
+        let value = seen.get().unwrap();
         assert_eq!(value, wanted, "{attribute:?}");
         list.destroy(gl);
     }

@@ -117,7 +117,12 @@ impl<'a> Rig<'a> {
     pub fn builder<R: bytemuck::Pod>(&self) -> Builder<R> {
         let is_sound = setting("BROKEN").is_none();
         let driver = if is_sound { untested(self.gl) } else { probe(self.gl) };
-        DrawList::builder().driver(&driver).loader_cstr(|name| match self.shimmed {
+        self.tested().driver(&driver)
+    }
+
+    /// With a loader, and otherwise as by default.
+    pub fn tested<R: bytemuck::Pod>(&self) -> Builder<R> {
+        DrawList::builder().loader_cstr(|name| match self.shimmed {
             Some(missing) => shim::load(self.context, name, missing),
             None => self.context.proc_address(name),
         })
@@ -162,7 +167,7 @@ impl<'a> Rig<'a> {
                 gl.vertex_attrib_2_f32(1, x, y);
                 gl.vertex_attrib_4_f32(2, red, green, blue, alpha);
                 match indices {
-                    Some(indices) => layout.draw_indexed(gl, mode, vertices, indices),
+                    Some(indices) => layout.draw_indexed(gl, mode, vertices, indices).unwrap(),
                     None => layout.draw(gl, mode, vertices),
                 }
             }

@@ -94,7 +94,7 @@ fn from_streams_that_vertex_arrays_point_into() {
                 // SAFETY: the context is current, and the slices are of this frame.
                 layouts.iter_mut().for_each(|layout| unsafe {
                     layout.bind(gl);
-                    layout.draw_indexed(gl, glow::POINTS, mesh, list);
+                    layout.draw_indexed(gl, glow::POINTS, mesh, list).unwrap();
                     layout.unbind(gl);
                 });
             }

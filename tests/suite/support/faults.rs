@@ -302,3 +302,29 @@ pub fn vertex_array_keeps_orphaned_store() -> Fault {
         real.pass(call)
     })
 }
+
+/// No fault: gives the name of the last buffer deleted to the next, as Mesa 26 does.
+pub fn reused_names() -> Fault {
+    let (mut free, mut aliases) = (Vec::new(), BTreeMap::new());
+    Box::new(move |real, call| match call {
+        Call::GenBuffers { count: 1, names } => {
+            real.pass(call);
+            let made = names_at(names, 1)[0];
+            let given = free.pop().unwrap_or(made);
+            aliases.insert(given, made);
+            // SAFETY: the call was given room for one name.
+            unsafe { *(names as *mut u32) = given };
+            0
+        }
+        Call::DeleteBuffers { count: 1, names } => {
+            let given = names_at(names, 1)[0];
+            free.push(given);
+            let made = aliases.remove(&given).unwrap_or(given);
+            real.pass(Call::DeleteBuffers { count: 1, names: &raw const made as Word })
+        }
+        Call::BindBuffer { target, buffer } => {
+            real.pass(Call::BindBuffer { target, buffer: *aliases.get(&buffer).unwrap_or(&buffer) })
+        }
+        _ => real.pass(call),
+    })
+}

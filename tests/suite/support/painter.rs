@@ -87,7 +87,7 @@ impl<'a> Painter<'a> {
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(palette));
             gl.buffer_data_u8_slice(glow::ARRAY_BUFFER, cast_slice(&triangles), glow::STATIC_DRAW);
             let cell = gl.get_uniform_location(program, "cell");
-            let layout = VertexArray::new(gl, &LAYOUT).unwrap();
+            let layout = VertexArray::new(gl, &LAYOUT).unwrap().own_attributes(false);
             Self {
                 gl,
                 target,

@@ -157,18 +157,16 @@ fn leases_leave_the_callers_indices_bound() {
 }
 
 #[test]
-fn in_checking_mode_a_committed_lease_goes_stale_like_any_slice() {
+fn a_committed_lease_goes_stale_like_any_slice() {
     each_strategy(
-        |builder| builder.checked(true),
+        |builder| builder,
         |gl, painter, stream| {
             let mut late = Mesh::new(gl, painter, stream, SMALL);
             let stale = Mesh::new(gl, painter, stream, SMALL).show(gl, painter, stream);
-            let kept = stale.buffer();
             stream.end_frame(gl).unwrap();
             Mesh::new(gl, painter, stream, SMALL).show(gl, painter, stream);
             late.show(gl, painter, stream);
             assert!(panic_message(|| stale.buffer()).contains("after its stream's end_frame"));
-            painter.paint_from(kept, 0, [0; 4]);
         },
     );
 }
