@@ -86,7 +86,7 @@ impl<T: Pod, const N: usize> Work<T, N> {
     #[inline(never)]
     fn uploads(&self, gl: &glow::Context, stream: &mut impl Upload) {
         self.for_each(|payload| {
-            let range = stream.upload(gl, payload);
+            let range = stream.upload_once(gl, payload);
             black_box((range.buffer, range.offset));
         });
     }

@@ -42,12 +42,13 @@ impl Baseline {
     }
 }
 
-/// The contenders that merge draws, which only some scenes have: a list in either order, and
-/// hand-written multi-draw.
-const MERGERS: [(&str, Option<Order>); 3] = [
+/// The contenders that only some scenes have: a list in either order, hand-written multi-draw, and a
+/// uniform and a draw for each object.
+const MERGERS: [(&str, Option<Order>); 4] = [
     ("draw-list", Some(Order::Submission)),
     ("draw-list-grouped", Some(Order::Grouped)),
     ("multi-draw", None),
+    ("uniforms", None),
 ];
 
 /// One value of `--strategy`.
@@ -139,7 +140,7 @@ pub fn make<'a, S: Scene>(
     let merger = |(name, order): (&'static str, Option<Order>)| {
         let streams = match order {
             Some(order) => scene.list(Settings { screen, driver, route, order })?,
-            None => scene.multi_draw(screen)?,
+            None => scene.by_hand(screen, name)?,
         };
         Some(streams.map(|streams| Contender { name, is_baseline: order.is_none(), streams }))
     };

@@ -4,7 +4,7 @@ use crate::contenders::Streams;
 use crate::scenes::Scene;
 use bytemuck::Pod;
 use glow_stream::draws::{DrawList, Order, Route};
-use glow_stream::{Attribute, Driver, Error, StreamBuffer, Target, Verdict, glow};
+use glow_stream::{Attribute, Driver, StreamBuffer, Target, glow};
 use support::upload::{Ours, Upload};
 use support::{Frame, Result, Screen};
 
@@ -32,36 +32,17 @@ pub struct Settings<'a> {
     pub screen: &'a Screen,
     pub driver: &'a Driver,
     pub route: Option<Route>,
-    /// A grouped list gets no loader, which shows what glow alone can do.
     pub order: Order,
 }
 
 impl<'a> Settings<'a> {
     pub fn build<S: Listed>(self) -> Result<Box<dyn Streams<S> + 'a>> {
-        let (Self { screen, order, .. }, gl) = (self, self.screen.gl());
-        // A driver that draws nothing passes no test, and is taken at its word.
-        let is_blind =
-            self.driver.checks().into_iter().all(|check| check.verdict != Verdict::Passed);
-        // SAFETY: the screen's context is current.
-        let driver = if is_blind { &unsafe { Driver::untested(gl) } } else { self.driver };
-        let mut builder = DrawList::builder().driver(driver);
-        if order != Order::Grouped {
-            builder = builder.loader_cstr(|name| screen.proc_address(name));
-        }
-        let build = |route: Option<Route>| {
-            let builder = route.into_iter().fold(builder.clone(), |all, route| all.route(route));
-            // SAFETY: the screen's context is current, and the list borrows it. The scenes' meshes
-            // are static, and their indices lie within their vertices.
-            unsafe { builder.build(gl, S::VERTEX, S::RECORD) }
-        };
-        let list = match self.route {
-            None if is_blind => {
-                let mut lists = Route::ALL.iter().map(|&route| build(Some(route)));
-                let is_offered = |list: &_| !matches!(list, Err(Error::Unsupported { .. }));
-                lists.find(is_offered).ok_or("the context has none of the scene's attributes")??
-            }
-            route => build(route)?,
-        };
+        let (Self { driver, route, order, .. }, gl) = (self, self.screen.gl());
+        let builder = DrawList::builder().driver(driver);
+        let builder = route.into_iter().fold(builder, |all, route| all.route(route));
+        // SAFETY: the screen's context is current, and the list borrows it. The scenes' meshes are
+        // static, and their indices lie within their vertices.
+        let list = unsafe { builder.build(gl, S::VERTEX, S::RECORD) }?;
         let mut made = List { gl, list, order, streams: Vec::new() };
         for _ in 0..S::STREAMS {
             let builder = StreamBuffer::builder(Target::Uniform).driver(driver);

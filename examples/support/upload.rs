@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, cast_slice};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{StreamBuffer, Target};
+use glow_stream::{Slice, StreamBuffer, Target};
 use std::collections::VecDeque;
 
 /// Where an upload went.
@@ -18,9 +18,22 @@ pub struct Range {
     pub offset: i32,
 }
 
+impl From<Slice> for Range {
+    #[inline(always)]
+    fn from(slice: Slice) -> Self {
+        Self { buffer: slice.buffer(), storage_id: slice.storage_id(), offset: slice.offset() }
+    }
+}
+
 /// A way to stream. Its context is current for as long as it lives.
 pub trait Upload {
     fn upload<T: Pod>(&mut self, gl: &glow::Context, data: &[T]) -> Range;
+
+    /// The same for data that is drawn before the next upload.
+    #[inline(always)]
+    fn upload_once<T: Pod>(&mut self, gl: &glow::Context, data: &[T]) -> Range {
+        self.upload(gl, data)
+    }
 
     fn end_frame(&mut self, _gl: &glow::Context) {}
 
@@ -36,8 +49,12 @@ pub struct Ours<'a>(pub StreamBuffer, pub &'a glow::Context);
 impl Upload for Ours<'_> {
     #[inline(always)]
     fn upload<T: Pod>(&mut self, gl: &glow::Context, data: &[T]) -> Range {
-        let slice = self.0.push(gl, data).expect("the upload fits");
-        Range { buffer: slice.buffer(), storage_id: slice.storage_id(), offset: slice.offset() }
+        self.0.push(gl, data).expect("the upload fits").into()
+    }
+
+    #[inline(always)]
+    fn upload_once<T: Pod>(&mut self, gl: &glow::Context, data: &[T]) -> Range {
+        self.0.push_once(gl, data).expect("the upload fits").into()
     }
 
     #[inline]

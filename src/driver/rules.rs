@@ -89,6 +89,13 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         // Citra's gl_stream_buffer.cpp reports a crash on indexed draws near the end of a vertex
         // buffer. Rings always have a spare tail; pooled buffers pay a copy for theirs.
         over_reads: driver.maker() == Some(Maker::Amd),
+        // Measured in three browsers, and on ANGLE over SwiftShader.
+        slow_updates: driver.platform == Platform::Web || driver.is_angle(),
+        reads_in_draws: driver.renderer.starts_with("llvmpipe"),
+        // Reported of Adreno 3xx.
+        keeps_old_storage: driver.maker() == Some(Maker::Qualcomm),
+        // Seen on Mesa 26.2.3 once the GPU has gone idle, and not on 25.0.7.
+        reuses_busy_storage: zink && driver.mesa().is_none_or(|major| major >= 26),
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),

@@ -5,6 +5,15 @@
 pub(crate) struct Quirks {
     /// Draws read past the last vertex.
     pub(crate) over_reads: bool,
+    /// Each update of a buffer costs more than new storage would, even just after it was orphaned.
+    pub(crate) slow_updates: bool,
+    /// A draw reads its vertices and indices before it returns, so a buffer can be rewritten at once.
+    pub(crate) reads_in_draws: bool,
+    /// A vertex array keeps drawing from a buffer's old storage until it is bound again.
+    pub(crate) keeps_old_storage: bool,
+    /// A vertex buffer that has stayed bound is taken to be idle, so new storage of the same size is
+    /// the old storage again, which draws may still be reading.
+    pub(crate) reuses_busy_storage: bool,
     /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
     pub(crate) loses_indirect_binding: bool,
     /// Texture uploads from a pixel buffer can be wrong, crash, leak or stall.

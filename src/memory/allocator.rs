@@ -37,8 +37,7 @@ pub(crate) struct Allocator {
     ids: Range<u64>,
     /// Whether a buffer starts as zeros, where GL leaves it undefined.
     zeroed: bool,
-    /// Whether the driver is known to read past the last vertex.
-    pub(super) over_reads: bool,
+    pub(super) quirks: Quirks,
 }
 
 impl Allocator {
@@ -67,7 +66,7 @@ impl Allocator {
             label: label.filter(|_| caps.labels).map(clip),
             zeroed,
             ids: 0..0,
-            over_reads: quirks.over_reads,
+            quirks,
         }
     }
 
@@ -166,6 +165,27 @@ impl Allocator {
         });
         release(gl, self.again);
         buffer.size = bytes.len() as u64;
+    }
+
+    /// The size for `buffer`'s next storage to have, if it is to hold `bytes`.
+    #[inline(always)]
+    pub(super) fn next_size(&self, buffer: Buffer, bytes: u64) -> u64 {
+        let is_exposed = self.quirks.reuses_busy_storage && self.target == Target::Vertex;
+        if is_exposed && buffer.size == bytes { (bytes + 4).min(i32::MAX as u64) } else { bytes }
+    }
+
+    /// Gives `buffer` new storage for `bytes`, with no check that it worked.
+    #[cold]
+    pub(super) fn orphan(&self, gl: Current<'_>, buffer: &mut Buffer, bytes: u64) {
+        let size = self.next_size(*buffer, bytes);
+        if self.zeroed {
+            return self.respecify(gl, buffer, &vec![0; size as usize]);
+        }
+        buffer.bind(gl, self.again);
+        // SAFETY: the context is current, and draws already issued keep the old storage.
+        unsafe { gl.buffer_data_size(self.again, size as i32, glow::STREAM_DRAW) };
+        release(gl, self.again);
+        buffer.size = size;
     }
 
     /// Runs `calls` with `buffer` bound for writing.

@@ -15,10 +15,11 @@ pub(crate) use mapping::{Mapping, WriteOnly};
 pub(crate) use store::Store;
 pub use strategy::Strategy;
 
-use crate::Error;
 use crate::gl::Current;
-use pool::Pool;
+use crate::{Error, Target};
+use pool::{ALWAYS_CONFIRMED, Pool};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 /// The store in use, and everything else that a stream allocates.
 pub(crate) struct Memory {
@@ -53,7 +54,7 @@ impl Memory {
     /// Whether the next slice gets a pooled buffer of its own.
     #[inline(always)]
     pub(crate) fn pools(&self) -> bool {
-        self.store.strategy == Strategy::BufferData && self.pool.has_room()
+        self.store.strategy == Strategy::BufferData
     }
 
     /// Whether the next slice goes into a store that is only a placeholder.
@@ -86,15 +87,36 @@ impl Memory {
         stores.sum::<u64>() + self.pool.held() + self.scratch.capacity() as u64
     }
 
-    /// Puts `bytes` at the start of a pooled buffer of at least `size` bytes.
+    /// The sizes at which data that is used once is best given the one buffer that is kept for that.
+    pub(crate) fn reused_sizes(&self) -> Range<u64> {
+        let (quirks, target) = (self.allocator.quirks, self.allocator.target);
+        match self.store.strategy {
+            Strategy::BufferData => 0..u64::MAX,
+            Strategy::SubData if quirks.slow_updates => 0..u64::MAX,
+            // The buffer stays in the cache, which a ring does not.
+            _ if quirks.reads_in_draws && matches!(target, Target::Vertex | Target::Index) => {
+                16 << 10..ALWAYS_CONFIRMED
+            }
+            _ => 0..0,
+        }
+    }
+
+    /// As [`Store::spend`], for the store in use.
+    pub(crate) fn spend(&mut self) -> bool {
+        self.store.spend(&mut self.allocator)
+    }
+
+    /// Puts `bytes` at the start of a pooled buffer of at least `size` bytes. If it `is_once`, that is
+    /// the buffer of the last such data.
     #[inline(always)]
     pub(crate) fn write_pooled(
         &mut self,
         gl: Current<'_>,
         bytes: &[u8],
         size: u64,
+        is_once: bool,
     ) -> Result<Storage, Error> {
-        self.pool.upload(gl, &mut self.allocator, bytes, size)
+        self.pool.upload(gl, &mut self.allocator, bytes, size, is_once)
     }
 
     /// Makes `bytes`, which are not empty, drawable at `offset` of the store.

@@ -5,12 +5,9 @@ use crate::gl::{Buffer, Current, Kind};
 use crate::ring::CALM_FRAMES;
 use crate::{Error, glow};
 
-/// The most buffers in a pool. Drivers round each up to a page or more.
-const MOST_BUFFERS: usize = 4096;
-
 /// From this size on an upload is always confirmed. It is the likeliest to be refused, and next to
 /// its copy the query costs little.
-const ALWAYS_CONFIRMED: u64 = 128 << 10;
+pub(super) const ALWAYS_CONFIRMED: u64 = 128 << 10;
 
 /// The buffers of one stream, given out in the same order each frame.
 #[derive(Default)]
@@ -18,6 +15,8 @@ pub(super) struct Pool {
     buffers: Vec<Buffer>,
     /// How many this frame has taken.
     used: usize,
+    /// Which of those serves all the data that is used once, and its storage id.
+    reused: Option<(usize, u64)>,
     /// The sum of their sizes.
     held: u64,
     /// The largest allocation, and the largest total, known to have worked. Only a larger one, or a
@@ -33,11 +32,6 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    #[inline(always)]
-    pub(super) fn has_room(&self) -> bool {
-        self.used < MOST_BUFFERS
-    }
-
     pub(super) fn held(&self) -> u64 {
         self.held + self.padded.capacity() as u64
     }
@@ -50,10 +44,15 @@ impl Pool {
         allocator: &mut Allocator,
         bytes: &[u8],
         size: u64,
+        is_once: bool,
     ) -> Result<Storage, Error> {
-        let size = if allocator.over_reads { allocator.with_spare_tail(size) } else { size };
-        if size == bytes.len() as u64 {
-            self.fill(gl, allocator, bytes)?;
+        let reused = self.reused.filter(|_| is_once);
+        let index = reused.map_or(self.used, |reused| reused.0);
+        let old = self.buffers.get(index).copied();
+        let size = if allocator.quirks.over_reads { allocator.with_spare_tail(size) } else { size };
+        let size = old.map_or(size, |old| allocator.next_size(old, size));
+        let is_same_buffer = if size == bytes.len() as u64 {
+            self.fill(gl, allocator, index, bytes)?
         } else {
             let mut padded = std::mem::take(&mut self.padded);
             padded.clear();
@@ -61,40 +60,46 @@ impl Pool {
             crate::error::reserve(&mut padded, size as usize)?;
             padded.extend_from_slice(bytes);
             padded.resize(size as usize, 0);
-            self.fill(gl, allocator, &padded)?;
+            let is_same_buffer = self.fill(gl, allocator, index, &padded)?;
             self.padded = padded;
+            is_same_buffer
+        };
+        self.used = self.used.max(index + 1);
+        // Pointers into a buffer outlast its storage, and pointing anew would cost more than the upload.
+        let kept = reused.filter(|_| is_same_buffer && !allocator.quirks.keeps_old_storage);
+        let id = kept.map_or_else(|| allocator.next_id(), |kept| kept.1);
+        if is_once {
+            self.reused = Some((index, id));
         }
-        self.used += 1;
-        Ok(Storage { buffer: self.buffers[self.used - 1].name, id: allocator.next_id() })
+        Ok(Storage { buffer: self.buffers[index].name, id })
     }
 
-    /// Has the next buffer hold `bytes`.
+    /// Has the buffer at `index`, which is at most one past the last, hold `bytes`. Gives `false` if
+    /// another has taken its place.
     #[inline(always)]
-    fn fill(&mut self, gl: Current<'_>, allocator: &Allocator, bytes: &[u8]) -> Result<(), Error> {
+    fn fill(
+        &mut self,
+        gl: Current<'_>,
+        allocator: &Allocator,
+        index: usize,
+        bytes: &[u8],
+    ) -> Result<bool, Error> {
         let size = bytes.len() as u64;
-        if self.used == self.buffers.len() {
-            self.extend(gl, allocator, size)?;
+        // Only on the web can a new buffer go unconfirmed.
+        if cfg!(web) && index == self.buffers.len() && size <= self.confirmed {
+            self.buffers.push(allocator.unconfirmed(gl, size)?);
         }
-        if let Some(buffer) = self.buffers.get_mut(self.used) {
+        if let Some(buffer) = self.buffers.get_mut(index) {
             let held = self.held + size - buffer.size;
             let is_usual = size < ALWAYS_CONFIRMED && held <= self.confirmed_total;
             // A browser answers each query with a blocking round trip to its GPU process.
             if size <= self.confirmed && (is_usual || cfg!(web)) && self.wary_frames == 0 {
                 allocator.respecify(gl, buffer, bytes);
                 self.held = held;
-                return Ok(());
+                return Ok(true);
             }
         }
-        self.fill_new(gl, allocator, bytes)
-    }
-
-    /// The frame needs one more buffer than the pool has. Only on the web can it go unconfirmed.
-    #[cold]
-    fn extend(&mut self, gl: Current<'_>, allocator: &Allocator, size: u64) -> Result<(), Error> {
-        if cfg!(web) && size <= self.confirmed {
-            self.buffers.push(allocator.unconfirmed(gl, size)?);
-        }
-        Ok(())
+        self.fill_new(gl, allocator, index, bytes).map(|()| false)
     }
 
     /// As [`fill`](Self::fill), with a new buffer, whose size then tells whether the driver found the memory.
@@ -103,6 +108,7 @@ impl Pool {
         &mut self,
         gl: Current<'_>,
         allocator: &Allocator,
+        index: usize,
         bytes: &[u8],
     ) -> Result<(), Error> {
         let (size, kind) = (bytes.len() as u64, Kind::Mutable(glow::STREAM_DRAW));
@@ -112,9 +118,10 @@ impl Pool {
             self.truncate(gl, allocator, self.used);
             allocate()
         })?;
-        self.buffers.push(buffer);
-        if self.buffers.len() > self.used + 1 {
-            let old = self.buffers.swap_remove(self.used);
+        if index == self.buffers.len() {
+            self.buffers.push(buffer);
+        } else {
+            let old = std::mem::replace(&mut self.buffers[index], buffer);
             self.held -= old.size;
             allocator.free(gl, old);
         }
@@ -128,6 +135,7 @@ impl Pool {
     /// or have long been idle.
     pub(super) fn end_frame(&mut self, gl: Current<'_>, allocator: &Allocator, budget: u64) {
         let used = std::mem::take(&mut self.used);
+        self.reused = None;
         self.most_used = self.most_used.max(used);
         (self.age, self.wary_frames) = (self.age + 1, self.wary_frames.saturating_sub(1));
         if self.held > budget {

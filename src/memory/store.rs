@@ -6,15 +6,14 @@ use crate::Error;
 use crate::gl::{Buffer, Current, Kind, guarded, with_slice};
 use crate::glow::{self, HasContext};
 
-/// What a spill buffer holds until something spills. Empty slices name it, and some drivers crash
-/// on a buffer with no storage.
+/// The size of a buffer that only empty slices name. Some drivers crash on one with no storage.
 const PLACEHOLDER: u64 = 256;
 
 const PERSISTENT: u32 = glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT;
 const UNSYNCHRONIZED: u32 =
     glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT | glow::MAP_INVALIDATE_RANGE_BIT;
 
-/// One ring's buffer, or one lease's. For `buffer-data` it is the spill buffer.
+/// One ring's buffer, or one lease's. For `buffer-data` it is only a placeholder.
 pub(crate) struct Store {
     pub(super) buffer: Buffer,
     pub(super) id: u64,
@@ -24,6 +23,8 @@ pub(crate) struct Store {
     pub(super) capacity: u64,
     /// Whether the buffer is still only a placeholder.
     pub(super) deferred: bool,
+    /// Whether the buffer gets new storage before the next write.
+    is_spent: bool,
     holders: Option<Holders>,
 }
 
@@ -43,7 +44,16 @@ impl Store {
             return Self::allocated(gl, allocator, strategy, capacity);
         };
         let id = allocator.next_id();
-        Ok(Self { buffer, id, mapping: None, strategy, capacity, deferred: true, holders: None })
+        Ok(Self {
+            buffer,
+            id,
+            mapping: None,
+            strategy,
+            capacity,
+            deferred: true,
+            is_spent: false,
+            holders: None,
+        })
     }
 
     /// Like [`new`](Self::new), but never a placeholder.
@@ -82,7 +92,16 @@ impl Store {
         let is_held = mapping.is_some() && size >= Buffer::LARGE;
         let id = allocator.next_id() | if is_held { HELD_ID } else { 0 };
         let holders = is_held.then(|| Holders::new(id));
-        Ok(Self { buffer, id, mapping, strategy, capacity, deferred: false, holders })
+        Ok(Self {
+            buffer,
+            id,
+            mapping,
+            strategy,
+            capacity,
+            deferred: false,
+            is_spent: false,
+            holders,
+        })
     }
 
     #[inline(always)]
@@ -95,10 +114,20 @@ impl Store {
         self.buffer.size
     }
 
+    /// Says that no slice will be used again. Gives whether later writes go to new storage, as under
+    /// `sub-data`: a driver need not synchronise a range that nothing has written.
+    pub(crate) fn spend(&mut self, allocator: &mut Allocator) -> bool {
+        self.is_spent = self.strategy == Strategy::SubData && !allocator.quirks.slow_updates;
+        if self.is_spent && allocator.quirks.keeps_old_storage {
+            self.id = allocator.next_id();
+        }
+        self.is_spent
+    }
+
     /// Makes `bytes`, which are not empty, drawable at `offset`.
     #[inline(always)]
     pub(crate) fn write(
-        &self,
+        &mut self,
         gl: Current<'_>,
         allocator: &Allocator,
         offset: u64,
@@ -111,6 +140,9 @@ impl Store {
             unsafe { mapping.copy_in(offset, bytes) };
             self.flush(gl, allocator, offset, len);
             return Ok(());
+        }
+        if std::mem::take(&mut self.is_spent) {
+            allocator.orphan(gl, &mut self.buffer, allocator.with_spare_tail(self.capacity));
         }
         allocator.update(
             gl,

@@ -13,10 +13,10 @@ pub enum Strategy {
     PersistentFlush,
     /// An unsynchronized `glMapBufferRange` for each push, with fences.
     MapRange,
-    /// A `glBufferSubData` into the ring for each push. The driver synchronises.
+    /// A `glBufferSubData` into the ring for each push. The ring gets new storage in each frame, so
+    /// that the driver has nothing to wait for.
     SubData,
-    /// A `glBufferData` into a pooled buffer for each push. Past 4,096 in a frame, the rest go into
-    /// one spill buffer by `glBufferSubData`.
+    /// A `glBufferData` into a pooled buffer for each push.
     BufferData,
 }
 

@@ -147,6 +147,12 @@ impl<F> Room<F> {
         Ok(())
     }
 
+    /// Starts again from offset 0 of memory that nothing is reading.
+    pub(crate) fn rewind(&mut self, host: &mut impl Host<F>) {
+        self.ring.restart(self.ring.capacity(), 0).flatten().for_each(|fence| host.discard(fence));
+        self.tally.frame.wraps += 1;
+    }
+
     /// Goes back to the size that it started with, if it can.
     pub(crate) fn trim(&mut self, host: &mut impl Host<F>) {
         let limits = self.sizing.limits;

@@ -32,13 +32,17 @@ struct Quick {
     mapping: Mapping,
     storage: Storage,
     strategy: Strategy,
+    /// The start and the length of [`Memory::reused_sizes`](crate::memory::Memory::reused_sizes).
+    reused: [u64; 2],
 }
 
 impl Quick {
     fn closed(backing: &Backing) -> Self {
         let store = backing.memory.store();
         let (mapping, storage) = (store.mapping.unwrap_or(Mapping::NONE), store.storage());
-        Self { room: 0, mapped: 0, plain: 0, mapping, storage, strategy: store.strategy }
+        let reused = backing.memory.reused_sizes();
+        let reused = [reused.start, reused.end - reused.start];
+        Self { room: 0, mapped: 0, plain: 0, mapping, storage, strategy: store.strategy, reused }
     }
 }
 
@@ -146,6 +150,9 @@ impl Arena {
     pub(super) fn end_frame(&mut self, gl: Current<'_>, returned: Vec<Store>) -> Result<(), Error> {
         self.change(gl, |room, host| {
             let result = room.fence_frame(host);
+            if room.ring().frame_bytes() > 0 && host.backing.memory.spend() {
+                room.rewind(host);
+            }
             room.next_frame(host);
             host.shelve(returned);
             let Backing { memory, blocks, timeline, .. } = host.backing;
@@ -196,6 +203,33 @@ impl Arena {
         unsafe { self.quick.mapping.copy_in(next, bytes) };
         self.publish(gl, next, len);
         Ok((self.quick_place(next), size))
+    }
+
+    /// Like [`push`](Self::push), but it may overwrite what the last call of this copied in.
+    #[inline(always)]
+    pub(super) fn push_once(
+        &mut self,
+        gl: Current<'_>,
+        bytes: &[u8],
+        stride: u64,
+    ) -> Result<(Place, u64), Error> {
+        let (len, [least, range]) = (bytes.len() as u64, self.quick.reused);
+        if len.wrapping_sub(least) < range && len != 0 {
+            return Ok((self.reuse(gl, bytes, stride)?, self.align.size(len)));
+        }
+        self.push(gl, bytes, stride)
+    }
+
+    /// The slice takes its share of the ring on paper, as any pooled one does.
+    #[inline(never)]
+    fn reuse(&mut self, gl: Current<'_>, bytes: &[u8], stride: u64) -> Result<Place, Error> {
+        let (next, len) =
+            (self.align.next_quickly(self.room.ring().head(), stride), bytes.len() as u64);
+        let size = self.align.size(len);
+        let offset = self.find(gl, next, size, stride)?.offset;
+        let storage = self.backing()?.memory.write_pooled(gl, bytes, size, true)?;
+        self.room.give_out(offset + size, len);
+        Ok(Place::new(storage, 0))
     }
 
     /// Finds room for `len` bytes of `stride`-byte elements.
@@ -355,7 +389,7 @@ impl Arena {
         let (storage, start) = loop {
             let memory = &mut self.backing()?.memory;
             if spot.pooled {
-                break (memory.write_pooled(gl, bytes, size)?, 0);
+                break (memory.write_pooled(gl, bytes, size, false)?, 0);
             }
             match memory.write(gl, spot.offset, bytes) {
                 Ok(storage) => break (storage, spot.offset),

@@ -257,16 +257,17 @@ impl GlHost<'_> {
     ) -> Result<Storage, Error> {
         let gl = self.gl;
         while self.backing.memory.store().strategy != Strategy::BufferData {
-            let Some(store) = self.block(room, grant)? else { continue };
-            let (allocator, storage) = (&self.backing.memory.allocator, store.storage());
+            let Some(mut store) = self.block(room, grant)? else { continue };
+            let (allocator, storage) = (&mut self.backing.memory.allocator, store.storage());
             if let Err(error) = store.write(gl, allocator, 0, bytes) {
                 store.delete(gl, allocator);
                 self.strike(room, error)?;
                 continue;
             }
+            store.spend(allocator);
             self.backing.blocks.commit(store);
             return Ok(storage);
         }
-        self.backing.memory.write_pooled(gl, bytes, size)
+        self.backing.memory.write_pooled(gl, bytes, size, false)
     }
 }

@@ -56,6 +56,8 @@ pub struct StreamBuffer {
     arena: Arena,
     /// Ticks when a frame ends.
     frames: Clock,
+    /// Ticks then too, and at each `push_once`.
+    onces: Clock,
     /// The stamp of the last reservation, which is odd.
     writers: u32,
     target: Target,
@@ -132,6 +134,7 @@ impl StreamBuffer {
             arena,
             writers: frames.now().number.wrapping_mul(0x9e37_79b9) | 1,
             frames,
+            onces: Clock::new(),
             takes_offsets: driver.takes_offsets(target),
             target,
             name,
@@ -148,7 +151,10 @@ impl StreamBuffer {
     #[inline(always)]
     pub(crate) fn can_use(&self, slice: Slice) -> Result<bool, Error> {
         match self.arena.is_alive() {
-            true => Ok(slice.life() == self.frames.now() || slice.is_lasting()),
+            true => {
+                Ok([self.frames.now(), self.onces.now()].contains(&slice.life())
+                    || slice.is_lasting())
+            }
             false => Err(Error::Destroyed),
         }
     }
@@ -191,8 +197,13 @@ impl StreamBuffer {
 
     /// Ends the frame for all but the limit on leases, which keeps to the caller's frames.
     fn end_frame_early(&mut self, gl: &glow::Context) -> Result<(), Error> {
-        self.frames.tick();
+        self.end_slices();
         self.arena.end_frame(current(gl), self.returned())
+    }
+
+    fn end_slices(&mut self) {
+        self.frames.tick();
+        self.onces.tick();
     }
 
     /// Takes the stores of dropped leases, unless only `destroy` can deal with them.
@@ -240,7 +251,7 @@ impl StreamBuffer {
     /// A [`Lease`] that is still out keeps its memory, and is warned of in the log. If that is a
     /// mapped buffer, it goes with the context, or at another `destroy` after the lease is dropped.
     pub fn destroy(&mut self, gl: &glow::Context) {
-        self.frames.tick();
+        self.end_slices();
         self.arena.end(Some(current(gl)));
         self.lender.close(true);
         self.lender.take_returned().into_iter().for_each(|store| store.delete_mapped(current(gl)));
@@ -253,7 +264,7 @@ impl StreamBuffer {
     /// Ends the stream without touching GL or mapped memory, for when the context is lost or
     /// destroyed. Later use is [`Error::Destroyed`].
     pub fn abandon(&mut self) {
-        self.frames.tick();
+        self.end_slices();
         self.arena.end(None);
         self.lender.close(false);
     }

@@ -43,6 +43,8 @@ impl<T> Drop for Piece<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.room.pad();
+        // On x86 a release store does not order stores to write-combined memory, and this does.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
         *self.written = Some(self.room.len);
     }
 }

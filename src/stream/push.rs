@@ -26,6 +26,30 @@ impl StreamBuffer {
         self.put(gl, bytemuck::cast_slice(data), Element::of::<T>())
     }
 
+    /// Like [`push`](Self::push), for data that you draw straight away. The slice lasts only until the
+    /// stream's next `push_once` or `end_frame`.
+    ///
+    /// That lets the stream use one buffer over and over where that is fastest, as in a browser. So
+    /// this is the call to put in the place of `buffer_data` in a loop that uploads and draws.
+    ///
+    /// # Errors
+    ///
+    /// As for `push`. The last slice from this call has ended even then.
+    #[inline(always)]
+    pub fn push_once<T: NoUninit>(
+        &mut self,
+        gl: &glow::Context,
+        data: &[T],
+    ) -> Result<Slice, Error> {
+        if size_of::<T>() == 0 {
+            return Err(zero_sized::<T>());
+        }
+        self.onces.tick();
+        let (bytes, element) = (bytemuck::cast_slice(data), Element::of::<T>());
+        let (place, size) = self.arena.push_once(current(gl), bytes, element.stride.into())?;
+        Ok(Slice::new(place, bytes.len() as u64, size, element, self.onces.now()))
+    }
+
     /// Like [`push`](Self::push), for elements whose size, `stride`, is known only at run time.
     ///
     /// # Errors

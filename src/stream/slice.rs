@@ -142,7 +142,7 @@ impl Slice {
     ///
     /// # Panics
     ///
-    /// If the slice's frame has ended and it is not empty.
+    /// If the slice has ended, and is not empty.
     #[inline(always)]
     #[track_caller]
     pub fn buffer(self) -> glow::Buffer {
@@ -152,8 +152,8 @@ impl Slice {
         self.place.buffer
     }
 
-    /// Names the buffer's data store. An id is never reused in the process, and changes whenever
-    /// storage is specified anew, so attribute pointers stay good while it stays the same.
+    /// Names the buffer's data store. No other buffer in the process gets the same id, and attribute
+    /// pointers stay good while it stays the same.
     #[inline(always)]
     pub fn storage_id(self) -> u64 {
         self.place.id
@@ -303,7 +303,7 @@ fn between_elements(offset: i32, stride: i32) -> ! {
 fn stale(offset: i32, size: i32) -> ! {
     panic!(
         "a slice ({size} bytes at offset {offset}) was used after its stream's end_frame or \
-         destroy; push the data again each frame, or copy it into a buffer of your own"
+         destroy, or came from push_once and was used after the next; push the data again each frame, or copy it into a buffer of your own"
     )
 }
 

@@ -177,6 +177,11 @@ impl<T: NoUninit> Writer<'_, T> {
         Ok(Slice::new(place, len, size, Element::of::<T>(), life).written_by(self.stamp))
     }
 
+    /// Where the first element will lie in its buffer, in elements.
+    pub(crate) fn first(&self) -> usize {
+        self.reservation.start() as usize / size_of::<T>()
+    }
+
     /// Discards what is not published, and makes room for `count` elements. If the frame is full it
     /// [ends that first](StreamBuffer::recycling), so draw the stream's slices before you call it.
     ///

@@ -346,7 +346,9 @@ fn updates_that_overtake_queued_draws() {
     }
     let target = if disguise::is_llvmpipe(gl) { Target::Storage } else { Target::Vertex };
     let stream = build(gl, StreamBuffer::builder(target));
-    assert_eq!((stream.strategy(), draw_frames(gl, stream)), (BufferData, 0));
+    // In storage that is new in each frame, no update has a draw to overtake.
+    let wanted = if orphans(gl, &stream) { SubData } else { BufferData };
+    assert_eq!((stream.strategy(), draw_frames(gl, stream)), (wanted, 0));
 }
 
 /// ANGLE on Metal.

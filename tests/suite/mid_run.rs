@@ -335,19 +335,6 @@ fn a_lost_context_gives_errors_and_never_a_hang() {
     }
 }
 
-#[test]
-fn a_spill_buffer_that_cannot_be_had_at_first_is_asked_for_again() {
-    let context = context();
-    let gl = &shim::wrap(&context);
-    let mut painter = Painter::new(gl, Target::Index);
-    let mut stream = build(gl, forced(Target::Index, BufferData));
-    (0..4096).for_each(|_| assert_eq!(painter.push(&mut stream, 0).slice.offset(), 0));
-    shim::inject(refuse(0, None, nth("BufferData", 1..=1)));
-    let spilled = painter.push(&mut stream, 0);
-    painter.paint(spilled);
-    painter.finish(stream);
-}
-
 /// Android takes mappings away on a task switch. Here they become read-only, so a write crashes.
 #[test]
 fn nothing_writes_to_a_mapping_after_abandon() {
@@ -417,8 +404,7 @@ fn a_second_fallback_never_climbs_back_to_what_a_rule_put_last() {
     shim::inject(refuse(0, None, nth("MapBufferRange", 1..=3)));
     stream.push(gl, &[0u8; 60_000]).unwrap();
     assert_eq!(stream.strategy(), BufferData);
-    // The spill buffer cannot be had.
-    shim::inject(refuse(0, None, |call| matches!(call, Call::BufferData { data: 0, .. })));
+    shim::inject(refuse(0, None, |call| call.name() == "BufferData"));
     let error = (0..5000).find_map(|_| stream.push(gl, &[0u8; 4]).err());
     assert!(matches!(error, Some(Error::OutOfMemory { .. })), "{error:?} from {stream:?}");
     stream.destroy(gl);

@@ -140,17 +140,17 @@ fn large_pushes_into_a_large_ring_arrive_whole() {
 }
 
 #[test]
-fn a_frame_of_more_slices_than_the_pool_holds_spills() {
+fn buffer_data_updates_no_buffer_however_many_slices_a_frame_has() {
     let context = context();
     let gl = context.gl();
-    for target in targets(gl).into_iter().filter(|&target| !is_broken(target, Strategy::SubData)) {
+    for target in targets(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, Strategy::BufferData));
         for _ in 0..2 {
             let pieces: Vec<_> = (0..4300).map(|_| painter.push(&mut stream, 0)).collect();
             let buffers: std::collections::HashSet<_> =
                 pieces.iter().map(|p| p.slice.buffer()).collect();
-            assert!((4097..4100).contains(&buffers.len()), "{} buffers", buffers.len());
+            assert_eq!(buffers.len(), 4300);
             pieces.into_iter().step_by(13).rev().for_each(|piece| painter.paint(piece));
             stream.end_frame(gl).unwrap();
         }
@@ -310,4 +310,53 @@ fn storage_but_for_indices_is_specified_through_the_streams_own_target() {
     }
     // SAFETY: the context is current.
     assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR);
+}
+
+#[test]
+fn slices_that_are_used_once_mix_with_those_that_last_the_frame() {
+    let context = context();
+    let gl = context.gl();
+    for (target, strategy) in sound_pairs(gl) {
+        let mut painter = Painter::new(gl, target);
+        let mut stream = build(gl, forced(target, strategy).capacity(4096));
+        let mut random = fastrand::Rng::with_seed(4);
+        painter.keep_gpu_busy();
+        for _ in 0..6 {
+            let mut kept = Vec::new();
+            for _ in 0..12 {
+                let size = [0, 0, 300, 20_000, 140_000][random.usize(..5)];
+                if random.u8(..3) == 0 {
+                    kept.push(painter.push(&mut stream, size));
+                } else {
+                    let piece = painter.push_once(&mut stream, size);
+                    painter.paint(piece);
+                }
+            }
+            kept.into_iter().for_each(|piece| painter.paint(piece));
+            stream.end_frame(gl).unwrap();
+        }
+        let [first, second] = [0, 0].map(|size| painter.push_once(&mut stream, size));
+        assert!(panic_message(|| first.slice.buffer()).contains("push_once"), "{strategy}");
+        painter.paint(second);
+        painter.finish(stream);
+    }
+}
+
+#[test]
+fn under_buffer_data_a_push_once_and_its_draw_make_the_calls_of_plain_gl() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let mut painter = Painter::new(gl, Target::Vertex);
+    let mut stream = build(gl, forced(Target::Vertex, Strategy::BufferData));
+    let mut draw = |times| {
+        shim::calls_in(|| {
+            for _ in 0..times {
+                let piece = painter.push_once(&mut stream, 0);
+                painter.paint(piece);
+            }
+        })
+    };
+    draw(3);
+    assert_eq!(draw(50), [("BindBuffer", 50), ("BufferData", 50), ("DrawArrays", 50)].into());
+    painter.finish(stream);
 }

@@ -27,10 +27,8 @@ fn a_gpu_that_keeps_up_is_never_waited_for() {
         let mut stream = build(gl, forced(Target::Vertex, strategy).capacity(64));
         stream_frames(gl, &mut stream, 50, 4000);
         let stats = stream.stats();
-        assert!(
-            (12_000..=24_000).contains(&stats.capacity) && stats.total.waits == 0,
-            "{stream:?}"
-        );
+        let least = if orphans(gl, &stream) { 4000 } else { 12_000 };
+        assert!((least..=24_000).contains(&stats.capacity) && stats.total.waits == 0, "{stream:?}");
         stream.destroy(gl);
     }
 }

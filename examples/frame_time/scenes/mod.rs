@@ -70,8 +70,12 @@ pub trait Scene: Sized {
         None
     }
 
-    /// The same for hand-written multi-draw.
-    fn multi_draw<'a>(&self, _: &'a Screen) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+    /// The same for the baseline of this name that is written for the scene.
+    fn by_hand<'a>(
+        &self,
+        _: &'a Screen,
+        _name: &str,
+    ) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
         None
     }
 }

@@ -71,7 +71,7 @@ impl<const AT_ONCE: bool> Scene for Galaxy<AT_ONCE> {
     fn draw<U: Upload>(&mut self, gl: &glow::Context, streams: &mut [U], _: &Frame) {
         let mut pointed_at = None;
         let mut upload_and_draw = |corners: &[Vec2]| {
-            let range = streams[0].upload(gl, corners);
+            let range = streams[0].upload_once(gl, corners);
             // SAFETY: the screen's context is current, and the range holds these corners.
             unsafe {
                 if pointed_at.replace(range.storage_id) != pointed_at {

@@ -141,10 +141,10 @@ const contextTests = {
     }
   },
 
-  "more draws than the pool has buffers"(page) {
+  "thousands of pushes under buffer-data"(page) {
     const tiles = new Tiles(page.gl, "buffer-data");
     for (const frame of [0, 40]) drawAndCheck(page, tiles, frame, 67, 1);
-    equal(page.calls.bufferSubData > 0, true, "whether anything spilled");
+    equal(page.calls.bufferSubData ?? 0, 0, "updates");
     equal(page.calls.getBufferParameter < 50, true, `whether ${page.calls.getBufferParameter} queries are few`);
   },
 

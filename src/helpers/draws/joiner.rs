@@ -1,13 +1,14 @@
-//! Joining draws into runs and sections, while their records go straight to the stream.
+//! Joining draws into runs and sections, while their records and commands go straight to the streams.
 #![forbid(unsafe_code)]
 
+use super::Route;
 use super::mesh::{Binding, Mesh, Span};
-use super::painter::{Painter, Records, Run, Section};
+use super::painter::{Command, FEWEST_COMMANDS, Painter, Records, Run, Section};
 use super::stats::Break;
 use crate::error::{Error, reserve};
 use crate::gl::Current;
 use crate::ring::Spike;
-use crate::{StreamBuffer, Writer};
+use crate::{Slice, StreamBuffer, Writer};
 use bytemuck::NoUninit;
 
 /// The records that a new list makes room for at a time.
@@ -42,6 +43,17 @@ impl<R> Scratch<R> {
 pub(super) struct Joiner<'a, R> {
     /// `None` on the route that streams no records.
     writer: Option<Writer<'a, R>>,
+    /// `None` on every route but multi-draw.
+    commands: Option<Writer<'a, Command>>,
+    /// The commands that wait, once they are uploaded.
+    uploaded: Option<Slice>,
+    /// The run that the next draw may join. It has no instances if there is none.
+    open: Run,
+    /// Whether the last section is long, so that its runs go to `commands` and not to the scratch.
+    is_long: bool,
+    is_indexed: bool,
+    /// Where the first record lies in its buffer.
+    first: i32,
     /// That of the last section, with the sizes of its buffers.
     binding: Option<Binding>,
     sizes: [u32; 2],
@@ -59,16 +71,35 @@ pub(super) struct Joiner<'a, R> {
 impl<'a, R: NoUninit> Joiner<'a, R> {
     pub(super) fn new(
         gl: Current<'a>,
-        stream: Option<&'a mut StreamBuffer>,
+        [records, commands]: [Option<&'a mut StreamBuffer>; 2],
         limit: usize,
         (scratch, spike): (&'a mut Scratch<R>, &'a mut Spike),
         painter: &'a mut Painter,
     ) -> Result<Self, Error> {
         scratch.clear();
         painter.inspector.forget();
-        let writer = stream.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
-        let (binding, sizes, capacity, spilled) = Default::default();
-        Ok(Self { writer, binding, sizes, capacity, spilled, limit, scratch, spike, painter, gl })
+        let writer = records.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
+        let commands = commands.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
+        let (uploaded, open, is_long, is_indexed, first, binding, sizes, capacity, spilled) =
+            Default::default();
+        Ok(Self {
+            writer,
+            commands,
+            uploaded,
+            open,
+            is_long,
+            is_indexed,
+            first,
+            binding,
+            sizes,
+            capacity,
+            spilled,
+            limit,
+            scratch,
+            spike,
+            painter,
+            gl,
+        })
     }
 
     /// `count` records have been given since the last flush.
@@ -100,17 +131,26 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             false => self.painter.admit(self.gl, mesh)?,
         };
         while !records.is_empty() {
-            if self.len() == self.capacity {
+            if self.len() == self.capacity || self.uploaded.is_some() {
                 self.submit(Break::Full)?;
                 self.renew(records.len())?;
             }
             let start = self.len();
             if self.binding != Some(mesh.key.binding) {
                 reserve(&mut self.scratch.sections, 1)?;
-                self.scratch.sections.push(Section { mesh: *mesh, start: self.scratch.runs.len() });
-                self.binding = Some(mesh.key.binding);
-                let span = Span { instances: 0, ..mesh.key.span };
-                self.scratch.runs.push(Run { span, start: start as i32 });
+                self.close_section();
+                let (runs, commands) =
+                    (self.scratch.runs.len(), self.commands.as_ref().map_or(0, Writer::len));
+                self.scratch.sections.push(Section {
+                    mesh: *mesh,
+                    runs: runs..runs,
+                    commands: commands..commands,
+                });
+                (self.binding, self.is_indexed) = (Some(mesh.key.binding), mesh.indices.is_some());
+                self.open = Run {
+                    span: Span { instances: 0, ..mesh.key.span },
+                    start: self.first + start as i32,
+                };
             }
             self.sizes = sizes;
             let (now, later) = records.split_at(records.len().min(self.capacity - start));
@@ -147,14 +187,53 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     #[inline(always)]
     fn join(&mut self, mesh: &Mesh, start: usize, count: usize) {
         let (span, instances) = (&mesh.key.span, count as i32);
-        match self.scratch.runs.last_mut() {
-            Some(last) if last.span.is_same_mesh(span) => last.span.instances += instances,
-            // A mesh has one instance, so this is a plain copy for a single record.
-            _ if count == 1 => self.scratch.runs.push(Run { span: *span, start: start as i32 }),
-            _ => self
-                .scratch
-                .runs
-                .push(Run { span: Span { instances, ..*span }, start: start as i32 }),
+        if self.open.span.is_same_mesh(span) {
+            self.open.span.instances += instances;
+            return;
+        }
+        self.close_run();
+        // A mesh has one instance, so this is a plain copy for a single record.
+        let span = if count == 1 { *span } else { Span { instances, ..*span } };
+        self.open = Run { span, start: self.first + start as i32 };
+    }
+
+    #[inline(always)]
+    fn close_run(&mut self) {
+        match &mut self.commands {
+            Some(commands) if self.is_long => commands.push(self.open.command(self.is_indexed)),
+            Some(_) => self.stage_run(),
+            None => self.scratch.runs.push(self.open),
+        }
+    }
+
+    /// Keeps the open run for a call of its own, unless that makes its section long. Without room for
+    /// commands every run can still be drawn that way, so a failure loses nothing.
+    #[inline(never)]
+    fn stage_run(&mut self) {
+        let Scratch { runs, sections, .. } = &mut *self.scratch;
+        runs.push(self.open);
+        let start = sections.last().map_or(0, |section| section.runs.start);
+        let is_due =
+            runs.len() - start == FEWEST_COMMANDS && self.painter.choice.rung == Route::MultiDraw;
+        let Some(commands) = self.commands.as_mut().filter(|_| is_due) else { return };
+        if commands.is_empty()
+            && let Err(error) = commands.renew(self.capacity)
+        {
+            return log::debug!("no multi-draw this time: {error}");
+        }
+        commands.extend(runs.drain(start..).map(|run| run.command(self.is_indexed)));
+        self.is_long = true;
+    }
+
+    fn close_section(&mut self) {
+        if self.binding.take().is_some() {
+            self.close_run();
+            self.is_long = false;
+            let Scratch { runs, sections, .. } = &mut *self.scratch;
+            if let Some(section) = sections.last_mut() {
+                section.runs.end = runs.len();
+                section.commands.end = self.commands.as_ref().map_or(0, Writer::len);
+            }
         }
     }
 
@@ -173,24 +252,30 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             Some(writer) => writer.renew(count)?,
             None => reserve(&mut self.scratch.kept, count)?,
         }
+        self.first = self.writer.as_ref().map_or(0, |writer| writer.first() as i32);
         self.capacity = count;
         Ok(())
     }
 
-    /// Draws what waits, and leaves no room. If the upload fails, all is as it was.
+    /// Draws what waits, and leaves no room. If an upload fails, all still waits.
     fn submit(&mut self, reason: Break) -> Result<(), Error> {
         let len = self.len();
         if len == 0 {
             return Ok(());
+        }
+        self.close_section();
+        if let Some(commands) = self.commands.as_mut().filter(|commands| !commands.is_empty()) {
+            self.uploaded = Some(commands.publish()?);
         }
         let Scratch { runs, sections, kept, .. } = &mut *self.scratch;
         let records = match &mut self.writer {
             Some(writer) => Records::Streamed(writer.publish()?),
             None => Records::Kept(bytemuck::cast_slice(kept), size_of::<R>()),
         };
-        let drawn = self.painter.draw(self.gl, sections, runs, records, reason);
+        let drawn =
+            self.painter.draw(self.gl, sections, runs, records, self.uploaded.take(), reason);
         self.scratch.clear();
-        (self.binding, self.capacity) = (None, 0);
+        self.capacity = 0;
         self.spilled += len;
         drawn
     }

@@ -35,7 +35,7 @@ pub(super) struct Binding {
 }
 
 /// Where a mesh lies in its buffers, in elements. It is laid out as the start of an indirect command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C, packed(4))]
 pub(super) struct Span {
     pub(super) count: i32,

@@ -69,6 +69,8 @@ use streams::Streams;
 pub struct DrawList<R> {
     /// `None` on the route that streams nothing.
     records: Option<StreamBuffer>,
+    /// Only multi-draw has one.
+    commands: Option<StreamBuffer>,
     painter: Painter,
     queues: Elastic<(Scratch<R>, Queue<R>)>,
     /// The most records that may wait at once.
@@ -111,10 +113,17 @@ impl<R: NoUninit> DrawList<R> {
         mut streams: Streams<'_>,
     ) -> Result<Self, Error> {
         let (queues, limit) = (Elastic::default(), streams.limit(size_of::<R>())?);
-        let mut painter = Painter::new(gl, layout, choice, offset)?;
-        painter.commands = streams.commands.take();
-        let records = streams.records.take();
-        Ok(Self { records, painter, queues, limit, stats: Stats::default(), is_alive: true })
+        let painter = Painter::new(gl, layout, choice, offset)?;
+        let (records, commands) = (streams.records.take(), streams.commands.take());
+        Ok(Self {
+            records,
+            commands,
+            painter,
+            queues,
+            limit,
+            stats: Stats::default(),
+            is_alive: true,
+        })
     }
 
     /// Starts a pass. It makes no GL call.
@@ -131,8 +140,9 @@ impl<R: NoUninit> DrawList<R> {
         // SAFETY: the builder's contract has the context current while a pass is open.
         let gl = unsafe { Current::new(gl) };
         let ((scratch, groups), spike) = self.queues.lend();
-        let (records, painter) = (self.records.as_mut(), &mut self.painter);
-        let joiner = Joiner::new(gl, records, self.limit, (scratch, spike), painter)?;
+        let (streams, painter) =
+            ([self.records.as_mut(), self.commands.as_mut()], &mut self.painter);
+        let joiner = Joiner::new(gl, streams, self.limit, (scratch, spike), painter)?;
         Ok(Pass::new(joiner, groups, order))
     }
 
@@ -169,7 +179,7 @@ impl<R: NoUninit> DrawList<R> {
 
     /// The stream of records and then that of commands, as far as the route has them.
     pub fn streams(&self) -> impl Iterator<Item = &StreamBuffer> {
-        self.records.iter().chain(&self.painter.commands)
+        self.records.iter().chain(&self.commands)
     }
 
     /// Deletes the list's GL objects. Later use is [`Error::Destroyed`], and a second `destroy` does
@@ -191,7 +201,7 @@ impl<R: NoUninit> DrawList<R> {
     }
 
     fn streams_mut(&mut self) -> impl Iterator<Item = &mut StreamBuffer> {
-        self.records.iter_mut().chain(&mut self.painter.commands)
+        self.records.iter_mut().chain(&mut self.commands)
     }
 }
 

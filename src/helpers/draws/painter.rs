@@ -9,7 +9,7 @@ use crate::driver::{Choice, EntryPoints, Offset};
 use crate::gl::{Caps, Current, needing_functions};
 use crate::glow::{self, HasContext};
 use crate::helpers::vertex::index_type;
-use crate::{Attribute, Error, Slice, StreamBuffer, VertexArray};
+use crate::{Attribute, Error, Slice, VertexArray};
 use std::ops::Range;
 use std::ptr::without_provenance;
 
@@ -20,11 +20,11 @@ pub(super) const FEWEST_COMMANDS: usize = 4;
 pub(super) type Command = [i32; 5];
 
 /// Neighbours that share a mesh.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(super) struct Run {
     pub(super) span: Span,
-    /// Its first record.
+    /// Where its first record lies in its buffer.
     pub(super) start: i32,
 }
 
@@ -32,13 +32,21 @@ impl Run {
     fn records(&self) -> Range<i32> {
         self.start..self.start + self.span.instances
     }
+
+    #[inline(always)]
+    pub(super) fn command(self, is_indexed: bool) -> Command {
+        let (Self { span, start }, [first, base_vertex]) = (self, self.span.starts());
+        [span.count, span.instances, first, if is_indexed { base_vertex } else { start }, start]
+    }
 }
 
-/// Runs that one call could draw. It ends where the next section starts.
+/// Runs that one call could draw.
 pub(super) struct Section {
     /// That of its first run.
     pub(super) mesh: Mesh,
-    pub(super) start: usize,
+    /// A short section has runs, and a long one commands.
+    pub(super) runs: Range<usize>,
+    pub(super) commands: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,15 +54,6 @@ pub(super) enum Records<'a> {
     Streamed(Slice),
     /// Their bytes, and the size of one.
     Kept(&'a [u8], usize),
-}
-
-/// Each section's mesh, and which of `runs` it has.
-fn spread<'a>(
-    sections: &'a [Section],
-    runs: &[Run],
-) -> impl Iterator<Item = (&'a Mesh, Range<usize>)> + use<'a> {
-    let ends = sections.iter().skip(1).map(|next| next.start).chain([runs.len()]);
-    sections.iter().zip(ends).map(|(section, end)| (&section.mesh, section.start..end))
 }
 
 pub(super) struct Painter {
@@ -68,8 +67,6 @@ pub(super) struct Painter {
     constants: Vec<Attribute>,
     /// What was at those locations, while a draw changes them.
     callers_constants: Vec<(u32, [f32; 4])>,
-    /// Only multi-draw has one.
-    pub(super) commands: Option<StreamBuffer>,
     pub(super) inspector: Inspector,
     /// Over the list's life.
     pub(super) counts: Counts,
@@ -92,7 +89,6 @@ impl Painter {
             is_bound: false,
             constants: layout.columns,
             callers_constants: Vec::new(),
-            commands: None,
             inspector: Inspector::new(layout.vertex, caps),
             counts: Counts::default(),
         })
@@ -124,15 +120,14 @@ impl Painter {
         sections: &[Section],
         runs: &[Run],
         records: Records<'_>,
+        commands: Option<Slice>,
         reason: Break,
     ) -> Result<(), Error> {
-        let commands = match records {
-            Records::Streamed(slice) => {
-                self.counts.bytes += slice.size() as u64;
-                self.upload_commands(gl, sections, runs, slice.first())
-            }
-            Records::Kept(..) => None,
+        let (count, bytes) = match records {
+            Records::Streamed(slice) => (slice.count() as usize, slice.size()),
+            Records::Kept(bytes, size) => (bytes.len() / size, 0),
         };
+        self.counts.bytes += (bytes + commands.map_or(0, Slice::size)) as u64;
         // SAFETY: the context is current, and made the array.
         unsafe { self.array.bind(&gl) };
         self.is_bound = true;
@@ -140,9 +135,10 @@ impl Painter {
         let callers = self.constants.iter().filter(is_constant).map(|one| one.location);
         self.callers_constants
             .extend(callers.map(|at| (at, gl.attribute_values(at, glow::CURRENT_VERTEX_ATTRIB))));
-        let mut next = 0;
+        // The section and the run to go on from.
+        let mut next = [0; 2];
         let drawn = loop {
-            let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands, reason);
+            let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands);
             match needing_functions(draw) {
                 // Only a route that could not be tested gets this far without its functions.
                 Err(error) if self.fall_back(gl, &error) => {}
@@ -153,8 +149,16 @@ impl Painter {
             // SAFETY: the context is current, and has the location.
             unsafe { gl.vertex_attrib_4_f32(location, x, y, z, w) };
         }
-        self.counts.runs += next as u64;
-        self.counts.records += runs[..next].last().map_or(0, |run| run.records().end as u64);
+        if drawn.is_ok() {
+            let Counts { runs: all_runs, records, breaks, .. } = &mut self.counts;
+            *all_runs += (runs.len() + commands.map_or(0, Slice::count) as usize) as u64;
+            *records += count as u64;
+            breaks.buffers += sections.len() as u64 - 1;
+            *match reason {
+                Break::Full => &mut breaks.full,
+                Break::Flush => &mut breaks.flush,
+            } += 1;
+        }
         if !self.caps.vertex_arrays {
             // The attributes are the caller's again until the next draw.
             self.unbind(gl);
@@ -169,63 +173,27 @@ impl Painter {
         lower.any(|route| self.choice.move_to(gl, "a draw list", route, error))
     }
 
-    /// Uploads the commands of the sections that are long enough, if there are any. Without them
-    /// every run can still be drawn by a call of its own, so a failure loses nothing.
-    fn upload_commands(
-        &mut self,
-        gl: Current<'_>,
-        sections: &[Section],
-        runs: &[Run],
-        first_record: i32,
-    ) -> Option<Slice> {
-        let stream = self.commands.as_mut().filter(|_| self.choice.rung == Route::MultiDraw)?;
-        let long = || spread(sections, runs).filter(|(_, range)| range.len() >= FEWEST_COMMANDS);
-        let count = Some(long().map(|(_, range)| range.len()).sum()).filter(|&count| count > 0)?;
-        let upload = |stream: &mut StreamBuffer| {
-            let mut writer = stream.reserve::<Command>(&gl, count)?;
-            for (mesh, range) in long() {
-                let commands = runs[range].iter().map(move |&Run { span, start }| {
-                    let [first, base_vertex] = span.starts();
-                    [span.count, span.instances, first, base_vertex, first_record + start]
-                });
-                match mesh.indices {
-                    Some(_) => writer.extend(commands),
-                    None => writer.extend(commands.map(|[a, b, c, _, base]| [a, b, c, base, 0])),
-                }
-            }
-            writer.commit()
-        };
-        let uploaded = stream.recycling(&gl, upload);
-        let uploaded =
-            uploaded.inspect_err(|error| log::debug!("no multi-draw this time: {error}"));
-        uploaded.ok().inspect(|slice| self.counts.bytes += slice.size() as u64)
-    }
-
-    /// Draws the runs from `next` on, and keeps that up to date.
-    #[expect(clippy::too_many_arguments, reason = "they are those of `draw`, and its progress")]
+    /// Draws from the section and the run `next` on, and keeps those up to date.
     fn draw_from(
         &mut self,
         gl: Current<'_>,
-        next: &mut usize,
+        [next_section, next_run]: &mut [usize; 2],
         sections: &[Section],
         runs: &[Run],
         records: Records<'_>,
         commands: Option<Slice>,
-        reason: Break,
     ) {
-        let mut commands = commands.filter(|_| self.choice.rung == Route::MultiDraw);
-        if let (Records::Streamed(slice), true) = (records, self.choice.rung.has_base_instance()) {
-            self.counts.calls += self.array.point_into(gl, true, slice, 0);
-        }
         if let Some(commands) = commands {
             // SAFETY: the context is current, and has the binding since it has the stream.
             unsafe { gl.bind_buffer(glow::DRAW_INDIRECT_BUFFER, Some(commands.buffer())) };
             self.counts.calls += 1;
         }
         let mut bound_indices = None;
-        for (mesh, range) in spread(sections, runs) {
-            if range.end <= *next {
-                continue;
+        for section @ Section { mesh, .. } in &sections[*next_section..] {
+            let commands = commands.filter(|_| !section.commands.is_empty());
+            let has_base_instance = commands.is_some() || self.choice.rung.has_base_instance();
+            if let (Records::Streamed(slice), true) = (records, has_base_instance) {
+                self.counts.calls += self.array.point_into(gl, true, slice, 0);
             }
             if let Some(indices) = mesh.indices
                 && bound_indices.replace(indices.buffer()) != bound_indices
@@ -233,16 +201,14 @@ impl Painter {
                 self.array.bind_indices(gl, indices);
                 self.counts.calls += 1;
             }
-            let can_shift =
-                self.offset.shifts(mesh.indices.is_some()) || self.choice.rung.has_base_instance();
+            let can_shift = has_base_instance || self.offset.shifts(mesh.indices.is_some());
             if can_shift {
                 self.counts.calls += self.array.point_into(gl, false, mesh.vertices, mesh.phase());
             }
-            if let Some(rest) = commands.as_mut().filter(|_| range.len() >= FEWEST_COMMANDS) {
-                self.multi_draw(gl, mesh, rest.range(..range.len()));
-                (*rest, *next) = (rest.range(range.len()..), range.end);
+            if let Some(commands) = commands {
+                self.multi_draw(gl, mesh, commands.range(section.commands.clone()));
             }
-            for (index, run) in (*next..).zip(&runs[*next..range.end]) {
+            for run in &runs[*next_run..section.runs.end] {
                 let (span, which) = (run.span, run.records());
                 let [mut first, mut base_vertex] = span.starts();
                 if !can_shift {
@@ -252,14 +218,10 @@ impl Painter {
                     self.counts.calls += self.array.point_into(gl, false, mesh.vertices, base);
                 }
                 self.draw_run(gl, mesh, [span.count, first, base_vertex], which, records);
-                self.counts.breaks.mesh += u64::from(index + 1 < range.end);
-                *next = index + 1;
+                *next_run += 1;
             }
-            *match reason {
-                _ if range.end < runs.len() => &mut self.counts.breaks.buffers,
-                Break::Full => &mut self.counts.breaks.full,
-                Break::Flush => &mut self.counts.breaks.flush,
-            } += 1;
+            self.counts.breaks.mesh += section.runs.len().saturating_sub(1) as u64;
+            *next_section += 1;
         }
     }
 
@@ -293,8 +255,8 @@ impl Painter {
         // a base vertex only if that is advertised. The mesh was admitted, and the records are there.
         unsafe {
             match records {
-                Records::Streamed(slice) if self.choice.rung.has_base_instance() => {
-                    let base = (slice.first() + which.start) as u32;
+                Records::Streamed(_) if self.choice.rung.has_base_instance() => {
+                    let base = which.start as u32;
                     match (indices, self.entry_points.base_on_es.filter(|_| self.caps.embedded)) {
                         (None, None) => {
                             gl.draw_arrays_instanced_base_instance(mode, first, count, times, base);
@@ -317,7 +279,7 @@ impl Painter {
                     }
                 }
                 Records::Streamed(slice) => {
-                    let base = slice.offset() + which.start * slice.stride();
+                    let base = which.start * slice.stride();
                     self.counts.calls += self.array.point_into(gl, true, slice, base);
                     match indices {
                         None => gl.draw_arrays_instanced(mode, first, count, times),

@@ -36,7 +36,8 @@ fn one_large_request_takes_little_more_than_its_size_until_it_recurs() {
             for _ in 0..4 {
                 stream.push(gl, &large).and_then(|_| stream.end_frame(gl)).unwrap();
             }
-            assert!(stream.stats().capacity >= 24 * MIB, "{stream:?}");
+            let frames = if orphans(gl, &stream) { 1 } else { 3 };
+            assert!(stream.stats().capacity >= frames * 8 * MIB, "{stream:?}");
             stream.destroy(gl);
         }
     }

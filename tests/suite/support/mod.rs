@@ -145,6 +145,11 @@ pub fn sound_pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
     pairs(gl).into_iter().filter(|&(target, strategy)| !is_broken(target, strategy)).collect()
 }
 
+/// Whether `stream` gets new storage in each frame, so that its ring need hold only one.
+pub fn orphans(gl: &glow::Context, stream: &StreamBuffer) -> bool {
+    stream.strategy() == Strategy::SubData && !untested(gl).renderer().starts_with("ANGLE")
+}
+
 /// Whether the context has `strategy`. If not, says that the test was not run.
 pub fn has(gl: &glow::Context, strategy: Strategy) -> bool {
     let has = strategies(gl).contains(&strategy);

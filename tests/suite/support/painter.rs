@@ -114,7 +114,7 @@ impl<'a> Painter<'a> {
             gl.use_program(Some(self.program));
             // A new layout, since the old one remembers where it pointed.
             self.layout.destroy(gl);
-            self.layout = VertexArray::new(gl, &LAYOUT).unwrap();
+            self.layout = VertexArray::new(gl, &LAYOUT).unwrap().own_attributes(false);
             self.layout.bind(gl);
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(self.palette));
             gl.vertex_attrib_pointer_f32(0, 2, glow::FLOAT, false, stride, 0);
@@ -183,6 +183,18 @@ impl<'a> Painter<'a> {
     #[track_caller]
     pub fn push(&mut self, stream: &mut StreamBuffer, size: usize) -> Piece {
         self.try_push(stream, size).unwrap()
+    }
+
+    /// Like [`push`](Self::push), by `push_once`.
+    pub fn push_once(&mut self, stream: &mut StreamBuffer, size: usize) -> Piece {
+        let (gl, (number, bytes, stride)) = (self.gl, self.data(size));
+        let slice = match stride {
+            2 => stream.push_once::<u16>(gl, cast_slice(&bytes)),
+            4 => stream.push_once::<u32>(gl, cast_slice(&bytes)),
+            12 => stream.push_once::<Vertex>(gl, cast_slice(&bytes)),
+            _ => stream.push_once::<[u32; 4]>(gl, cast_slice(&bytes)),
+        };
+        Piece { slice: slice.unwrap(), number }
     }
 
     /// Pushes a piece of each size, paints them in reverse, and ends the frame.

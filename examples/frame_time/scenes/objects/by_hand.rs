@@ -1,5 +1,4 @@
-//! The objects in one hand-written multi-draw: no checks, and a store into a mapping for each record
-//! and each command.
+//! The objects drawn with no help from the library.
 
 use super::{Objects, Record, begin};
 use crate::contenders::Streams;
@@ -7,12 +6,14 @@ use crate::lists::Listed;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Slice, Target, VertexArray};
 use std::ffi::c_void;
+use support::glsl::{self, shader};
 use support::upload::{Floor, Upload};
 use support::{Frame, Result, Screen};
 
 type Command = [i32; 5];
 type MultiDrawElements = unsafe extern "system" fn(u32, u32, *const c_void, i32, i32);
 
+/// One multi-draw with no checks, and a store into a mapping for each record and each command.
 pub struct MultiDraw<'a> {
     records: Floor<'a>,
     commands: Floor<'a>,
@@ -75,5 +76,50 @@ impl Streams<Objects> for MultiDraw<'_> {
 
     fn waits(&self) -> Option<u64> {
         Some(self.records.waits()? + self.commands.waits()?)
+    }
+}
+
+/// A `glUniformMatrix4fv` and a draw for each object, as most renderers start out.
+pub struct Uniforms {
+    program: glow::Program,
+    record: Option<glow::UniformLocation>,
+}
+
+impl Uniforms {
+    pub fn new(gl: &glow::Context) -> Result<Self> {
+        let stages =
+            glsl::stages(shader!("examples/objects/uniform.vert"), shader!("vertex_color.frag"));
+        // SAFETY: the screen's context is current.
+        unsafe {
+            let program = glsl::program(gl, &stages, &["position"])?;
+            Ok(Self { program, record: gl.get_uniform_location(program, "record") })
+        }
+    }
+}
+
+impl Streams<Objects> for Uniforms {
+    fn submit(&mut self, gl: &glow::Context, scene: &mut Objects, _: &Frame) {
+        begin(gl, Some(self.program));
+        // SAFETY: the screen's context is current, and the indices lie within the vertices.
+        unsafe {
+            scene.layout.bind(gl);
+            scene.layout.set_vertices(gl, scene.vertices);
+            gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(scene.indices[0].buffer()));
+            for (kind, record) in scene.each() {
+                let (indices, record) =
+                    (scene.indices[kind], bytemuck::cast_ref::<_, [f32; 16]>(record));
+                gl.uniform_matrix_4_f32_slice(self.record.as_ref(), false, record);
+                gl.draw_elements(
+                    glow::TRIANGLES,
+                    indices.count(),
+                    glow::UNSIGNED_SHORT,
+                    indices.offset(),
+                );
+            }
+        }
+    }
+
+    fn waits(&self) -> Option<u64> {
+        None
     }
 }

@@ -160,7 +160,7 @@ impl Scene for Objects {
             gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(self.indices[0].buffer()));
             for (kind, record) in self.each() {
                 let (block, indices) =
-                    (streams[0].upload(gl, std::slice::from_ref(record)), self.indices[kind]);
+                    (streams[0].upload_once(gl, std::slice::from_ref(record)), self.indices[kind]);
                 let size = size_of::<Record>() as i32;
                 gl.bind_buffer_range(
                     glow::UNIFORM_BUFFER,
@@ -183,8 +183,15 @@ impl Scene for Objects {
         Some(settings.build())
     }
 
-    fn multi_draw<'a>(&self, screen: &'a Screen) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
-        Some(by_hand::MultiDraw::new(screen, self).map(|made| Box::new(made) as _))
+    fn by_hand<'a>(
+        &self,
+        screen: &'a Screen,
+        name: &str,
+    ) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+        Some(match name {
+            "uniforms" => by_hand::Uniforms::new(screen.gl()).map(|made| Box::new(made) as _),
+            _ => by_hand::MultiDraw::new(screen, self).map(|made| Box::new(made) as _),
+        })
     }
 }
 
