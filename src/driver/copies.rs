@@ -3,7 +3,7 @@
 
 use super::known::Driver;
 use super::ladder::Ladder;
-use super::self_test::{COLORED, Outcome, Row, SelfTest, color, triangle};
+use super::self_test::{COLORED, CORNERS, Outcome, Row, SelfTest, color};
 use crate::Target;
 use crate::glow::{self, COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
 use crate::named::named;
@@ -60,7 +60,7 @@ impl Ladder<Copying> for Copies {
         }
         destination[overwritten..][..TINTS].copy_from_slice([color(last); 3].as_flattened());
         let destination = test.set_up(|test| {
-            test.buffer(glow::ARRAY_BUFFER, &triangle(0))?;
+            test.buffer(glow::ARRAY_BUFFER, &CORNERS)?;
             // SAFETY: the context is current, and the buffer holds three corners.
             unsafe {
                 (0..2).for_each(|location| gl.enable_vertex_attrib_array(location));

@@ -11,8 +11,8 @@ pub(crate) struct Quirks {
     pub(crate) reads_in_draws: bool,
     /// A vertex array keeps drawing from a buffer's old storage until it is bound again.
     pub(crate) keeps_old_storage: bool,
-    /// A vertex buffer that has stayed bound is taken to be idle, so new storage of the same size is
-    /// the old storage again, which draws may still be reading.
+    /// A vertex buffer that has stayed bound is taken to be idle. Its memory is given out again when it
+    /// is deleted, or specified anew at the same size, though draws may still be reading it.
     pub(crate) reuses_busy_storage: bool,
     /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.
     pub(crate) loses_indirect_binding: bool,

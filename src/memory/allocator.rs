@@ -13,6 +13,8 @@ static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 /// Spare bytes after vertex data, for drivers that fetch past the last vertex.
 const OVER_READ: u64 = 256;
 
+pub(super) const NUDGE: u64 = 4;
+
 /// A GL buffer, and which of the data stores that its name has had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Storage {
@@ -167,25 +169,23 @@ impl Allocator {
         buffer.size = bytes.len() as u64;
     }
 
-    /// The size for `buffer`'s next storage to have, if it is to hold `bytes`.
+    /// Whether the driver can take one of these buffers to be idle while draws still read it. Then
+    /// new storage has to differ in size from the old, by [`NUDGE`].
     #[inline(always)]
-    pub(super) fn next_size(&self, buffer: Buffer, bytes: u64) -> u64 {
-        let is_exposed = self.quirks.reuses_busy_storage && self.target == Target::Vertex;
-        if is_exposed && buffer.size == bytes { (bytes + 4).min(i32::MAX as u64) } else { bytes }
+    pub(super) fn is_unprotected(&self) -> bool {
+        self.quirks.reuses_busy_storage && self.target == Target::Vertex
     }
 
-    /// Gives `buffer` new storage for `bytes`, with no check that it worked.
+    /// Gives `buffer` new storage of `size` bytes, with no check that it worked.
     #[cold]
-    pub(super) fn orphan(&self, gl: Current<'_>, buffer: &mut Buffer, bytes: u64) {
-        let size = self.next_size(*buffer, bytes);
+    pub(super) fn orphan(&self, gl: Current<'_>, mut buffer: Buffer, size: u64) {
         if self.zeroed {
-            return self.respecify(gl, buffer, &vec![0; size as usize]);
+            return self.respecify(gl, &mut buffer, &vec![0; size as usize]);
         }
         buffer.bind(gl, self.again);
         // SAFETY: the context is current, and draws already issued keep the old storage.
         unsafe { gl.buffer_data_size(self.again, size as i32, glow::STREAM_DRAW) };
         release(gl, self.again);
-        buffer.size = size;
     }
 
     /// Runs `calls` with `buffer` bound for writing.

@@ -1,5 +1,6 @@
 //! `buffer-data`: a pool of buffers, each specified anew for one slice and never updated.
 
+use super::allocator::NUDGE;
 use super::{Allocator, Storage};
 use crate::gl::{Buffer, Current, Kind};
 use crate::ring::CALM_FRAMES;
@@ -48,9 +49,9 @@ impl Pool {
     ) -> Result<Storage, Error> {
         let reused = self.reused.filter(|_| is_once);
         let index = reused.map_or(self.used, |reused| reused.0);
-        let old = self.buffers.get(index).copied();
         let size = if allocator.quirks.over_reads { allocator.with_spare_tail(size) } else { size };
-        let size = old.map_or(size, |old| allocator.next_size(old, size));
+        let is_same_size = || self.buffers.get(index).is_some_and(|old| old.size == size);
+        let size = if allocator.is_unprotected() && is_same_size() { size + NUDGE } else { size };
         let is_same_buffer = if size == bytes.len() as u64 {
             self.fill(gl, allocator, index, bytes)?
         } else {
@@ -126,8 +127,10 @@ impl Pool {
             allocator.free(gl, old);
         }
         self.held += size;
-        self.confirmed = self.confirmed.max(size);
-        self.confirmed_total = self.confirmed_total.max(self.held);
+        let slack = if allocator.is_unprotected() { NUDGE } else { 0 };
+        self.confirmed = self.confirmed.max(size + slack);
+        self.confirmed_total =
+            self.confirmed_total.max(self.held + slack * self.buffers.len() as u64);
         Ok(())
     }
 

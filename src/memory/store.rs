@@ -1,5 +1,6 @@
 //! The GL buffer behind a ring, and each strategy's calls on it.
 
+use super::allocator::NUDGE;
 use super::holders::{HELD_ID, Holders};
 use super::{Allocator, Mapping, Storage, Strategy, WriteOnly};
 use crate::Error;
@@ -25,6 +26,8 @@ pub(crate) struct Store {
     pub(super) deferred: bool,
     /// Whether the buffer gets new storage before the next write.
     is_spent: bool,
+    /// How much less than its size the buffer's present storage has.
+    nudge: u64,
     holders: Option<Holders>,
 }
 
@@ -52,6 +55,7 @@ impl Store {
             capacity,
             deferred: true,
             is_spent: false,
+            nudge: 0,
             holders: None,
         })
     }
@@ -100,6 +104,7 @@ impl Store {
             capacity,
             deferred: false,
             is_spent: false,
+            nudge: 0,
             holders,
         })
     }
@@ -142,7 +147,8 @@ impl Store {
             return Ok(());
         }
         if std::mem::take(&mut self.is_spent) {
-            allocator.orphan(gl, &mut self.buffer, allocator.with_spare_tail(self.capacity));
+            self.nudge = if allocator.is_unprotected() { NUDGE - self.nudge } else { 0 };
+            allocator.orphan(gl, self.buffer, (self.buffer.size - self.nudge).max(self.capacity));
         }
         allocator.update(
             gl,
@@ -174,6 +180,10 @@ impl Store {
     }
 
     pub(crate) fn delete(self, gl: Current<'_>, allocator: &Allocator) {
+        if allocator.is_unprotected() && !self.deferred {
+            // SAFETY: the context is current.
+            unsafe { gl.finish() };
+        }
         if self.mapping.is_some() {
             self.delete_mapped(gl)
         } else {

@@ -320,6 +320,10 @@ fn lost_writes_never_make_the_self_test_draw_undefined_commands() {
 #[test]
 fn a_vertex_array_that_keeps_an_orphaned_store() {
     let Some(context) = complete_context() else { return };
+    if untested(context.gl()).version().contains("Mesa 26") && !disguise::is_llvmpipe(context.gl())
+    {
+        return lacking("a driver on which a buffer is ever specified anew at the same size");
+    }
     let fault = faults::vertex_array_keeps_orphaned_store;
     assert_eq!(verdict(&context, fault(), Target::Vertex, BufferData), Verdict::Failed);
     let gl = &shim::wrap_with(&context, without_maps(fault()), &[]);
