@@ -110,6 +110,11 @@ features! {
     viewport_arrays: since((4, 1), NEVER) || (since((3, 2), NEVER) && has("GL_ARB_viewport_array")),
     sample_mask: since((3, 2), (3, 1)),
     primitive_restart: since((3, 1), NEVER),
+    #[cfg_attr(not(feature = "batch"), expect(dead_code))]
+    provoking_vertex: since((3, 2), NEVER)
+        || arb("GL_ARB_provoking_vertex")
+        || arb("GL_EXT_provoking_vertex")
+        || has("GL_ANGLE_provoking_vertex"),
     /// Whether it tells if transform feedback is active.
     feedback_status: since((4, 0), (3, 0)) || arb("GL_ARB_transform_feedback2"),
     // Used only on Mesa, where the extension's functions answer to their core names too.

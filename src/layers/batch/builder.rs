@@ -11,7 +11,8 @@ use std::marker::PhantomData;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder<V, S> {
-    rules: Rules,
+    max_vertices: usize,
+    first_provokes: Option<bool>,
     vertices: crate::Builder,
     indices: crate::Builder,
     driver: Option<Driver>,
@@ -36,7 +37,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     /// Starts describing a batch. Every setting is optional.
     pub fn builder() -> Builder<V, S> {
         Builder {
-            rules: Rules { max_vertices: MOST_VERTICES, first_provokes: false },
+            max_vertices: MOST_VERTICES,
+            first_provokes: None,
             vertices: StreamBuffer::builder(Target::Vertex).label("primitive batch"),
             indices: StreamBuffer::builder(Target::Index).label("primitive batch"),
             driver: None,
@@ -52,23 +54,23 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
         Self { vertices, indices, ..self }
     }
 
-    /// Uses this verdict on the context for both streams, in place of running the self-test again.
+    /// As [`crate::Builder::driver`].
     pub fn driver(self, driver: &Driver) -> Self {
         Self { driver: Some(driver.clone()), ..self }
     }
 
     /// The most vertices in one draw, from 8 to the default of 65,535. A draw has room for six
     /// times as many indices. The vertex stream grows to hold about four full draws.
-    pub fn max_vertices(mut self, count: usize) -> Self {
-        self.rules.max_vertices = count;
-        self
+    pub fn max_vertices(self, count: usize) -> Self {
+        Self { max_vertices: count, ..self }
     }
 
-    /// Says that the context is set to `FIRST_VERTEX_CONVENTION`, so that flat shading still takes
-    /// the right vertex of a strip or a fan. The default, as in GL, is the last vertex.
-    pub fn first_vertex_provokes(mut self, first: bool) -> Self {
-        self.rules.first_provokes = first;
-        self
+    /// Promises that the context is set to `FIRST_VERTEX_CONVENTION`, or that it is not.
+    ///
+    /// Flat shading of strips and fans depends on that, so without a promise each pass asks GL as it
+    /// begins, which can stall a driver's thread. A [`Batcher`] cannot ask, and assumes the last vertex.
+    pub fn first_vertex_provokes(self, first: bool) -> Self {
+        Self { first_provokes: Some(first), ..self }
     }
 
     /// Makes the batch, for vertices laid out as `attributes`.
@@ -97,10 +99,17 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     ) -> Result<PrimitiveBatch<V, S>, Error> {
         let rules = self.rules()?;
         attributes.iter().try_for_each(|attribute| attribute.check_vertex(size_of::<V>()))?;
-        let streams = [&self.vertices, &self.indices];
+        let (streams, asks) = ([&self.vertices, &self.indices], self.first_provokes.is_none());
         // SAFETY: the contracts are the same.
         unsafe {
-            PrimitiveBatch::from_settings(gl, attributes, rules, streams, self.driver.as_ref())
+            PrimitiveBatch::from_settings(
+                gl,
+                attributes,
+                rules,
+                asks,
+                streams,
+                self.driver.as_ref(),
+            )
         }
     }
 
@@ -114,7 +123,7 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     }
 
     fn rules(&self) -> Result<Rules, Error> {
-        let (count, name) = (self.rules.max_vertices, std::any::type_name::<V>());
+        let (count, name) = (self.max_vertices, std::any::type_name::<V>());
         if size_of::<V>() == 0 {
             Err(Error::invalid(format!("{name} has no size, so it cannot be a vertex")))
         } else if !(FEWEST_VERTICES..=MOST_VERTICES).contains(&count) {
@@ -122,7 +131,7 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
                 "max_vertices is {count}, and must be from {FEWEST_VERTICES} to {MOST_VERTICES}"
             )))
         } else {
-            Ok(self.rules)
+            Ok(Rules { max_vertices: count, first_provokes: self.first_provokes == Some(true) })
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Joining pieces into draws, and splitting those that are too large for one.
 #![forbid(unsafe_code)]
 
-use super::piece::{Index, Piece};
+use super::piece::{Piece, Scalar};
 use super::rules::{INDICES_PER_VERTEX, Rules};
 use super::{Draw, Sink, Topology};
 use crate::Error;
@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 pub(super) struct Scratch {
     /// Room for the indices of one draw.
     indices: Vec<u16>,
-    pub(super) quads: Vec<u16>,
+    quads: Vec<u16>,
 }
 
 impl Scratch {
@@ -119,7 +119,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
     ///
     /// It calls nothing, so that the caller's loop keeps its values in registers.
     #[inline(always)]
-    pub(super) fn try_add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
+    pub(super) fn try_add<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
         let (shape, vertices) = (Shape::of(&piece), piece.vertices.len());
         if shape.form != Form::Listed && self.continues(state, shape, vertices) {
             self.sink.write(piece.vertices);
@@ -130,7 +130,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
 
     /// Writes a piece and lists its indices, if there is room for those.
     #[inline(always)]
-    fn list<I: Index>(&mut self, piece: Piece<V, I>) -> bool {
+    fn list<I: Scalar>(&mut self, piece: Piece<V, I>) -> bool {
         let (base, end) = (self.written(), self.listed + piece.index_count());
         let Some(indices) = self.indices.get_mut(self.listed..end) else { return false };
         self.sink.write(piece.vertices);
@@ -141,14 +141,14 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
 
     /// Adds a piece that was checked and is not empty, whatever that takes.
     #[inline(always)]
-    pub(super) fn add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    pub(super) fn add<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
         self.resume(state, piece, &mut 0)
     }
 
     /// Adds a piece from `progress` on, which is 0 at first. After an error it says where to carry
     /// on, so that no part of a piece that is split is added twice.
     #[inline(never)]
-    pub(super) fn resume<I: Index>(
+    pub(super) fn resume<I: Scalar>(
         &mut self,
         state: &S,
         piece: Piece<V, I>,
@@ -265,7 +265,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
     }
 
     /// Draws a piece, and leaves no draw open even if that fails.
-    pub(super) fn draw_alone<I: Index>(
+    pub(super) fn draw_alone<I: Scalar>(
         &mut self,
         state: &S,
         piece: Piece<V, I>,
@@ -289,7 +289,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
 
     /// Adds a piece in parts. `progress` counts vertices, unless the piece is gathered.
     #[inline(never)]
-    fn split<I: Index>(
+    fn split<I: Scalar>(
         &mut self,
         state: &S,
         piece: Piece<V, I>,
@@ -315,7 +315,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
 
     /// Adds a piece one primitive at a time, writing each vertex once to each draw that uses it.
     /// `progress` counts primitives.
-    fn gather<I: Index>(
+    fn gather<I: Scalar>(
         &mut self,
         state: &S,
         piece: Piece<V, I>,

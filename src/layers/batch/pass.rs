@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use super::joiner::{Gathered, Joiner, Scratch};
-use super::piece::{Index, Piece};
+use super::piece::{Index, Piece, Scalar};
 use super::queue::Queue;
 use super::rules::Rules;
 use super::{Counts, Sink, Stats, Topology};
@@ -68,9 +68,13 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
         self.ledger.stats()
     }
 
-    /// The indices of a full draw of quads.
-    pub(super) fn quads(&self) -> &[u16] {
-        &self.scratch.quads
+    pub(super) fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// Changes the rules of the passes to come.
+    pub(super) fn follow(&mut self, rules: Rules) {
+        (self.rules, self.scratch) = (rules, Scratch::new(rules));
     }
 
     /// Gives back its memory. No pass may follow.
@@ -120,11 +124,11 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
         vertices: &[V],
         indices: &[I],
     ) -> Result<(), Error> {
-        self.add(state, Piece { topology, vertices, indices: Some(indices) })
+        self.add(state, Piece { topology, vertices, indices: Some(I::flatten(indices)) })
     }
 
     #[inline(always)]
-    fn add<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    fn add<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
         if piece.elements() == 0 {
             return Ok(());
         }
@@ -139,7 +143,7 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
 
     #[cold]
     #[inline(never)]
-    fn add_slowly<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    fn add_slowly<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
         match self.order {
             Order::Immediate => self.joiner.draw_alone(state, piece),
             Order::Submission => self.joiner.add(state, piece),

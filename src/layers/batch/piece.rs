@@ -3,19 +3,49 @@
 use super::Topology;
 use crate::Error;
 
-/// An index type: `u16` or `u32`. Every value is an ordinary index; none restarts a primitive.
-pub trait Index: Copy + Ord + Into<u32> + sealed::Sealed {}
+/// An index, which is a `u8`, `u16` or `u32`, or an array of them such as a triangle's `[u32; 3]`.
+/// Every value is an ordinary index; none restarts a primitive.
+pub trait Index: Copy + sealed::Sealed {}
 
+impl Index for u8 {}
 impl Index for u16 {}
 impl Index for u32 {}
+impl<I: Index, const N: usize> Index for [I; N] {}
 
+pub(super) use sealed::Scalar;
+
+#[expect(unnameable_types, reason = "that is the seal")]
 mod sealed {
-    /// An index is checked once and read again later, so it has to be plain data.
-    #[expect(unnameable_types, reason = "that is the seal")]
-    pub trait Sealed {}
+    /// One index. It is checked once and read again later, so it has to be plain data.
+    pub trait Scalar: Copy + Ord + Into<u32> {}
 
-    impl Sealed for u16 {}
-    impl Sealed for u32 {}
+    impl Scalar for u8 {}
+    impl Scalar for u16 {}
+    impl Scalar for u32 {}
+
+    pub trait Sealed: Sized {
+        type Scalar: Scalar;
+
+        fn flatten(indices: &[Self]) -> &[Self::Scalar];
+    }
+
+    impl<I: Scalar> Sealed for I {
+        type Scalar = I;
+
+        #[inline(always)]
+        fn flatten(indices: &[I]) -> &[I] {
+            indices
+        }
+    }
+
+    impl<I: Sealed, const N: usize> Sealed for [I; N] {
+        type Scalar = I::Scalar;
+
+        #[inline(always)]
+        fn flatten(indices: &[Self]) -> &[I::Scalar] {
+            I::flatten(indices.as_flattened())
+        }
+    }
 }
 
 /// The most vertices that a caller is likely to write out as an array.
@@ -28,7 +58,7 @@ pub(super) struct Piece<'a, V, I = u32> {
     pub(super) indices: Option<&'a [I]>,
 }
 
-impl<V, I: Index> Piece<'_, V, I> {
+impl<V, I: Scalar> Piece<'_, V, I> {
     /// How many indices there are, or else vertices.
     #[inline(always)]
     pub(super) fn elements(&self) -> usize {
@@ -122,7 +152,7 @@ fn incomplete(topology: Topology, count: usize, indexed: bool) -> Error {
 }
 
 #[cold]
-fn out_of_range<I: Index>(indices: &[I], index: I, vertices: usize) -> Error {
+fn out_of_range<I: Scalar>(indices: &[I], index: I, vertices: usize) -> Error {
     let position = indices.iter().take_while(|&&other| other != index).count();
     Error::invalid(format!(
         "index {} at position {position} is out of range for {vertices} vertices",

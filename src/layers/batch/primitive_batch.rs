@@ -2,6 +2,7 @@
 
 use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
 use super::{Batcher, Draw, Order, Pass, Sink, Stats};
+use crate::driver::{Offsets, SelfTest};
 use crate::gl::{Buffer, Current};
 use crate::glow::{self, HasContext};
 use crate::helpers::budget::draw_budget;
@@ -53,6 +54,8 @@ pub struct PrimitiveBatch<V, S> {
     layout: VertexArray,
     /// The indices of a full draw of quads, for as long as the batch is alive.
     quads: Option<Buffer>,
+    /// Whether each pass has to ask GL which vertex provokes.
+    asks: bool,
 }
 
 impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
@@ -63,12 +66,16 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         gl: &glow::Context,
         attributes: &[Attribute],
         rules: Rules,
+        asks: bool,
         [vertices, indices]: [&crate::Builder; 2],
         driver: Option<&Driver>,
     ) -> Result<Self, Error> {
+        let known = Driver::on(current(gl), driver);
+        let offset = Offsets::LADDER.choose(&mut SelfTest::new(current(gl), &known), None)?.rung;
+        let mut layout =
+            VertexArray::on(current(gl), &known, offset, attributes)?.own_attributes(false);
         // SAFETY: the context is current, and the caller's contract covers that of the streams.
         unsafe {
-            let mut layout = VertexArray::new(gl, attributes)?.own_attributes(false);
             // The quads' indices must not land in the caller's vertex array.
             layout.bind(gl);
             let streams =
@@ -81,8 +88,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
                 layout.unbind(gl);
                 layout.destroy(gl);
             })?;
-            let mut batch =
-                Self { batcher: Batcher::new(rules), vertices, indices, layout, quads: None };
+            let (batcher, asks) = (Batcher::new(rules), asks && known.caps().provoking_vertex);
+            let mut batch = Self { batcher, vertices, indices, layout, quads: None, asks };
             let fitted = batch.fit_to_streams(current(gl), rules);
             batch.layout.unbind(gl);
             fitted.inspect_err(|_| batch.delete(gl))?;
@@ -90,16 +97,39 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         }
     }
 
-    /// Limits draws to what the streams hold, and makes the quads' indices. The layout is bound.
+    /// Limits draws to what the streams hold. The layout is bound.
     fn fit_to_streams(&mut self, gl: Current<'_>, mut rules: Rules) -> Result<(), Error> {
         let index_bytes = INDICES_PER_VERTEX * size_of::<u16>();
         rules.max_vertices = (rules.max_vertices)
             .min(draw_budget(&self.vertices, "batch", size_of::<V>(), FEWEST_VERTICES)?)
             .min(draw_budget(&self.indices, "batch", index_bytes, FEWEST_VERTICES)?);
-        self.batcher = Batcher::new(rules);
-        let bytes = bytemuck::cast_slice(self.batcher.quads());
-        self.quads = Some(static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytes)?);
+        self.follow(gl, rules)
+    }
+
+    /// Takes on `rules`, and makes their quads' indices. The layout is bound.
+    fn follow(&mut self, gl: Current<'_>, rules: Rules) -> Result<(), Error> {
+        let indices = rules.quads();
+        let quads = static_buffer(gl, glow::ELEMENT_ARRAY_BUFFER, bytemuck::cast_slice(&indices))?;
+        self.quads.replace(quads).inspect(|old| old.delete(gl));
+        self.batcher.follow(rules);
         Ok(())
+    }
+
+    /// Follows the context's convention for the provoking vertex.
+    fn ask(&mut self, gl: Current<'_>) -> Result<(), Error> {
+        // SAFETY: the context is current, and has the parameter.
+        unsafe {
+            let convention = gl.get_parameter_i32(glow::PROVOKING_VERTEX) as u32;
+            let (first_provokes, rules) =
+                (convention == glow::FIRST_VERTEX_CONVENTION, self.batcher.rules());
+            if first_provokes == rules.first_provokes {
+                return Ok(());
+            }
+            self.layout.bind(&gl);
+            let followed = self.follow(gl, Rules { first_provokes, ..rules });
+            self.layout.unbind(&gl);
+            followed
+        }
     }
 
     /// Starts a pass. It calls `apply` before its first draw, and before each whose state differs
@@ -127,13 +157,17 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     ///
     /// # Errors
     ///
-    /// [`Error::Destroyed`].
+    /// [`Error::Destroyed`], and [`Error::OutOfMemory`] if the provoking vertex has changed and there
+    /// is no room for new indices.
     pub fn begin<'a, F: FnMut(&S)>(
         &'a mut self,
         gl: &'a glow::Context,
         order: Order,
         apply: F,
     ) -> Result<Pass<'a, V, S, GlSink<'a, V, F>>, Error> {
+        if self.asks && self.quads.is_some() {
+            self.ask(current(gl))?;
+        }
         let sink = GlSink {
             quads: self.quads.ok_or(Error::Destroyed)?,
             vertices: self.vertices.reserve(gl, 0)?,

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use super::Topology;
-use super::piece::{Index, Piece};
+use super::piece::{Piece, Scalar};
 use crate::Error;
 use crate::helpers::groups::{Groups, Searched, make_room, room};
 
@@ -42,7 +42,7 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
 
     /// Like [`push`](Self::push), if that needs no new group and no more memory.
     #[inline(always)]
-    pub(super) fn try_push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
+    pub(super) fn try_push<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> bool {
         let fits = piece.vertices.len() <= room(&self.vertices)
             && piece.indices.is_none_or(|indices| indices.len() <= room(&self.indices))
             && self.entries.try_push(state, &[self.entry(piece)]);
@@ -53,7 +53,7 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     }
 
     /// Keeps a piece that was checked and is not empty.
-    pub(super) fn push<I: Index>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
+    pub(super) fn push<I: Scalar>(&mut self, state: &S, piece: Piece<V, I>) -> Result<(), Error> {
         make_room(&mut self.vertices, piece.vertices.len())?;
         make_room(&mut self.indices, piece.indices.map_or(0, <[I]>::len))?;
         self.entries.push(state, &[self.entry(piece)]).map(|()| self.append(piece))
@@ -61,7 +61,7 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
 
     /// Where `piece` will lie.
     #[inline(always)]
-    fn entry<I: Index>(&self, piece: Piece<V, I>) -> Entry {
+    fn entry<I: Scalar>(&self, piece: Piece<V, I>) -> Entry {
         let range = |start: usize, len: usize| [start as u32, (start + len) as u32];
         let vertices = range(self.vertices.len(), piece.vertices.len());
         let indices = range(self.indices.len(), piece.indices.map_or(0, <[I]>::len));
@@ -69,7 +69,7 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
     }
 
     #[inline(always)]
-    fn append<I: Index>(&mut self, piece: Piece<V, I>) {
+    fn append<I: Scalar>(&mut self, piece: Piece<V, I>) {
         self.vertices.extend_from_slice(piece.vertices);
         if let Some(indices) = piece.indices {
             self.indices.extend(indices.iter().map(|&index| index.into()));

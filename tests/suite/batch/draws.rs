@@ -165,3 +165,23 @@ fn senseless_settings_are_refused() {
     let error = PrimitiveBatch::<(), u8>::builder().build_batcher().unwrap_err();
     assert!(error.to_string().contains("has no size"));
 }
+
+#[test]
+fn indices_come_singly_or_in_arrays_of_any_width() {
+    let (vertices, mut batcher) = ([10, 11, 12, 13], batcher(65_535, false));
+    for order in ORDERS {
+        let mut captured = Capture::default();
+        let mut pass = batcher.begin(order, &mut captured);
+        pass.draw_indexed(&0, Topology::Lines, &vertices, &[[0u16, 1], [3, 2]]).unwrap();
+        pass.draw_indexed(&0, Topology::Triangles, &vertices, &[[0u16, 1, 2], [2, 1, 3]]).unwrap();
+        pass.draw_indexed(&0, Topology::Triangles, &vertices, &[[[3u32, 2, 1], [1, 2, 0]]])
+            .unwrap();
+        pass.draw_indexed(&0, Topology::Points, &vertices, &[3u8, 0]).unwrap();
+        let error = pass.draw_indexed(&0, Topology::Triangles, &vertices, &[[0u32, 4, 1]]);
+        assert!(error.unwrap_err().to_string().contains("index 4 at position 1"));
+        pass.end().unwrap();
+        let drawn: Vec<_> =
+            captured.draws.iter().flat_map(Call::elements).map(|n| n - 10).collect();
+        assert_eq!(drawn, [0, 1, 3, 2, 0, 1, 2, 2, 1, 3, 3, 2, 1, 1, 2, 0, 3, 0], "{order:?}");
+    }
+}

@@ -39,17 +39,21 @@ fn flat_shading_takes_the_same_vertex_under_either_convention() {
         return lacking("flat shading");
     }
     let scene = Scene::with_shaders(gl, shader!("tests/flat.vert"), shader!("tests/flat.frag"));
-    let compare = |first: bool| {
-        let builder = builder(gl, |stream| stream).max_vertices(13).first_vertex_provokes(first);
-        let mut batch = build(gl, builder);
-        scene.batched(&mut batch, Order::Submission, &calls);
-        let pixels = scene.take();
-        assert_same(&pixels, &scene.one_by_one(&calls), first);
-        batch.destroy(gl);
-        pixels
+    let plain = builder(gl, |stream| stream).max_vertices(13);
+    let mut unaware = build(gl, plain.clone());
+    let mut compare = |first: bool| {
+        let expected = scene.one_by_one(&calls);
+        let mut told = build(gl, plain.clone().first_vertex_provokes(first));
+        for batch in [&mut told, &mut unaware] {
+            scene.batched(batch, Order::Submission, &calls);
+            assert_same(&scene.take(), &expected, first);
+        }
+        told.destroy(gl);
+        expected
     };
     let last = compare(false);
     if gl.version().is_embedded || !since(gl, (3, 2), (3, 2)) {
+        unaware.destroy(gl);
         return lacking("glProvokingVertex");
     }
     let address = context.proc_address(c"glProvokingVertex");
@@ -59,6 +63,7 @@ fn flat_shading_takes_the_same_vertex_under_either_convention() {
         provoking_vertex(glow::FIRST_VERTEX_CONVENTION);
     }
     assert!(compare(true) != last);
+    unaware.destroy(gl);
 }
 
 /// A quad on each pixel, in a colour of its own.
