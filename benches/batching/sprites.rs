@@ -140,14 +140,14 @@ pub fn static_against_dynamic(criterion: &mut Criterion, gl: &glow::Context) {
     }
 }
 
-/// What it costs to keep samples inside each sprite's source.
+/// What each filter's way of keeping samples inside a source costs.
 pub fn clamping(criterion: &mut Criterion, gl: &glow::Context) {
     for (clock, clock_name) in Clock::BOTH {
         race(criterion, &format!("sprites/clamping/{clock_name}"), (10_000, "sprite"), || {
             let (plain, sprites) = (plain(), scattered(gl, 10_000));
             let states = [
                 ("linear", plain),
-                ("linear, clamped", plain.with_clamp_to_source(true)),
+                ("own", plain.with_filter(Filter::Own)),
                 ("nearest", plain.with_filter(Filter::Nearest)),
             ];
             let of = |(name, state)| {

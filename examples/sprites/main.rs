@@ -73,16 +73,14 @@ fn main() -> std::process::ExitCode {
             let (start, size) = (Instant::now(), frame.size.map(|side| side as f32));
             let (view, boat) = (view(size, frame.time), sea.boat(frame.time));
             let (overlay, world) = (State::pixels(size), placed(State::pixels(size), view));
-            // The sheet has no padding, so without this the tiles would have seams.
-            let tiled = world.with_clamp_to_source(true);
             if let Some([tiles, life, panel]) = &mut snapshot {
                 life.set(sea::BOAT, &boat)?;
-                tiles.draw(gl, &mut batch, &tiled)?;
+                tiles.draw(gl, &mut batch, &world)?;
                 life.draw(gl, &mut batch, &world)?;
                 night.draw(&mut batch, frame, view, boat.position)?;
                 panel.draw(gl, &mut batch, &overlay)?;
             } else {
-                stream(gl, &mut batch, &tiled, tiles.iter().copied())?;
+                stream(gl, &mut batch, &world, tiles.iter().copied())?;
                 stream(gl, &mut batch, &world, sea.sprites(frame.time))?;
                 night.draw(&mut batch, frame, view, boat.position)?;
                 stream(gl, &mut batch, &overlay, panel.iter().copied())?;

@@ -1,8 +1,8 @@
 //! Filtering textures without changing them.
 
-use crate::Error;
-use crate::gl::{Caps, Current};
+use crate::gl::Current;
 use crate::glow::{self, HasContext};
+use crate::{Driver, Error};
 
 /// The most textures in one draw: the units that GL 3 and ES 3 promise.
 pub(super) const MOST_TEXTURES: usize = 16;
@@ -16,7 +16,8 @@ pub enum Filter {
     /// Bilinear, clamped to the edge, with no mipmaps.
     #[default]
     Linear,
-    /// The nearest texel of the sprite's source, with no mipmaps.
+    /// The nearest texel, with no mipmaps. At a whole zoom each texel of a sprite covers the same
+    /// number of pixels.
     Nearest,
     /// As each texture's own parameters say, whatever sampler object was bound. Use this for
     /// mipmaps and for repeating.
@@ -46,7 +47,8 @@ pub(super) struct Samplers(Vec<glow::Sampler>);
 
 impl Samplers {
     pub(super) fn create(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        for values in VALUES.iter().filter(|_| Caps::of(&gl).samplers) {
+        let has_samplers = Driver::on(gl, None).caps().samplers;
+        for values in VALUES.iter().filter(|_| has_samplers) {
             // SAFETY: the context is current, and has sampler objects.
             unsafe {
                 let sampler = gl.create_sampler().map_err(Error::driver)?;

@@ -5,7 +5,7 @@ use crate::particles::rig::{self, Rig};
 use crate::support::*;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{Attractor, Collision, Curl, Effect, Facing, Flipbook, Mode};
-use glow_stream::sprite::{Order, SpriteBatch, State};
+use glow_stream::sprite::{Filter, Order, SpriteBatch, State};
 use glow_stream::{Blend, Strategy, Verdict};
 
 #[test]
@@ -29,8 +29,8 @@ fn of_sprites() {
     let gl = context.gl();
     // SAFETY: the context is current, and outlives the batch.
     let mut batch = unsafe { SpriteBatch::builder().driver(&untested(gl)).build(gl) }.unwrap();
-    let clamped = State::pixels([1.0; 2]).with_clamp_to_source(true);
-    batch.begin(gl, Order::Submission, &clamped).unwrap().end().unwrap();
+    let mipmapped = State::pixels([1.0; 2]).with_filter(Filter::Own);
+    batch.begin(gl, Order::Submission, &mipmapped).unwrap().end().unwrap();
     batch.destroy(gl);
     assert_no_gl_error(gl);
 }

@@ -431,29 +431,6 @@ impl VertexArray {
         (self.enabled, self.has_ended) = (false, true);
     }
 
-    /// Points the per-vertex attributes `base` bytes into `storage`, whose id is 0 if it is no
-    /// stream's. The layout is bound.
-    #[cfg(feature = "sprite")]
-    pub(crate) fn point_at(
-        &mut self,
-        gl: Current<'_>,
-        storage: memory::Storage,
-        stride: i32,
-        base: i32,
-    ) {
-        self.repoint(
-            gl,
-            VERTICES,
-            Pointer {
-                storage_id: storage.id,
-                buffer: storage.buffer,
-                stride,
-                base,
-                is_lasting: false,
-            },
-        );
-    }
-
     /// Points the attributes that are `per_instance`, or those that are not, `base` bytes into the
     /// buffer of `slice`. The layout is bound. Gives the number of binding and pointer calls made.
     #[inline]

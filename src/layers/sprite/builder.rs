@@ -47,7 +47,7 @@ impl Builder {
         Self { stream, ..self }
     }
 
-    /// Uses this verdict on the context for the stream, in place of running the self-test again.
+    /// As [`crate::Builder::driver`].
     pub fn driver(self, driver: &Driver) -> Self {
         Self { driver: Some(driver.clone()), ..self }
     }
@@ -73,7 +73,7 @@ impl Builder {
     ///   and not destroyed, and it stays so while a pass is open. Once you learn that it is lost,
     ///   the only calls left are the batches' `abandon`.
     /// - Every texture, shader and static batch that it draws is of this context. A texture is a 2D
-    ///   one, and is alive until the draw.
+    ///   one, and is alive until its sprites are flushed.
     /// - Whenever it draws, the rest of the GL state is such that drawing is sound. If the context
     ///   has no vertex array objects, no attribute array above 3 is enabled.
     /// - Nothing else changes or deletes its GL objects.
@@ -85,8 +85,9 @@ impl Builder {
         let (gl, mut stream) = unsafe {
             (Current::new(gl), self.stream.build_for(gl, Target::Vertex, self.driver.as_ref())?)
         };
+        let driver = Driver::on(gl, self.driver.as_ref());
         let parts = draw_budget(&stream, "batch", size_of::<Corners>(), 1).and_then(|sprites| {
-            Ok((sprites, Painter::new(gl, self.max_textures.min(most_textures(gl)))?))
+            Ok((sprites, Painter::new(gl, &driver, self.max_textures.min(most_textures(gl)))?))
         });
         let (sprites, painter) = parts.inspect_err(|_| stream.destroy(&gl))?;
         Ok(SpriteBatch::from_parts(stream, painter, sprites.min(NARROW_SPRITES)))

@@ -1,17 +1,17 @@
 //! The GL objects and calls that draw sprites, wherever their vertices are.
 
 use super::slots::{MOST_TEXTURES, Slots};
-use super::vertex::{self, Corners, Vertex};
-use super::{Shader, State};
+use super::vertex;
+use super::{Filter, Shader, State};
+use crate::driver::Offset;
 use crate::error::collect;
 use crate::gl::glsl::shader;
 use crate::gl::{Buffer, Caps, Current};
 use crate::glow::{self, HasContext};
 use crate::layers::filter::Samplers;
 use crate::layers::shared::{MOST_VERTICES, QUAD, quad_indices, static_buffer};
-use crate::memory::Storage;
 use crate::ring::Elastic;
-use crate::{Error, VertexArray};
+use crate::{Driver, Error, Slice, VertexArray};
 
 /// The most sprites that 16-bit indices reach.
 pub(super) const NARROW_SPRITES: usize = MOST_VERTICES / 4;
@@ -19,48 +19,36 @@ pub(super) const NARROW_SPRITES: usize = MOST_VERTICES / 4;
 /// 2^24 - 1, and the indices of this many already take 24 MiB.
 const WIDE_SPRITES: usize = 1 << 20;
 
-/// Some sprites in a buffer.
-#[derive(Clone, Copy)]
-pub(super) struct Span {
-    pub(super) storage: Storage,
-    /// In bytes.
-    pub(super) offset: i32,
-    pub(super) sprites: usize,
-}
-
-impl Span {
-    pub(super) fn bytes(self) -> usize {
-        self.sprites * size_of::<Corners>()
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Painter {
     layout: VertexArray,
     /// The built-in shader for more and more textures. Some GPUs run every branch of a shader, so a
-    /// draw gets the smallest that will do. The second list is for plain states, and the first is
-    /// compiled once another state needs it.
+    /// draw gets the smallest that will do. The second list is of plain shaders, and the first is
+    /// compiled once a draw needs it.
     shaders: [Vec<Shader>; 2],
     samplers: Samplers,
     /// The 16-bit indices of [`NARROW_SPRITES`].
     narrow: Option<Buffer>,
     /// The 32-bit indices of a longer draw, once there has been one, and their number of sprites.
     wide: Elastic<Option<(Buffer, usize)>>,
-    has_wide_indices: bool,
+    /// Whether the depth test was on when the draw was prepared.
+    is_depth_test_on: bool,
+    caps: Caps,
     textures: usize,
 }
 
 impl Painter {
     /// For draws of up to `textures`, which the context has.
-    pub(super) fn new(gl: Current<'_>, textures: usize) -> Result<Self, Error> {
+    pub(super) fn new(gl: Current<'_>, driver: &Driver, textures: usize) -> Result<Self, Error> {
         let mut painter = Self {
-            // SAFETY: the context is current.
-            layout: unsafe { VertexArray::new(&gl, &vertex::ATTRIBUTES)? }.own_attributes(false),
+            layout: VertexArray::on(gl, driver, Offset::Pointers, &vertex::ATTRIBUTES)?
+                .own_attributes(false),
             shaders: Default::default(),
             samplers: Samplers::default(),
             narrow: None,
             wide: Elastic::default(),
-            has_wide_indices: Caps::of(&gl).wide_indices,
+            is_depth_test_on: false,
+            caps: *driver.caps(),
             textures,
         };
         painter.create(gl).inspect_err(|_| painter.destroy(gl))?;
@@ -96,10 +84,20 @@ impl Painter {
 
     /// Gets ready to paint under `state`, and says how many textures one such draw can have.
     pub(super) fn prepare(&mut self, gl: Current<'_>, state: &State<'_>) -> Result<usize, Error> {
+        // SAFETY: the context is current.
+        self.is_depth_test_on = unsafe { gl.is_enabled(glow::DEPTH_TEST) };
         match state.shader {
             Some(shader) => shader.program().map(|_| shader.textures().min(self.textures)),
-            None => self.compile(gl, state.is_plain()).map(|()| self.textures),
+            None => self.compile(gl, self.is_plain(state)).map(|()| self.textures),
         }
+    }
+
+    fn tests_depth(&self, state: &State<'_>) -> bool {
+        self.is_depth_test_on && state.has_depth()
+    }
+
+    fn is_plain(&self, state: &State<'_>) -> bool {
+        state.filter != Filter::Own && !self.tests_depth(state)
     }
 
     /// The most textures in any draw.
@@ -109,7 +107,7 @@ impl Painter {
 
     /// The most sprites that a draw can be made to hold.
     pub(super) fn sprites_per_draw(&self) -> usize {
-        if self.has_wide_indices { WIDE_SPRITES } else { NARROW_SPRITES }
+        if self.caps.wide_indices { WIDE_SPRITES } else { NARROW_SPRITES }
     }
 
     /// Makes the indices for a draw of `sprites`, which [`sprites_per_draw`](Self::sprites_per_draw)
@@ -148,21 +146,22 @@ impl Painter {
         });
     }
 
-    /// Sets all the state that a draw needs, so that nothing done between draws can matter.
+    /// Sets all the state that is the batch's, and draws.
     ///
     /// # Safety
     ///
-    /// The context made the span's buffer, the textures and the state's shader, and
-    /// all are alive. The buffer holds the span, which is [allowed](Self::allow), and the state is
+    /// The context made the vertices' buffer, the textures and the state's shader, and all are alive.
+    /// So many sprites are [allowed](Self::allow), and the state was the last to be
     /// [prepared](Self::prepare).
     pub(super) unsafe fn paint(
         &mut self,
         gl: Current<'_>,
         state: &State<'_>,
         slots: &Slots,
-        span: Span,
+        vertices: Slice,
     ) {
-        let (used, shaders) = (slots.used(), &self.shaders[usize::from(state.is_plain())]);
+        let sprites = vertices.count() as usize / 4;
+        let (used, shaders) = (slots.used(), &self.shaders[usize::from(self.is_plain(state))]);
         let built_in = || shaders.iter().find(|shader| shader.textures() >= used.len());
         let (Some(shader), Some(&Some(last))) = (state.shader.or_else(built_in), used.last())
         else {
@@ -170,30 +169,31 @@ impl Painter {
         };
         // An idle unit gets a texture too: WebGL refuses a draw if one holds the render target.
         let textures: [_; MOST_TEXTURES] =
-            std::array::from_fn(|unit| used.get(unit).copied().flatten().unwrap_or(last));
-        let (indices, index_type) = match span.sprites {
+            std::array::from_fn(|unit| used.get(unit).copied().flatten().unwrap_or(last).raw());
+        let (indices, index_type) = match sprites {
             ..=NARROW_SPRITES => (self.narrow, glow::UNSIGNED_SHORT),
             _ => (self.wide.lend().0.map(|wide| wide.0), glow::UNSIGNED_INT),
         };
-        // SAFETY: the caller vouches for the objects, and the indices cover the span exactly.
+        // SAFETY: the caller vouches for the objects, and the indices cover the vertices exactly.
         unsafe {
-            // A query can stall a driver's thread, so a camera that needs none gets none.
-            let would_cull = state.is_mirrored() && gl.is_enabled(glow::CULL_FACE);
-            if would_cull {
-                gl.disable(glow::CULL_FACE);
-            }
-            state.apply(gl, shader, slots);
+            // Each of these, left on, could only take sprites away.
+            let can_restart = self.caps.primitive_restart && sprites > NARROW_SPRITES;
+            let unwanted = [
+                (self.is_depth_test_on && !state.has_depth()).then_some(glow::DEPTH_TEST),
+                Some(glow::CULL_FACE).filter(|&on| state.is_flat() && gl.is_enabled(on)),
+                Some(glow::PRIMITIVE_RESTART).filter(|&on| can_restart && gl.is_enabled(on)),
+            ];
+            unwanted.iter().flatten().for_each(|&switch| gl.disable(switch));
+            state.apply(gl, shader, slots, self.tests_depth(state));
             state.blend.apply(gl);
             self.layout.bind(&gl);
-            self.layout.point_at(gl, span.storage, size_of::<Vertex>() as i32, span.offset);
+            self.layout.set_vertices(&gl, vertices);
             gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, indices.map(|buffer| buffer.name));
             self.samplers.with(gl, state.filter, (0, &textures[..shader.textures()]), || {
-                gl.draw_elements(glow::TRIANGLES, 6 * span.sprites as i32, index_type, 0);
+                gl.draw_elements(glow::TRIANGLES, 6 * sprites as i32, index_type, 0);
             });
             self.layout.unbind(&gl);
-            if would_cull {
-                gl.enable(glow::CULL_FACE);
-            }
+            unwanted.iter().flatten().for_each(|&switch| gl.enable(switch));
         }
     }
 
@@ -203,5 +203,12 @@ impl Painter {
         buffers.for_each(|buffer| buffer.delete(gl));
         self.samplers.destroy(gl);
         self.layout.destroy(&gl);
+    }
+}
+
+/// A painter is part of a batch, whose stream warns if that is dropped alive.
+impl Drop for Painter {
+    fn drop(&mut self) {
+        self.shaders.iter_mut().flatten().for_each(Shader::abandon);
     }
 }

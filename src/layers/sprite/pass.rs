@@ -1,9 +1,9 @@
 //! Taking sprites from the caller, and streaming them.
 
 use super::order::Sorter;
-use super::painter::{Painter, Span};
+use super::painter::Painter;
 use super::slots::Slots;
-use super::vertex::{Corners, corners};
+use super::vertex::{Vertex, corners};
 use super::{Counts, Order, Sprite, State, Texture};
 use crate::gl::Current;
 use crate::layers::shared::{Break, Ledger};
@@ -13,6 +13,10 @@ use std::collections::VecDeque;
 use std::fmt;
 
 /// Takes sprites, and draws them in as few draws as their order and textures allow.
+///
+/// A sprite is drawn at some time between its [`draw`](Self::draw) and the next
+/// [`flush`](Self::flush). So flush before you change the scissor, the viewport, the framebuffer, a
+/// texture's pixels or a uniform, and before you draw something of your own.
 ///
 /// Dropping it draws what is left, as [`end`](Self::end) does, but can only log an error.
 #[must_use = "a pass draws only what it is given"]
@@ -63,8 +67,8 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Draws everything given so far, which is sorted apart from what comes later. Call it before
-    /// drawing something of your own that has to lie over those sprites.
+    /// Draws everything given so far, which is sorted apart from what comes later. Your later GL
+    /// calls cannot change those sprites.
     ///
     /// # Errors
     ///
@@ -122,7 +126,7 @@ impl fmt::Debug for Pass<'_> {
 /// The draw being put together.
 pub(super) struct OpenDraw<'a> {
     gl: Current<'a>,
-    writer: Writer<'a, Corners>,
+    writer: Writer<'a, Vertex>,
     painter: &'a mut Painter,
     ledger: &'a mut Ledger,
     state: State<'a>,
@@ -131,42 +135,30 @@ pub(super) struct OpenDraw<'a> {
     hints: [u8; 256],
     max_sprites: usize,
     max_textures: usize,
-    clamps: bool,
 }
 
 impl<'a> OpenDraw<'a> {
     pub(super) fn new(
         gl: Current<'a>,
-        writer: Writer<'a, Corners>,
+        writer: Writer<'a, Vertex>,
         painter: &'a mut Painter,
         ledger: &'a mut Ledger,
         state: State<'a>,
         max_sprites: usize,
     ) -> Result<Self, Error> {
         let max_textures = painter.prepare(gl, &state)?;
-        let (slots, hints, clamps) = (Slots::default(), [0; 256], state.inset().is_some());
+        let (slots, hints) = (Slots::default(), [0; 256]);
         ledger.begin_pass();
-        Ok(Self {
-            gl,
-            writer,
-            painter,
-            ledger,
-            state,
-            slots,
-            hints,
-            max_sprites,
-            max_textures,
-            clamps,
-        })
+        Ok(Self { gl, writer, painter, ledger, state, slots, hints, max_sprites, max_textures })
     }
 
     #[inline(always)]
     fn add(&mut self, sprite: &Sprite) -> Result<(), Error> {
         let mut slot = self.hints[sprite.texture.bucket()];
-        if !self.slots.holds(slot, sprite.texture.raw()) || self.writer.remaining() == 0 {
+        if !self.slots.holds(slot, sprite.texture) || self.writer.remaining() < 4 {
             slot = self.make_room(sprite.texture)?;
         }
-        self.writer.push(corners(sprite, slot, self.clamps));
+        self.writer.extend_from_slice(&corners(sprite, slot));
         Ok(())
     }
 
@@ -175,7 +167,7 @@ impl<'a> OpenDraw<'a> {
     #[inline(never)]
     fn make_room(&mut self, texture: Texture) -> Result<u8, Error> {
         loop {
-            let reason = if self.writer.remaining() == 0 {
+            let reason = if self.writer.remaining() < 4 {
                 Break::Full
             } else if let Some(slot) = self.slots.assign(texture, self.max_textures) {
                 self.hints[texture.bucket()] = slot;
@@ -185,21 +177,22 @@ impl<'a> OpenDraw<'a> {
             };
             self.emit(reason)?;
             // Each slice is drawn as soon as it is made, so the stream's frame can end early.
-            self.writer.renew(self.max_sprites)?;
+            self.writer.renew(4 * self.max_sprites)?;
         }
     }
 
     /// Draws the sprites that were written, if there are any. After an error they are still held.
     fn emit(&mut self, reason: Break) -> Result<(), Error> {
+        if !self.writer.is_empty() {
+            self.painter.prepare(self.gl, &self.state)?;
+        }
         let slice = self.writer.publish()?;
         let slots = std::mem::take(&mut self.slots);
         if !slice.is_empty() {
-            let storage = crate::memory::Storage { buffer: slice.buffer(), id: slice.storage_id() };
-            let span = Span { storage, offset: slice.offset(), sprites: slice.count() as usize };
             // SAFETY: the batch's contract covers the context, the textures and the shader. The
             // slice is of this frame, and short enough for the 16-bit indices.
-            unsafe { self.painter.paint(self.gl, &self.state, &slots, span) };
-            self.ledger.count_draw(span.sprites, span.bytes(), reason);
+            unsafe { self.painter.paint(self.gl, &self.state, &slots, slice) };
+            self.ledger.count_draw(slice.count() as usize / 4, slice.size() as usize, reason);
         }
         Ok(())
     }

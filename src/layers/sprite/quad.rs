@@ -34,8 +34,8 @@ pub struct Sprite {
     /// What [`Order`](super::Order) sorts by; greater is further back. It is also the z that the
     /// camera sees, or 0 if it is not finite.
     pub depth: f32,
-    /// Red, green, blue and alpha, which multiply the texels. They are divided by 255 and used as
-    /// they are, unless the [`State`](super::State) says otherwise.
+    /// Red, green, blue and alpha, which multiply the texels. The colour does not include the
+    /// alpha, so alpha alone fades a sprite, under [`Premultiplied`](crate::Blend::Premultiplied) too.
     pub tint: [u8; 4],
     /// Whether the picture is mirrored along x, and along y. The rectangle stays where it is.
     pub flip: [bool; 2],

@@ -27,27 +27,43 @@ struct Entry {
 #[derive(Clone)]
 pub(super) struct Run {
     pub(super) places: Range<usize>,
-    pub(super) slots: Slots,
-    /// How many sprites use each slot. One that none uses is freed, as its texture may be deleted.
+    slots: Slots,
+    /// How many sprites use each slot. One that none uses is freed.
     users: [u32; MOST_TEXTURES],
+    /// How many of those are visible.
+    shown: [u32; MOST_TEXTURES],
     pub(super) ends_by: Break,
 }
 
 impl Run {
     fn new(places: Range<usize>, ends_by: Break) -> Self {
-        Self { places, slots: Slots::default(), users: [0; MOST_TEXTURES], ends_by }
+        let (slots, users, shown) = Default::default();
+        Self { places, slots, users, shown, ends_by }
+    }
+
+    /// The textures to bind. That of a hidden sprite keeps its slot, but may have been deleted.
+    pub(super) fn visible_slots(&self) -> Slots {
+        let mut slots = self.slots;
+        (0..MOST_TEXTURES).filter(|&slot| self.shown[slot] == 0).for_each(|slot| slots.free(slot));
+        slots
     }
 
     /// Finds a slot for one more sprite.
-    fn admit(&mut self, sprite: &Sprite, max_textures: usize) -> Option<u8> {
-        let slot = self.slots.assign(sprite.texture, max_textures)?;
-        self.users[usize::from(slot)] += 1;
+    fn admit(&mut self, entry: &Entry, max_textures: usize) -> Option<u8> {
+        let slot = self.slots.assign(entry.sprite.texture, max_textures)?;
+        self.count(slot, entry.visible);
         Some(slot)
     }
 
-    fn dismiss(&mut self, slot: u8) {
-        let slot = usize::from(slot);
+    fn count(&mut self, slot: u8, visible: bool) {
+        self.users[usize::from(slot)] += 1;
+        self.shown[usize::from(slot)] += u32::from(visible);
+    }
+
+    fn dismiss(&mut self, entry: &Entry) {
+        let slot = usize::from(entry.slot);
         self.users[slot] -= 1;
+        self.shown[slot] -= u32::from(entry.visible);
         if self.users[slot] == 0 {
             self.slots.free(slot);
         }
@@ -56,7 +72,7 @@ impl Run {
     /// The run of only some of these sprites, in the slots that they have.
     fn part(&self, places: Range<usize>, entries: &[Entry], ends_by: Break) -> Self {
         let mut part = Self { slots: self.slots, ..Self::new(places.clone(), ends_by) };
-        entries[places].iter().for_each(|entry| part.users[usize::from(entry.slot)] += 1);
+        entries[places].iter().for_each(|entry| part.count(entry.slot, entry.visible));
         let idle = (0..MOST_TEXTURES).filter(|&slot| part.users[slot] == 0);
         idle.for_each(|slot| part.slots.free(slot));
         part
@@ -87,10 +103,8 @@ impl Runs {
         let entries = collect(sprites.map(entry))?;
         let mut runs = Self { entries, max_sprites, max_textures, ..Self::default() };
         // With one texture to a draw there can be a run for each sprite.
-        let changes = runs
-            .entries
-            .windows(2)
-            .filter(|two| two[0].sprite.texture.raw() != two[1].sprite.texture.raw());
+        let changes =
+            runs.entries.windows(2).filter(|two| two[0].sprite.texture != two[1].sprite.texture);
         let most = changes.count() / max_textures + runs.entries.len() / max_sprites + 1;
         reserve(&mut runs.runs, most)?;
         runs.plan();
@@ -112,8 +126,7 @@ impl Runs {
             if let Some(run) = self.runs.last_mut() {
                 run.ends_by = if run.places.len() == self.max_sprites {
                     Break::Full
-                } else if let Some(slot) = run.admit(&self.entries[place].sprite, self.max_textures)
-                {
+                } else if let Some(slot) = run.admit(&self.entries[place], self.max_textures) {
                     run.places.end += 1;
                     break slot;
                 } else {
@@ -170,8 +183,15 @@ impl Runs {
 
     pub(super) fn set_visible(&mut self, place: usize, visible: bool) {
         if std::mem::replace(&mut self.entries[place].visible, visible) != visible {
+            let (index, slot) = (self.run_of(place), usize::from(self.entries[place].slot));
+            let shown = &mut self.runs[index].shown[slot];
+            *shown = if visible { *shown + 1 } else { *shown - 1 };
             self.mark(place);
         }
+    }
+
+    fn run_of(&self, place: usize) -> usize {
+        self.runs.partition_point(|run| run.places.end <= place)
     }
 
     pub(super) fn set(&mut self, place: usize, sprite: &Sprite) {
@@ -180,10 +200,10 @@ impl Runs {
         if old.texture == sprite.texture {
             return;
         }
-        let mut index = self.runs.partition_point(|run| run.places.end <= place);
-        self.runs[index].dismiss(self.entries[place].slot);
+        let mut index = self.run_of(place);
+        self.runs[index].dismiss(&self.entries[place]);
         self.entries[place].slot = loop {
-            match self.runs[index].admit(sprite, self.max_textures) {
+            match self.runs[index].admit(&self.entries[place], self.max_textures) {
                 Some(slot) => break slot,
                 None => index = self.isolate(index, place),
             }
@@ -210,7 +230,7 @@ impl Runs {
     /// The vertices of some places. A hidden sprite has all four in one spot.
     pub(super) fn vertices(&self, places: Range<usize>) -> impl ExactSizeIterator<Item = Corners> {
         self.entries[places].iter().map(|entry| match entry.visible {
-            true => corners(&entry.sprite, entry.slot, true),
+            true => corners(&entry.sprite, entry.slot),
             false => Corners::default(),
         })
     }

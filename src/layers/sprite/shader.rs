@@ -11,17 +11,26 @@ use crate::glow::{self, HasContext};
 /// [`State::with_shader`](super::State::with_shader).
 ///
 /// One that samples `n` textures uses units 0 to `n - 1`, and the higher ones are yours. Dropping
-/// it makes no GL call, so [`destroy`](Self::destroy) it unless the context is gone.
+/// it makes no GL call, so call [`destroy`](Self::destroy) or [`abandon`](Self::abandon) first.
 #[derive(Debug)]
 pub struct Shader {
     program: Option<glow::Program>,
-    /// Those of [`UNIFORMS`] that it has.
-    pub(super) uniforms: [Option<glow::UniformLocation>; 4],
+    /// `None` for a program of the caller's, which may be linked anew at any time.
+    uniforms: Option<Uniforms>,
     textures: usize,
 }
 
-const UNIFORMS: [&str; 4] =
-    ["sprite_camera", "sprite_sizes", "sprite_vertex_options", "sprite_texel_options"];
+/// Where a program has each of [`UNIFORMS`].
+type Uniforms = [Option<glow::UniformLocation>; 6];
+
+const UNIFORMS: [&str; 6] = [
+    "sprite_camera",
+    "sprite_sizes",
+    "sprite_half_viewport",
+    "sprite_vertex_options",
+    "sprite_texel_options",
+    "sprite_output_options",
+];
 
 impl Shader {
     /// Compiles a fragment shader for draws of up to `textures` textures, and leaves it in use.
@@ -36,8 +45,9 @@ impl Shader {
     /// | `texture(sampler, uv)` | samples a texture of your own |
     /// | `vec4 frag_color` | the output |
     ///
-    /// `v_tint` and `sprite_texel` follow the [`State`](super::State). Under [`Blend::Multiply`](crate::Blend::Multiply) both have their
-    /// colour multiplied by their alpha, as the output must.
+    /// `sprite_texel` keeps within the sprite's source, unless the [`State`](super::State) says
+    /// otherwise. Under [`Blend::Premultiplied`](crate::Blend::Premultiplied) the output's colour
+    /// includes its alpha, and so does that of `v_tint`. Under the other blends neither does.
     ///
     /// ```no_run
     /// # use glow_stream::{glow, sprite::Shader};
@@ -62,7 +72,7 @@ impl Shader {
         Self::compile(unsafe { Current::new(gl) }, fragment, textures, false)
     }
 
-    /// A `plain` one is cheaper, and serves only a state that [is plain](super::State::is_plain).
+    /// A `plain` one is cheaper, but knows nothing of mipmaps and discards no pixel.
     pub(super) fn compile(
         gl: Current<'_>,
         fragment: &str,
@@ -71,14 +81,23 @@ impl Shader {
     ) -> Result<Self, Error> {
         check_count(gl, textures)?;
         let plain = if plain { "#define SPRITE_PLAIN\n" } else { "" };
-        let defines = format!("{plain}#define SPRITE_TEXTURES {textures}\n");
-        let vertex = format!("{defines}{}", shader!("sprite/sprite.vert"));
-        let fragment = format!("{defines}{}#line 1\n{fragment}", shader!("sprite/prelude.frag"));
+        let choices =
+            (1..textures).rev().map(|n| format!("if (v_slot > {n}.0 - 0.5) return F({n});"));
+        let fragment = format!(
+            "{plain}#define SPRITE_TEXTURES {textures}\n#define SPRITE_CHOOSE(F) {} return F(0);\n\
+             {}#line 1\n{fragment}\n{}",
+            choices.collect::<String>(),
+            shader!("sprite/prelude.frag"),
+            shader!("sprite/finish.frag"),
+        );
+        let stages = glsl::stages(shader!("sprite/sprite.vert"), &fragment);
         // SAFETY: the context is current, and the program is made here.
         unsafe {
-            let program = glsl::program(&gl, &glsl::stages(&vertex, &fragment), &INPUTS)
+            let program = glsl::program(&gl, &stages, &INPUTS)
                 .map_err(|log| Error::invalid(format!("the sprite shader did not build: {log}")))?;
-            Self::from_program(&gl, program, textures).inspect_err(|_| gl.delete_program(program))
+            let mut shader = Self { program: Some(program), uniforms: None, textures };
+            shader.uniforms = Some(shader.enter(gl));
+            Ok(shader)
         }
     }
 
@@ -93,12 +112,14 @@ impl Shader {
     /// | `uniform mat4 sprite_camera` | [`State::camera`](super::State::camera) |
     /// | `uniform sampler2D sprite_textures[textures]` | the textures of a draw |
     ///
-    /// Its inputs are the sprite's own, so clamping to the source and converting tints are up to it.
+    /// Its inputs are the sprite's own, so it does without what the built-in stages do for
+    /// clamping, tints, pixel art and `Blend::Multiply`. You can link it again, to reload it.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if the program is not linked or has an input at the wrong location, or
-    /// for `textures` as in [`new`](Self::new). The program is then still yours.
+    /// [`Error::Invalid`] if the program is not linked, has an input at the wrong location or
+    /// reads too few of `sprite_textures`, or for `textures` as in [`new`](Self::new). The program
+    /// is then still yours.
     ///
     /// # Safety
     ///
@@ -122,12 +143,15 @@ impl Shader {
                     )));
                 }
             }
+            let last = format!("sprite_textures[{}]", textures - 1);
+            let reads = |name| gl.get_uniform_location(program, name).is_some();
+            if textures > 1 && reads("sprite_textures") && !reads(&last) {
+                return Err(Error::invalid(format!(
+                    "a shader for {textures} textures does not read {last}"
+                )));
+            }
             gl.use_program(Some(program));
-            let units: Vec<_> = (0..textures as i32).collect();
-            let samplers = gl.get_uniform_location(program, "sprite_textures");
-            gl.uniform_1_i32_slice(samplers.as_ref(), &units);
-            let uniforms = UNIFORMS.map(|name| gl.get_uniform_location(program, name));
-            Ok(Self { program: Some(program), uniforms, textures })
+            Ok(Self { program: Some(program), uniforms: None, textures })
         }
     }
 
@@ -148,8 +172,36 @@ impl Shader {
         }
     }
 
+    /// Ends the shader without touching GL, for when the context is lost or destroyed.
+    pub fn abandon(&mut self) {
+        self.program = None;
+    }
+
     pub(super) fn textures(&self) -> usize {
         self.textures
+    }
+
+    /// Puts the program in use with its samplers set, and says where its other uniforms are.
+    #[cfg_attr(not(web), expect(clippy::clone_on_copy, reason = "on the web they are not `Copy`"))]
+    pub(super) fn enter(&self, gl: Current<'_>) -> Uniforms {
+        // SAFETY: the context is current, and made the program.
+        unsafe {
+            gl.use_program(self.program);
+            self.uniforms.clone().unwrap_or_else(|| {
+                let find = |name| gl.get_uniform_location(self.program?, name);
+                let units: [i32; MOST_TEXTURES] = std::array::from_fn(|unit| unit as i32);
+                gl.uniform_1_i32_slice(find("sprite_textures").as_ref(), &units[..self.textures]);
+                UNIFORMS.map(find)
+            })
+        }
+    }
+}
+
+impl Drop for Shader {
+    fn drop(&mut self) {
+        if self.program.is_some() {
+            log::warn!("a sprite shader was dropped without destroy or abandon, and leaks");
+        }
     }
 }
 

@@ -11,12 +11,11 @@ use std::fmt;
 
 /// Draws sprites and text that change every frame, thousands to a draw.
 ///
-/// A draw holds up to 16 textures and 16,383 sprites, and a frame has no limit. [`Filter::Nearest`],
-/// clamping, [`Blend::Multiply`] and the settings for tints share a second set of shaders. To have
-/// those compiled while loading, begin and end an empty pass with such a state.
+/// A draw holds up to 16 textures and 16,383 sprites, and a frame has no limit. [`Filter::Own`] and
+/// the depth test need a second set of shaders. To have those compiled while loading, begin and end
+/// an empty pass with that filter.
 ///
-/// [`Filter::Nearest`]: super::Filter::Nearest
-/// [`Blend::Multiply`]: crate::Blend::Multiply
+/// [`Filter::Own`]: super::Filter::Own
 ///
 /// ```no_run
 /// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, Texture};
@@ -34,12 +33,14 @@ use std::fmt;
 ///
 /// # GL state
 ///
-/// Each draw sets all that it needs, so your own GL calls can come between a pass's calls. A draw
-/// changes the program in use, blending, `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`, and the 2D textures
-/// on up to 16 units. It leaves unit 0 active, no vertex array bound and no sampler on those units.
-/// Where there are no vertex array objects it changes `ELEMENT_ARRAY_BUFFER` and attributes 0 to 3,
-/// which it leaves disabled. The first `begin` whose state needs more shaders compiles them, and
-/// changes the program in use too.
+/// Each draw sets the program in use, blending, `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`, and the 2D
+/// textures on up to 16 units, so you can change those at any time. The rest is yours, and
+/// applies as it is when the sprites are drawn: [`flush`](Pass::flush) before you change it.
+///
+/// A draw leaves unit 0 active, no vertex array bound and no sampler on those units. Where there are
+/// no vertex array objects it changes `ELEMENT_ARRAY_BUFFER` and attributes 0 to 3, which it leaves
+/// disabled. The first `begin` whose state needs more shaders compiles them, and changes the program
+/// in use too.
 ///
 /// Dropping a batch makes no GL call, so call [`destroy`](Self::destroy) or
 /// [`abandon`](Self::abandon) first.

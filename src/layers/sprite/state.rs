@@ -1,16 +1,16 @@
 //! What a pass, or a static batch, is drawn under.
 
-use super::slots::Slots;
-use super::{Filter, Shader};
+use super::slots::{MOST_TEXTURES, Slots};
+use super::{Filter, Shader, Texture};
 use crate::Blend;
 use crate::gl::Current;
-use crate::glow::HasContext;
+use crate::glow::{self, HasContext};
 
 /// The camera, blending, filtering and shader of some sprites.
 ///
 /// The rest of GL's state, such as the viewport, the scissor and the depth test, stays as you set
-/// it. So does face culling, but that it is off for a draw whose camera is 2D and mirrored, as one
-/// with y up is.
+/// it. Face culling is off for the draws of a 2D camera, and the depth test for those of a camera
+/// that gives everything a z of 0, as the pixel cameras do.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct State<'a> {
@@ -23,13 +23,12 @@ pub struct State<'a> {
     /// The default, `None`, is the built-in shader: the texel times the tint.
     pub shader: Option<&'a Shader>,
     /// Whether each sprite is filtered as if its source were a texture of its own, so that tiles
-    /// from an atlas with no padding have no seams. It is off by default.
+    /// from an atlas with no padding have no seams. It is on by default. Turn it off for a
+    /// [`Shader`] that samples other parts of the texture on purpose.
     ///
-    /// Only the first mipmap level is kept apart, and an ES 2 GPU without `highp` does no clamping.
+    /// Along an axis where a source spans its texture or leaves it, the wrap mode decides, so it can
+    /// repeat under [`Filter::Own`]. An ES 2 GPU without `highp` does no clamping.
     pub clamp_to_source: bool,
-    /// Whether a tint's colour is multiplied by its alpha, so that alpha alone fades a sprite under
-    /// [`Blend::Premultiplied`]. It is off by default.
-    pub premultiply_tint: bool,
     /// Whether a tint's colour is decoded from sRGB, for drawing in linear light. It is off by
     /// default.
     pub srgb_tint: bool,
@@ -43,8 +42,7 @@ impl<'a> State<'a> {
             blend: Blend::default(),
             filter: Filter::default(),
             shader: None,
-            clamp_to_source: false,
-            premultiply_tint: false,
+            clamp_to_source: true,
             srgb_tint: false,
         }
     }
@@ -60,8 +58,9 @@ impl<'a> State<'a> {
 
     /// As [`pixels`](Self::pixels), but from the bottom left corner, with y up.
     ///
-    /// GL's first row is the bottom one, so this is also the camera for drawing into a texture:
-    /// shown as a sprite, by either camera, that looks as its sprites would have.
+    /// GL's first row is the bottom one, so this is also the camera that draws into a texture the
+    /// right way up. Blending leaves that texture's colours multiplied by its alpha. So clear it to
+    /// zeros first, and show it with [`Blend::Premultiplied`]: then it looks as its sprites would have.
     pub fn pixels_y_up(size: [f32; 2]) -> Self {
         let mut camera = Self::pixels(size).camera;
         (camera[5], camera[13]) = (-camera[5], -1.0);
@@ -92,53 +91,69 @@ impl<'a> State<'a> {
         Self { clamp_to_source, ..self }
     }
 
-    /// Sets [`premultiply_tint`](Self::premultiply_tint).
-    #[must_use]
-    pub fn with_premultiply_tint(self, premultiply_tint: bool) -> Self {
-        Self { premultiply_tint, ..self }
-    }
-
     /// Sets [`srgb_tint`](Self::srgb_tint).
     #[must_use]
     pub fn with_srgb_tint(self, srgb_tint: bool) -> Self {
         Self { srgb_tint, ..self }
     }
 
-    /// Uses `shader`, and sets its uniforms.
-    pub(super) fn apply(&self, gl: Current<'_>, shader: &Shader, slots: &Slots) {
-        let [camera, sizes, vertex, texel] = shader.uniforms.each_ref().map(Option::as_ref);
-        let multiplies = self.blend == Blend::Multiply;
-        let premultiplies = self.premultiply_tint || multiplies;
-        // Bounds that lie far outside the source clamp nothing.
-        let inset = self.inset().unwrap_or(-1e9);
+    /// Uses `shader`, and sets its uniforms. With `tests_depth`, what does not show is discarded.
+    pub(super) fn apply(&self, gl: Current<'_>, shader: &Shader, slots: &Slots, tests_depth: bool) {
+        let [is_nearest, is_own] = [Filter::Nearest, Filter::Own].map(|one| self.filter == one);
+        let is_premultiplied = self.blend == Blend::Premultiplied;
+        let inset = match (is_nearest, self.clamp_to_source) {
+            (true, _) => 1.0 / 64.0,
+            (false, true) => 0.5,
+            // Bounds that lie far outside the source clamp nothing.
+            (false, false) => -1e9,
+        };
+        let discards = tests_depth && !matches!(self.blend, Blend::Opaque | Blend::Own);
+        let least_shown = if discards { 1.0 / 1024.0 } else { 0.0 };
+        let mut sizes = [[1.0; 2]; MOST_TEXTURES];
+        for (size, texture) in sizes.iter_mut().zip(slots.used()) {
+            *size = texture.map_or(*size, Texture::size);
+        }
+        let [camera, sizes_at, half_viewport, vertex, texel, output] = shader.enter(gl);
+        let [x, y] = if is_nearest { self.half_viewport(gl) } else { [0.0; 2] };
+        let options = [
+            (vertex, [inset, self.srgb_tint.into(), is_premultiplied.into()]),
+            (texel, [self.clamp_to_source, is_nearest, is_own].map(f32::from)),
+            (
+                output,
+                [(self.blend == Blend::Multiply).into(), is_premultiplied.into(), least_shown],
+            ),
+        ];
         // SAFETY: the context is current. glow makes no call for a uniform that is not there.
         unsafe {
-            gl.use_program(shader.program().ok());
-            gl.uniform_matrix_4_f32_slice(camera, false, &self.camera);
-            gl.uniform_2_f32_slice(sizes, slots.sizes[..shader.textures()].as_flattened());
-            gl.uniform_3_f32(vertex, inset, self.srgb_tint.into(), premultiplies.into());
-            gl.uniform_2_f32(texel, self.clamp_to_source.into(), multiplies.into());
+            gl.uniform_matrix_4_f32_slice(camera.as_ref(), false, &self.camera);
+            gl.uniform_2_f32_slice(sizes_at.as_ref(), sizes[..shader.textures()].as_flattened());
+            gl.uniform_2_f32(half_viewport.as_ref(), x, y);
+            options.iter().for_each(|(at, [x, y, z])| gl.uniform_3_f32(at.as_ref(), *x, *y, *z));
         }
     }
 
-    /// How many texels inside its source a sprite's samples are kept, if they are.
-    pub(super) fn inset(&self) -> Option<f32> {
-        // A GPU may round a coordinate to 1/256 of a texel before it picks the nearest.
-        let nearest = (self.filter == Filter::Nearest).then_some(1.0 / 64.0);
-        self.clamp_to_source.then_some(0.5).or(nearest)
+    /// Half the viewport's size, signed as the camera's axes run on it. It is 0 unless they run
+    /// along the rows and columns of pixels.
+    fn half_viewport(&self, gl: Current<'_>) -> [f32; 2] {
+        let [xx, xy, _, xw, yx, yy, _, yw, ..] = self.camera;
+        let (straight, turned) = (xx.abs() + yy.abs(), xy.abs() + yx.abs());
+        if xw != 0.0 || yw != 0.0 || straight.min(turned) > 1e-6 * straight.max(turned) {
+            return [0.0; 2];
+        }
+        let mut viewport = [0; 4];
+        // SAFETY: the context is current, and the parameter has four values.
+        unsafe { gl.get_parameter_i32_slice(glow::VIEWPORT, &mut viewport) };
+        let [width, height] = [viewport[2], viewport[3]].map(|side| side.max(1) as f32 / 2.0);
+        [width.copysign(xx + yx), height.copysign(xy + yy)]
     }
 
-    /// Whether the texel times the tint is all that a shader has to do.
-    pub(super) fn is_plain(&self) -> bool {
-        let recolors = self.premultiply_tint || self.srgb_tint || self.blend == Blend::Multiply;
-        self.inset().is_none() && !recolors
+    /// Whether the camera is 2D. With a 3D one, culling the backs of sprites may be meant.
+    pub(super) fn is_flat(&self) -> bool {
+        [3, 7, 8, 9, 11].iter().all(|&index| self.camera[index] == 0.0)
     }
 
-    /// Whether the camera is 2D, and shows every sprite's back. With a 3D one, culling the backs
-    /// of sprites may be meant.
-    pub(super) fn is_mirrored(&self) -> bool {
-        let camera = &self.camera;
-        let is_flat = [3, 7, 8, 9, 11].iter().all(|&index| camera[index] == 0.0);
-        is_flat && camera[0] * camera[5] > camera[1] * camera[4]
+    /// Whether the camera gives anything a z other than 0.
+    pub(super) fn has_depth(&self) -> bool {
+        [2, 6, 10, 14].iter().any(|&index| self.camera[index] != 0.0)
     }
 }

@@ -1,17 +1,16 @@
 //! [`StaticBatch`]: sprites that stay on the GPU.
 
 use super::order::Sorter;
-use super::painter::{Painter, Span};
+use super::painter::Painter;
 use super::runs::Runs;
 use super::sprite_batch::current;
-use super::vertex::Corners;
+use super::vertex::{Corners, Vertex};
 use super::{Counts, Order, Sprite, SpriteBatch, State};
-use crate::Error;
 use crate::error::{collect, reserve};
 use crate::gl::{Buffer, Current, Kind, with_slice};
 use crate::glow::{self, HasContext};
 use crate::layers::shared::static_buffer;
-use crate::memory::Storage;
+use crate::{Error, Slice};
 use std::fmt;
 use std::ops::Range;
 
@@ -42,8 +41,9 @@ const UPLOAD_SPRITES: usize = 4096;
 /// ```
 ///
 /// Its calls change the GL state that a sprite batch's do, and are covered by [that batch's
-/// contract](super::Builder::build). The texture of a hidden sprite is still bound. Dropping it
-/// makes no GL call, so call [`destroy`](Self::destroy) or [`abandon`](Self::abandon) first.
+/// contract](super::Builder::build). Once all of a texture's sprites are hidden, it can be deleted.
+/// Dropping the batch makes no GL call, so call [`destroy`](Self::destroy) or
+/// [`abandon`](Self::abandon) first.
 pub struct StaticBatch {
     /// For as long as the batch is alive.
     buffer: Option<Buffer>,
@@ -106,16 +106,12 @@ impl StaticBatch {
         allow(gl, painter, &self.runs)?;
         let buffer = self.grow(gl, buffer)?;
         let mut uploaded = self.upload_changes(gl, buffer);
+        let all = Slice::of_buffer(buffer.name, 0..self.len() * SPRITE_BYTES, size_of::<Vertex>())?;
         for run in self.runs.runs() {
-            let offset = (run.places.start * SPRITE_BYTES) as i32;
-            let span = Span {
-                storage: Storage { buffer: buffer.name, id: 0 },
-                offset,
-                sprites: run.places.len(),
-            };
+            let vertices = all.range(4 * run.places.start..4 * run.places.end);
             // SAFETY: the sprite batch's contract covers the objects, and the buffer holds the run.
-            unsafe { painter.paint(gl, state, &run.slots, span) };
-            ledger.count_draw(span.sprites, std::mem::take(&mut uploaded), run.ends_by);
+            unsafe { painter.paint(gl, state, &run.visible_slots(), vertices) };
+            ledger.count_draw(run.places.len(), std::mem::take(&mut uploaded), run.ends_by);
         }
         Ok(ledger.pass)
     }

@@ -3,7 +3,8 @@
 use crate::{Error, glow};
 use std::hash::{Hash, Hasher};
 
-/// A 2D texture of yours, and its size. It owns nothing.
+/// A 2D texture of yours, and its size. It owns nothing. When you resize the texture, make a new one
+/// of these for its sprites.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Texture {
     raw: glow::Texture,
@@ -33,6 +34,13 @@ impl Texture {
     #[inline]
     pub fn size(self) -> [f32; 2] {
         self.size
+    }
+
+    /// The same as `==`, in fewer steps: a size is never 0 or NaN.
+    #[inline(always)]
+    pub(super) fn is(self, other: Self) -> bool {
+        let size = |texture: Self| bytemuck::cast::<_, u64>(texture.size);
+        self.raw == other.raw && size(self) == size(other)
     }
 
     /// A number below 256 that seldom matches another texture's.

@@ -10,7 +10,8 @@ use std::mem::offset_of;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Vertex {
     position: [f32; 3],
-    /// Which of the draw's textures, and then 12 bits for each of the two [`reaches`].
+    /// Which of the draw's textures, then 11 bits for each of the two [`reaches`] in 12, and at
+    /// the top whether the sprite's sides lie along the axes.
     slot: [u8; 4],
     uv: [f32; 2],
     tint: [u8; 4],
@@ -37,10 +38,11 @@ pub(super) const ATTRIBUTES: [Attribute; 4] = [
 ];
 
 /// With y pointing down the corners run top left, bottom left, top right, bottom right, so that a
-/// sprite faces the front. Only a draw that clamps needs them `with_reach`.
+/// sprite faces the front.
 // `array::map` is not reliably inlined, and here doubled the time of a sprite.
 #[inline(always)]
-pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
+pub(super) fn corners(sprite: &Sprite, slot: u8) -> Corners {
+    let [along_u, along_v] = reaches(sprite);
     let [across, down] = sprite.axes();
     let Sprite { position: [x, y], size: [width, height], origin, source, tint, .. } = *sprite;
     let (left, top) = (-origin[0] * width, -origin[1] * height);
@@ -57,13 +59,10 @@ pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
     };
     let us = ends(source[0], source[2], texels_x, flip[0]);
     let vs = ends(source[1], source[3], texels_y, flip[1]);
-    let mut slots = [[u32::from(slot); 2]; 2];
-    if with_reach {
-        let (along_u, along_v) = (reaches(source[2], flip[0]), reaches(source[3], flip[1]));
-        for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            slots[i][j] |= along_u[i] << 8 | along_v[j] << 20;
-        }
-    }
+    let along_u = if flip[0] { [along_u[1], along_u[0]] } else { along_u };
+    let along_v = if flip[1] { [along_v[1], along_v[0]] } else { along_v };
+    let is_upright = (across[0] * across[1]).abs() + sprite.shear.abs() < 1e-6;
+    let slot = i32::from(slot) | NO_REACH << 8 | NO_REACH << 20 | i32::from(is_upright) << 31;
 
     // A depth that is only a sort key must not turn the position into NaN.
     let z = if sprite.depth.is_finite() { sprite.depth } else { 0.0 };
@@ -73,25 +72,61 @@ pub(super) fn corners(sprite: &Sprite, slot: u8, with_reach: bool) -> Corners {
             y + xs[i] * across[1] + ys[j] * down[1],
             z,
         ],
-        slot: slots[i][j].to_le_bytes(),
+        slot: (slot + (along_u[i] << 8) + (along_v[j] << 20)).to_le_bytes(),
         uv: [us[i], vs[j]],
         tint,
     };
     [corner(0, 0), corner(0, 1), corner(1, 0), corner(1, 1)]
 }
 
-/// For each end of one side of a source, how many texels away the other end is, plus 2,048.
+/// What a reach is added to, so that it is not negative.
+const NO_REACH: i32 = 1024;
+/// Up to this many texels, a reach is exact.
+const EXACT_REACH: i32 = 512;
+/// Both ends of a side of fewer texels than this belong to the texel that starts there.
+const SHORTEST: f32 = 1.0 / 24.0;
+
+/// For each end of each side of the source, how many texels away the other end is. The shader finds
+/// a corner's own edge from its `uv`.
 ///
-/// The shader finds a corner's own edge from its `uv`. A reach that is rounded, or cut to 12 bits,
-/// never passes the texels that the source touches, and at worst makes it clamp a little early.
+/// They are 0 for a side that spans its texture or leaves it: the wrap mode decides there.
 #[inline(always)]
-fn reaches(length: f32, flip: bool) -> [u32; 2] {
-    // Both ends of a side with next to no length belong to the texel that starts there.
-    if length.abs() < 1.0 / 32.0 {
-        return [2048 + 1; 2];
+fn reaches(sprite: &Sprite) -> [[i32; 2]; 2] {
+    let ([x, y, width, height], size) = (sprite.source, sprite.texture.size());
+    let is_usual = |length: f32| (SHORTEST..EXACT_REACH as f32 - 2.0).contains(&length);
+    if !(is_usual(width) & is_usual(height)) {
+        return [odd_reaches(x, width, size[0]), odd_reaches(y, height, size[1])];
     }
-    // Adding 2^23 leaves the rounded number in the low bits, at less cost than a cast.
-    let texels = (length.abs().clamp(1.0, 2047.0) + 8_388_608.0).to_bits() & 2047;
-    let (up, down) = (2048 + texels, 2048 - texels);
-    if flip == (length < 0.0) { [up, down] } else { [down, up] }
+    let (u, v) = (touched(x, width, size[0]), touched(y, height, size[1]));
+    [[u, -u], [v, -v]]
+}
+
+/// The same for a side that may run backwards, or be very short or long.
+#[cold]
+#[inline(never)]
+fn odd_reaches(start: f32, length: f32, size: f32) -> [i32; 2] {
+    if length.abs() < SHORTEST {
+        return [1, 1];
+    }
+    let texels = touched(start.min(start + length), length.abs(), size);
+    // 512 + n stands for 512 + n + n² / 16 texels. Rounding down, by about 1% at most, moves the
+    // samples at a source's edge inwards by under 1/100 of a texel.
+    let beyond = (texels - EXACT_REACH).max(0) as f32;
+    let steps = ((64.0 + 16.0 * beyond).sqrt() - 8.0) as i32;
+    let reach = (texels.min(EXACT_REACH) + steps).min(NO_REACH - 1);
+    if length < 0.0 { [-reach, reach] } else { [reach, -reach] }
+}
+
+/// How many texels a side touches, or 0 if that is all `size` of them or any outside.
+#[inline(always)]
+fn touched(start: f32, length: f32, size: f32) -> i32 {
+    // Adding this leaves the rounded number in the low bits, at less cost than `floor` or a cast.
+    const ROUND: f32 = 12_582_912.0;
+    // Less than a half, so that an edge that all but meets a texel does not count as touching it.
+    const OUTWARDS: f32 = 0.5 - 1.0 / 64.0;
+    let round = |number: f32| (number + ROUND).to_bits().wrapping_sub(ROUND.to_bits());
+    let (first, end, size) =
+        (round(start - OUTWARDS), round(start + length + OUTWARDS), round(size));
+    let texels = end.wrapping_sub(first);
+    if (first <= end) & (end <= size) & (texels < size) { texels as i32 } else { 0 }
 }

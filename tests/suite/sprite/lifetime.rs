@@ -4,7 +4,7 @@ use super::stage::*;
 use crate::support::shim::{self, Call, Real};
 use crate::support::{self, context, faults, heap, logs};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::sprite::{Order, Pass, Sprite, SpriteBatch, StaticBatch};
+use glow_stream::sprite::{Order, Pass, Shader, Sprite, SpriteBatch, StaticBatch};
 use glow_stream::{Error, Strategy, StreamBuffer, Target};
 use std::time::Duration;
 
@@ -174,6 +174,23 @@ fn destroy_frees_everything_and_abandon_touches_nothing() {
         }
     });
     assert!(calls.is_empty(), "{calls:?}");
+}
+
+#[test]
+fn only_a_shader_that_is_dropped_alive_is_warned_of() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::new(gl);
+    // SAFETY: the context is current.
+    let [mut destroyed, mut abandoned, forgotten] = [(); 3]
+        .map(|()| unsafe { Shader::new(gl, "void main() { frag_color = v_tint; }", 1) }.unwrap());
+    let warnings = logs::logged(log::Level::Warn, || {
+        destroyed.destroy(gl);
+        abandoned.abandon();
+        stage.batch.abandon();
+        drop([destroyed, abandoned, forgotten]);
+    });
+    assert_eq!(warnings, ["a sprite shader was dropped without destroy or abandon, and leaks"]);
 }
 
 #[test]

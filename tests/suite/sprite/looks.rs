@@ -3,7 +3,7 @@
 use super::stage::*;
 use crate::support::{self, context};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::sprite::{Filter, Order, Shader, Sprite, State, Texture};
+use glow_stream::sprite::{Filter, Order, Shader, Sprite, State, StaticBatch, Texture};
 use glow_stream::{Blend, Target};
 
 #[test]
@@ -38,7 +38,7 @@ fn tint_and_blend_combine_with_what_is_there() {
     let sprite = Sprite::new(stage.texture(|_, _, _| [200, 100, 0, 255]));
     let cases = [
         (Blend::Alpha, [101, 75, 51, 255]),
-        (Blend::Premultiplied, [151, 125, 51, 255]),
+        (Blend::Premultiplied, [101, 75, 51, 255]),
         (Blend::Additive, [152, 100, 102, 255]),
         (Blend::Opaque, [100, 100, 0, 128]),
         (Blend::Multiply, [71, 35, 51, 255]),
@@ -70,7 +70,7 @@ fn a_blend_function_of_the_callers_is_left_alone() {
 }
 
 #[test]
-fn tints_are_converted_on_request_and_multiply_fades_with_alpha() {
+fn a_tint_is_decoded_on_request_and_its_alpha_fades() {
     let context = context();
     let gl = context.gl();
     let mut stage = Stage::new(gl);
@@ -80,13 +80,13 @@ fn tints_are_converted_on_request_and_multiply_fades_with_alpha() {
     let mut shader = unsafe { Shader::new(gl, source, 1) }.unwrap();
     let linear = crisp().with_filter(Filter::Linear).with_blend(Blend::Opaque);
     for plain in [linear, linear.with_shader(&shader)] {
-        let (srgb, fading) = (plain.with_srgb_tint(true), plain.with_premultiply_tint(true));
+        let srgb = plain.with_srgb_tint(true);
         let cases = [
             (plain, 0, [255, 188, 10, 128]),
             (srgb, 0, [255, 128, 1, 128]),
-            (fading, 0, [128, 94, 5, 128]),
-            (srgb.with_premultiply_tint(true), 0, [128, 64, 0, 128]),
-            (fading.with_blend(Blend::Premultiplied), 0, [179, 145, 56, 204]),
+            (plain.with_blend(Blend::Alpha), 0, [179, 145, 56, 204]),
+            (plain.with_blend(Blend::Premultiplied), 0, [179, 145, 56, 204]),
+            (srgb.with_blend(Blend::Premultiplied), 0, [179, 115, 51, 204]),
             (plain.with_blend(Blend::Multiply), 0, [102, 89, 53, 153]),
             // A texel that is white and clear changes nothing.
             (plain.with_blend(Blend::Multiply), 2, [102, 102, 102, 153]),
@@ -98,6 +98,23 @@ fn tints_are_converted_on_request_and_multiply_fades_with_alpha() {
         }
     }
     shader.destroy(gl);
+}
+
+#[test]
+fn a_tint_with_no_alpha_hides_a_sprite_under_every_blend() {
+    let context = context();
+    let gl = context.gl();
+    let mut stage = Stage::new(gl);
+    let sprites = [Sprite::new(stage.texture(|_, _, _| [255; 4])).tinted([255, 255, 255, 0])];
+    let mut fixed = StaticBatch::new(gl, &mut stage.batch, Order::Submission, &sprites).unwrap();
+    for blend in [Blend::Alpha, Blend::Premultiplied, Blend::Additive, Blend::Multiply] {
+        let state = State::pixels([SIDE as f32; 2]).with_blend(blend);
+        stage.canvas.clear([0.4, 0.2, 0.4, 1.0]);
+        fixed.draw(gl, &mut stage.batch, &state).unwrap();
+        let picture = stage.picture(Order::Submission, &state, &sprites);
+        assert_eq!(picture.at(1, 1), picture.at(9, 9), "{blend:?}");
+    }
+    fixed.destroy(gl);
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 mod atlases;
 mod batching;
+mod callers_state;
 mod geometry;
 mod lifetime;
 mod looks;
+mod pixel_art;
 mod shaders;
 mod snapshots;
 mod stage;
