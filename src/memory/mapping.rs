@@ -12,7 +12,7 @@ pub(crate) struct Mapping {
 
 impl Mapping {
     /// Stands in where there is none. No byte may be written through it.
-    pub(crate) const NONE: Self = Self { start: WriteOnly(ptr::dangling_mut()), is_large: false };
+    pub(crate) const NONE: Self = Self { start: WriteOnly::NONE, is_large: false };
 
     pub(super) fn new(start: WriteOnly, capacity: u64) -> Self {
         Self { start, is_large: capacity >= 16 << 20 }
@@ -54,6 +54,9 @@ unsafe impl Send for WriteOnly {}
 unsafe impl Sync for WriteOnly {}
 
 impl WriteOnly {
+    /// No byte may be written through it.
+    pub(crate) const NONE: Self = Self(ptr::dangling_mut());
+
     /// The spare capacity of `scratch`, which is empty.
     pub(crate) fn spare(scratch: &mut Vec<MaybeUninit<u8>>) -> Self {
         Self(scratch.as_mut_ptr().cast())

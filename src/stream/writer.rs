@@ -5,6 +5,7 @@ use super::arena::Reservation;
 use super::push::zero_sized;
 use super::slice::Element;
 use super::{Part, Piece, Slice, StreamBuffer, current};
+use crate::memory::WriteOnly;
 use crate::ring::Alignment;
 use crate::{Error, glow};
 use bytemuck::NoUninit;
@@ -180,6 +181,18 @@ impl<T: NoUninit> Writer<'_, T> {
     /// Where the first element will lie in its buffer, in elements.
     pub(crate) fn first(&self) -> usize {
         self.reservation.start() as usize / size_of::<T>()
+    }
+
+    /// The reservation's memory, and how many elements it holds, for a caller that fills it itself.
+    pub(crate) fn memory(&self) -> (WriteOnly, usize) {
+        (self.reservation.memory, self.room.capacity)
+    }
+
+    /// # Safety
+    ///
+    /// So many elements of the [`memory`](Self::memory) have been written.
+    pub(crate) unsafe fn set_len(&mut self, len: usize) {
+        self.room.len = len;
     }
 
     /// Discards what is not published, and makes room for `count` elements. If the frame is full it

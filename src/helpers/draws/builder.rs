@@ -20,6 +20,7 @@ pub struct Builder<R> {
     records: crate::Builder,
     commands: crate::Builder,
     driver: Option<Driver>,
+    steady_buffers: bool,
     record: PhantomData<fn() -> R>,
 }
 
@@ -33,6 +34,7 @@ impl<R: NoUninit> Builder<R> {
             records,
             commands,
             driver: None,
+            steady_buffers: false,
             record: PhantomData,
         }
     }
@@ -61,6 +63,15 @@ impl<R: NoUninit> Builder<R> {
     /// reuses it, so their limits bound the list's memory and not what it can draw.
     pub fn streams(self, records: crate::Builder, commands: crate::Builder) -> Self {
         Self { records, commands, ..self }
+    }
+
+    /// With `true`, you promise that whenever one of your buffers gets smaller, or is deleted and its
+    /// name used again, you [describe it anew](crate::Slice::of_buffer).
+    ///
+    /// The list then asks for a buffer's size once, in place of once for each flush. That matters if
+    /// you flush often, since each query waits for the driver's thread where it has one.
+    pub fn steady_buffers(self, steady_buffers: bool) -> Self {
+        Self { steady_buffers, ..self }
     }
 
     /// As [`crate::Builder::driver`].
@@ -124,6 +135,8 @@ impl<R: NoUninit> Builder<R> {
             // SAFETY: the contracts are the same.
             unsafe { settings.build_for(&gl, target, self.driver.as_ref()) }
         })?;
-        DrawList::assemble(gl, layout, choice, offset, streams)
+        let mut list = DrawList::assemble(gl, layout, choice, offset, streams)?;
+        list.painter.inspector.are_steady = self.steady_buffers;
+        Ok(list)
     }
 }

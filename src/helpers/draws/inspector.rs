@@ -3,10 +3,12 @@
 use super::Mesh;
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
+use crate::helpers::groups::Mixer;
 use crate::helpers::vertex::checked_index_type;
 use crate::ring::CALM_FRAMES;
 use crate::{Attribute, Error, Slice};
 use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
 
 /// Larger than any buffer that a slice can describe, and smaller than the end of an empty mesh.
 const UNBOUNDED: u32 = i32::MAX as u32;
@@ -23,13 +25,14 @@ pub(super) struct Inspector {
     /// Those of a vertex.
     attributes: Vec<Attribute>,
     caps: Caps,
-    /// Good until the caller next has the chance to change a buffer.
-    known: HashMap<glow::Buffer, Known>,
+    /// Good until the caller next has the chance to change a buffer, unless they `are_steady`.
+    known: HashMap<glow::Buffer, Known, BuildHasherDefault<Mixer>>,
+    pub(super) are_steady: bool,
 }
 
 impl Inspector {
     pub(super) fn new(attributes: Vec<Attribute>, caps: Caps) -> Self {
-        Self { attributes, caps, known: HashMap::new() }
+        Self { attributes, caps, known: HashMap::default(), are_steady: false }
     }
 
     /// Checks a mesh that is not empty, and gives the sizes of its two buffers. `before_query` has
@@ -96,7 +99,7 @@ impl Inspector {
     /// The caller may now delete or shrink its buffers. A browser checks every draw itself, and
     /// answers a query by a blocking round trip, so there a size is kept.
     pub(super) fn forget(&mut self) {
-        if !cfg!(web) {
+        if !(cfg!(web) || self.are_steady) {
             self.known.clear();
         }
     }
@@ -109,6 +112,6 @@ impl Inspector {
     }
 
     pub(super) fn trim(&mut self) {
-        self.known = HashMap::new();
+        self.known = HashMap::default();
     }
 }

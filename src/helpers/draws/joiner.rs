@@ -1,8 +1,8 @@
 //! Joining draws into runs and sections, while their records and commands go straight to the streams.
-#![forbid(unsafe_code)]
 
 use super::Route;
-use super::mesh::{Binding, Mesh, Span};
+use super::lane::{Lane, Room};
+use super::mesh::Mesh;
 use super::painter::{Command, FEWEST_COMMANDS, Painter, Records, Run, Section};
 use super::stats::Break;
 use crate::error::{Error, reserve};
@@ -47,16 +47,10 @@ pub(super) struct Joiner<'a, R> {
     commands: Option<Writer<'a, Command>>,
     /// The commands that wait, once they are uploaded.
     uploaded: Option<Slice>,
-    /// The run that the next draw may join. It has no instances if there is none.
-    open: Run,
+    /// While it is open it writes to the writers or the scratch, whose lengths are then behind.
+    lane: Lane,
     /// Whether the last section is long, so that its runs go to `commands` and not to the scratch.
     is_long: bool,
-    is_indexed: bool,
-    /// Where the first record lies in its buffer.
-    first: i32,
-    /// That of the last section, with the sizes of its buffers.
-    binding: Option<Binding>,
-    sizes: [u32; 2],
     /// How many records may wait, and how many were drawn for want of room since the last flush.
     capacity: usize,
     spilled: usize,
@@ -80,18 +74,13 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         painter.inspector.forget();
         let writer = records.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let commands = commands.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
-        let (uploaded, open, is_long, is_indexed, first, binding, sizes, capacity, spilled) =
-            Default::default();
+        let (lane, (uploaded, is_long, capacity, spilled)) = (Lane::new(), Default::default());
         Ok(Self {
             writer,
             commands,
             uploaded,
-            open,
+            lane,
             is_long,
-            is_indexed,
-            first,
-            binding,
-            sizes,
             capacity,
             spilled,
             limit,
@@ -111,62 +100,61 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     /// Adds some records, if they go on with the last section and the stream has room.
     #[inline(always)]
     pub(super) fn try_add(&mut self, mesh: &Mesh, records: &[R]) -> bool {
-        let continues = self.continues(mesh);
-        match &mut self.writer {
-            Some(writer) if continues && records.len() <= writer.remaining() => {
-                let start = writer.len();
-                writer.extend_from_slice(records);
-                self.join(mesh, start, records.len());
-                true
-            }
-            _ => false,
-        }
+        self.lane.try_add(&mesh.key, records)
     }
 
     /// Adds any number of records of a mesh that is not empty.
     #[track_caller]
     pub(super) fn add(&mut self, mesh: &Mesh, mut records: &[R]) -> Result<(), Error> {
-        let sizes = match self.continues(mesh) {
-            true => self.sizes,
-            false => self.painter.admit(self.gl, mesh)?,
-        };
+        let sizes = self.painter.admit(self.gl, mesh)?;
         while !records.is_empty() {
+            self.pause();
             if self.len() == self.capacity || self.uploaded.is_some() {
                 self.submit(Break::Full)?;
                 self.renew(records.len())?;
             }
-            let start = self.len();
-            if self.binding != Some(mesh.key.binding) {
+            if !self.lane.has(&mesh.key) {
                 reserve(&mut self.scratch.sections, 1)?;
-                self.close_section();
-                let (runs, commands) =
-                    (self.scratch.runs.len(), self.commands.as_ref().map_or(0, Writer::len));
+                let (runs, commands) = self.lengths();
                 self.scratch.sections.push(Section {
                     mesh: *mesh,
                     runs: runs..runs,
                     commands: commands..commands,
                 });
-                (self.binding, self.is_indexed) = (Some(mesh.key.binding), mesh.indices.is_some());
-                self.open = Run {
-                    span: Span { instances: 0, ..mesh.key.span },
-                    start: self.first + start as i32,
-                };
+                self.lane.begin(Some(mesh.key.binding));
+                self.is_long = false;
             }
-            self.sizes = sizes;
-            let (now, later) = records.split_at(records.len().min(self.capacity - start));
-            match &mut self.writer {
-                Some(writer) => writer.extend_from_slice(now),
-                None => self.scratch.kept.extend_from_slice(now),
-            }
-            self.join(mesh, start, now.len());
+            let (now, later) = records.split_at(records.len().min(self.capacity - self.len()));
+            let (runs, room) = (self.room_for_runs(mesh), self.room_for_records());
+            // SAFETY: `pause` closes the lane before the writers or the scratch are next used. The
+            // section's runs are the last of whichever of the two they are in.
+            unsafe {
+                self.lane.open::<R>(sizes, room, runs, self.is_long && mesh.indices.is_none())
+            };
+            assert!(self.lane.try_add(&mesh.key, now), "room was made");
             records = later;
         }
         Ok(())
     }
 
-    /// Makes `try_add` fail until `add` has been called.
+    /// Takes stock of what `try_add` has written, and makes that fail until `add` has been called.
     pub(super) fn pause(&mut self) {
-        self.sizes = [0; 2];
+        let Some([next, runs]) = self.lane.close() else { return };
+        // SAFETY: the lane was opened on these, and has written them up to these lengths.
+        unsafe {
+            match &mut self.writer {
+                Some(writer) => writer.set_len(next - writer.first()),
+                None => self.scratch.kept.set_len(next),
+            }
+            match &mut self.commands {
+                Some(commands) if self.is_long => commands.set_len(runs),
+                _ => self.scratch.runs.set_len(runs),
+            }
+        }
+        let (runs, commands) = self.lengths();
+        if let Some(section) = self.scratch.sections.last_mut() {
+            (section.runs.end, section.commands.end) = (runs, commands);
+        }
     }
 
     pub(super) fn flush(&mut self) -> Result<(), Error> {
@@ -177,64 +165,45 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn continues(&self, mesh: &Mesh) -> bool {
-        let ([vertices, indices], sizes) = (mesh.key.ends, self.sizes);
-        self.binding == Some(mesh.key.binding) && vertices <= sizes[0] && indices <= sizes[1]
-    }
-
-    /// The `count` records from `start` on are of `mesh`, which goes on with the last section.
-    #[inline(always)]
-    fn join(&mut self, mesh: &Mesh, start: usize, count: usize) {
-        let (span, instances) = (&mesh.key.span, count as i32);
-        if self.open.span.is_same_mesh(span) {
-            self.open.span.instances += instances;
-            return;
-        }
-        self.close_run();
-        // A mesh has one instance, so this is a plain copy for a single record.
-        let span = if count == 1 { *span } else { Span { instances, ..*span } };
-        self.open = Run { span, start: self.first + start as i32 };
-    }
-
-    #[inline(always)]
-    fn close_run(&mut self) {
-        match &mut self.commands {
-            Some(commands) if self.is_long => commands.push(self.open.command(self.is_indexed)),
-            Some(_) => self.stage_run(),
-            None => self.scratch.runs.push(self.open),
+    /// The memory for records, and the number of the first in its buffer.
+    fn room_for_records(&mut self) -> (Room, usize) {
+        match &self.writer {
+            Some(writer) => (room_in(writer), writer.first()),
+            None => (Room::of(&mut self.scratch.kept, self.capacity), 0),
         }
     }
 
-    /// Keeps the open run for a call of its own, unless that makes its section long. Without room for
-    /// commands every run can still be drawn that way, so a failure loses nothing.
-    #[inline(never)]
-    fn stage_run(&mut self) {
+    /// The memory for the last section's runs, with room for one of `mesh`. They are kept for calls of
+    /// their own until there are enough for an indirect one.
+    fn room_for_runs(&mut self, mesh: &Mesh) -> Room {
         let Scratch { runs, sections, .. } = &mut *self.scratch;
-        runs.push(self.open);
         let start = sections.last().map_or(0, |section| section.runs.start);
-        let is_due =
-            runs.len() - start == FEWEST_COMMANDS && self.painter.choice.rung == Route::MultiDraw;
-        let Some(commands) = self.commands.as_mut().filter(|_| is_due) else { return };
+        let is_multi = self.painter.choice.rung == Route::MultiDraw;
+        let Some(commands) = self.commands.as_mut().filter(|_| is_multi || self.is_long) else {
+            return Room::of(runs, usize::MAX);
+        };
+        if self.is_long {
+            return room_in(commands);
+        }
+        let most = start + FEWEST_COMMANDS - 1;
+        if runs.len() < most || (runs.len() == most && self.lane.joins(&mesh.key)) {
+            return Room::of(runs, most);
+        }
+        // Without room for commands every run can still be drawn by a call, so this loses nothing.
         if commands.is_empty()
             && let Err(error) = commands.renew(self.capacity)
         {
-            return log::debug!("no multi-draw this time: {error}");
+            log::debug!("no multi-draw this time: {error}");
+            return Room::of(runs, usize::MAX);
         }
-        commands.extend(runs.drain(start..).map(|run| run.command(self.is_indexed)));
+        commands.extend(runs.drain(start..).map(|run| run.command(mesh.indices.is_some())));
         self.is_long = true;
+        room_in(commands)
     }
 
-    fn close_section(&mut self) {
-        if self.binding.take().is_some() {
-            self.close_run();
-            self.is_long = false;
-            let Scratch { runs, sections, .. } = &mut *self.scratch;
-            if let Some(section) = sections.last_mut() {
-                section.runs.end = runs.len();
-                section.commands.end = self.commands.as_ref().map_or(0, Writer::len);
-            }
-        }
+    /// How many runs are in the scratch, and how many commands have been written.
+    fn lengths(&self) -> (usize, usize) {
+        (self.scratch.runs.len(), self.commands.as_ref().map_or(0, Writer::len))
     }
 
     fn len(&self) -> usize {
@@ -252,18 +221,18 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             Some(writer) => writer.renew(count)?,
             None => reserve(&mut self.scratch.kept, count)?,
         }
-        self.first = self.writer.as_ref().map_or(0, |writer| writer.first() as i32);
         self.capacity = count;
         Ok(())
     }
 
     /// Draws what waits, and leaves no room. If an upload fails, all still waits.
     fn submit(&mut self, reason: Break) -> Result<(), Error> {
+        self.pause();
         let len = self.len();
         if len == 0 {
             return Ok(());
         }
-        self.close_section();
+        self.lane.begin(None);
         if let Some(commands) = self.commands.as_mut().filter(|commands| !commands.is_empty()) {
             self.uploaded = Some(commands.publish()?);
         }
@@ -279,4 +248,9 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
         self.spilled += len;
         drawn
     }
+}
+
+fn room_in<T: NoUninit>(writer: &Writer<'_, T>) -> Room {
+    let (memory, capacity) = writer.memory();
+    Room { memory, len: writer.len(), capacity }
 }

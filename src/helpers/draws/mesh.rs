@@ -28,10 +28,9 @@ pub(super) struct Key {
 pub(super) struct Binding {
     /// Those of the vertices and the indices. With no indices they are the same.
     pub(super) buffers: [glow::Buffer; 2],
-    /// The mode, the two strides and the [`phase`](Mesh::phase), 16 bits each.
+    /// From the highest bits: a digest of the slices' lives, so that a mesh of an earlier frame joins
+    /// none of this one; the mode; the sizes of an index and a vertex; and the [`phase`](Mesh::phase).
     format: u64,
-    /// The numbers of their lives, so that a mesh of an earlier frame joins none of this one.
-    frames: [u32; 2],
 }
 
 /// Where a mesh lies in its buffers, in elements. It is laid out as the start of an indirect command.
@@ -44,6 +43,9 @@ pub(super) struct Span {
     /// [`starts`](Self::starts), as one word.
     pub(super) place: u64,
 }
+
+// SAFETY: it is packed, and its fields are integers.
+unsafe impl bytemuck::NoUninit for Span {}
 
 impl Span {
     /// The first index, or with no indices the first vertex; and the base vertex.
@@ -111,13 +113,12 @@ impl Mesh {
         let (slices, index_size) =
             ([vertices, indices.unwrap_or(vertices)], indices.map_or(0, Slice::stride));
         let [base_vertex, first] = slices.map(|slice| slice.offset() / slice.stride());
-        let fields = [mode as i32, stride, index_size, vertices.offset() % stride];
-        let format = fields.into_iter().fold(0, |format, field| format << 16 | field as u64);
-        let binding = Binding {
-            buffers: [slices[0].buffer(), slices[1].buffer()],
-            format,
-            frames: slices.map(|slice| slice.life().number),
-        };
+        let [first_life, second_life] = slices.map(|slice| slice.life().number);
+        let lives = first_life.wrapping_add(second_life.rotate_left(16));
+        let fields =
+            (mode as i32) << 28 | index_size << 24 | stride << 12 | (vertices.offset() % stride);
+        let format = u64::from(lives) << 32 | u64::from(fields as u32);
+        let binding = Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format };
         let span = Span {
             place: bytemuck::cast([first, base_vertex]),
             count: slices[1].count(),
@@ -133,12 +134,12 @@ impl Mesh {
     }
 
     pub(super) fn mode(&self) -> u32 {
-        (self.key.binding.format >> 48) as u32
+        self.key.binding.format as u32 >> 28
     }
 
     /// The byte of the buffer at which vertex 0 is taken to start, so that a whole number of vertices
     /// lies between there and the mesh.
     pub(super) fn phase(&self) -> i32 {
-        i32::from(self.key.binding.format as u16)
+        self.key.binding.format as i32 & 0xfff
     }
 }

@@ -26,6 +26,7 @@ mod builder;
 mod inspector;
 mod joiner;
 pub(crate) mod ladder;
+mod lane;
 mod layout;
 mod mesh;
 mod painter;
@@ -65,7 +66,8 @@ use streams::Streams;
 ///
 /// A pass that draws leaves no vertex array bound. It may change `ARRAY_BUFFER`, `COPY_WRITE_BUFFER`
 /// and `DRAW_INDIRECT_BUFFER`, and without vertex array objects `ELEMENT_ARRAY_BUFFER`. It asks for the
-/// size of each of your buffers that it draws, once for each flush.
+/// size of each of your buffers that it draws, once for each flush, unless you [promise](Builder::steady_buffers)
+/// that it need not.
 pub struct DrawList<R> {
     /// `None` on the route that streams nothing.
     records: Option<StreamBuffer>,

@@ -19,8 +19,8 @@ pub(super) const FEWEST_COMMANDS: usize = 4;
 /// An indirect command. One for arrays has the base instance fourth, and GL skips the fifth word.
 pub(super) type Command = [i32; 5];
 
-/// Neighbours that share a mesh.
-#[derive(Clone, Copy, Default)]
+/// Neighbours that share a mesh. It is laid out as a command with indices.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Run {
     pub(super) span: Span,
@@ -33,7 +33,6 @@ impl Run {
         self.start..self.start + self.span.instances
     }
 
-    #[inline(always)]
     pub(super) fn command(self, is_indexed: bool) -> Command {
         let (Self { span, start }, [first, base_vertex]) = (self, self.span.starts());
         [span.count, span.instances, first, if is_indexed { base_vertex } else { start }, start]

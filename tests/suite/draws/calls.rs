@@ -71,3 +71,18 @@ fn a_long_list_is_one_call_from_its_second_frame() {
     assert_eq!(rig.check(&mut list, Order::Submission, &draws).draws, 1);
     list.destroy(gl);
 }
+
+#[test]
+fn with_steady_buffers_a_list_asks_for_each_size_once() {
+    let context = context();
+    let gl = &shim::wrap(&context);
+    let rig = Rig::shimmed(&context, gl, &[]);
+    let mut list = rig.try_build(rig.builder().steady_buffers(true)).unwrap();
+    let draws = scatter(&rig.shapes, 40, 1);
+    let queries = [(); 3].map(|()| {
+        let calls = shim::calls_in(|| _ = rig::frame(gl, &mut list, Order::Submission, &draws));
+        calls.contains_key("GetBufferParameteriv")
+    });
+    assert_eq!((queries[0], queries[2]), (true, false));
+    list.destroy(gl);
+}
