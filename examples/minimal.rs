@@ -39,7 +39,7 @@ impl Triangle {
         let color = Attribute::new(1, 3, glow::FLOAT, 8);
         // SAFETY: the caller vouches for the context.
         unsafe {
-            let layout = VertexArray::new(gl, &[position, color])?;
+            let layout = VertexArray::new(gl, &[position, color])?.own_attributes(false);
             Ok(Self { vertices: StreamBuffer::new(gl, Target::Vertex)?, layout })
         }
     }
@@ -54,7 +54,7 @@ impl Triangle {
             corner(1.0 / 3.0, [0.2, 1.0, 0.4]),
             corner(2.0 / 3.0, [0.2, 0.4, 1.0]),
         ];
-        let slice = self.vertices.push(gl, &corners)?;
+        let slice = self.vertices.push_once(gl, &corners)?;
         // SAFETY: the context is current, and the slice is of this frame.
         unsafe {
             gl.viewport(0, 0, width, height);

@@ -2,11 +2,11 @@
 //! of the API, and may change in any release.
 
 pub use crate::driver::Finding;
-use crate::driver::{Copies, Driver, Ladder, Offsets, SelfTest};
+use crate::driver::{Driver, Ladder, SelfTest};
 use crate::gl::Current;
 pub use crate::gl::glsl::{header, program, stages};
 use crate::named::Named;
-use crate::{Target, draws, glow, readback};
+use crate::{glow, ladders};
 use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, Version};
 
 /// Whether a context is GLES, and its major and minor version.
@@ -51,26 +51,26 @@ pub struct Survey {
 ///
 /// `gl` is current on this thread.
 pub unsafe fn survey(gl: &glow::Context, tried: Option<(&str, &str)>) -> Vec<Survey> {
-    fn of<R: Named>(
-        test: &mut SelfTest<'_>,
-        ladder: &'static dyn Ladder<R>,
-        tried: Option<(&str, &str)>,
-    ) -> Survey {
-        for &rung in R::ALL.iter().filter(|rung| tried == Some((ladder.name(), rung.name()))) {
-            ladder.retry(test, rung);
-        }
-        let findings = ladder.findings(test.driver).into_iter().map(|(_, finding)| finding);
-        Survey { variable: ladder.variable(), findings: findings.collect() }
-    }
     // SAFETY: the caller vouches for the context.
     let gl = unsafe { Current::new(gl) };
     let driver = Driver::on(gl, None);
-    let test = &mut SelfTest::new(gl, &driver);
-    let mut all: Vec<_> =
-        Target::ALL.iter().map(|target| of(test, target.ladder(), tried)).collect();
-    all.push(of(test, Offsets::LADDER, tried));
-    all.push(of(test, Copies::LADDER, tried));
-    all.push(of(test, draws::ladder::Routes::LADDER, tried));
-    all.push(of(test, readback::self_test::Routes::LADDER, tried));
-    all
+    let mut surveyor = Surveyor { test: SelfTest::new(gl, &driver), tried, all: Vec::new() };
+    ladders::visit_all(&mut surveyor);
+    surveyor.all
+}
+
+struct Surveyor<'a> {
+    test: SelfTest<'a>,
+    tried: Option<(&'a str, &'a str)>,
+    all: Vec<Survey>,
+}
+
+impl ladders::Visitor for Surveyor<'_> {
+    fn visit<R: Named>(&mut self, ladder: &'static dyn Ladder<R>) {
+        for &rung in R::ALL.iter().filter(|rung| self.tried == Some((ladder.name(), rung.name()))) {
+            ladder.retry(&mut self.test, rung);
+        }
+        let findings = ladder.findings(self.test.driver).into_iter().map(|(_, finding)| finding);
+        self.all.push(Survey { variable: ladder.variable(), findings: findings.collect() });
+    }
 }

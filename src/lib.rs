@@ -23,6 +23,7 @@ mod helpers;
 #[cfg(all(feature = "headless", not(web)))]
 #[doc(hidden)]
 pub mod internals;
+mod ladders;
 mod layers;
 mod memory;
 mod named;

@@ -7,6 +7,7 @@
 use criterion::{Criterion, SamplingMode};
 use glow_stream::glow::{self, HasContext};
 use std::time::{Duration, Instant};
+pub use support::finish;
 use support::{Flags, Screen};
 
 /// A name, and a function that does one round and returns the time that counts.
@@ -22,12 +23,6 @@ pub fn timed(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
     work();
     start.elapsed()
-}
-
-/// Waits until the GPU is idle, so that one round's work is not charged to the next.
-pub fn finish(gl: &glow::Context) {
-    // SAFETY: a benchmark's context is current throughout.
-    unsafe { gl.finish() }
 }
 
 /// Runs `benchmarks` on a headless context, with Criterion's command line.

@@ -145,9 +145,9 @@ impl<S: Scene> Run<'_, S> {
             *drawn += 1;
             turn.push(Sample { round: self.round, submit, frame: milliseconds(start), gpu: None });
         }
+        support::finish(gl);
         // SAFETY: the context is current, and each timer that is read was used in this turn.
         unsafe {
-            gl.finish();
             for (sample, &timer) in turn.iter_mut().zip(&self.timers) {
                 sample.gpu =
                     Some(f64::from(gl.get_query_parameter_u32(timer, glow::QUERY_RESULT)) / 1e6);

@@ -253,3 +253,20 @@ fn headless(gles: bool) -> Result<Surface> {
 fn headless(_: bool) -> Result<Surface> {
     Err("running headless needs EGL, which this platform lacks".into())
 }
+
+/// Waits until the GPU is idle. Straight after a flush, `glFinish` alone does not on zink 22.
+pub fn finish(gl: &glow::Context) {
+    let version = gl.version();
+    let has_timestamps = !version.is_embedded && (version.major, version.minor) >= (3, 3);
+    // SAFETY: the screen's context is current, and a pending query may be deleted.
+    unsafe {
+        if has_timestamps
+            && version.vendor_info.contains("Mesa 22")
+            && let Ok(query) = gl.create_query()
+        {
+            gl.query_counter(query, glow::TIMESTAMP);
+            gl.delete_query(query);
+        }
+        gl.finish();
+    }
+}

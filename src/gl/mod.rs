@@ -36,6 +36,12 @@ impl<'a> Current<'a> {
         self.0
     }
 
+    /// The object that `query` finds bound. On the web glow panics if there is none, so there this
+    /// does not ask.
+    pub(crate) fn bound<T>(self, query: impl FnOnce() -> Option<T>) -> Option<T> {
+        if cfg!(web) { None } else { query() }
+    }
+
     /// How many locations attributes can have.
     pub(crate) fn attribute_locations(self) -> u32 {
         // SAFETY: the context is current.

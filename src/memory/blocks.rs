@@ -2,11 +2,10 @@
 
 use super::{Allocator, Store, Strategy};
 use crate::gl::Current;
-use crate::ring::{Counts, Limits, Shelf};
-use crate::timeline::{self, Fence, Timeline};
+use crate::ring::{Counts, Flight, Limits, Patience, Retired, Shelf};
+use crate::timeline::{self, Fence, Timeline, Waiter};
 use crate::{Error, WhenFull};
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Leave for one more block.
 #[derive(Clone, Copy)]
@@ -16,21 +15,13 @@ pub(crate) struct Grant {
     pub(crate) spare: u64,
 }
 
-/// The blocks that one ended frame committed.
-struct Frame {
-    stores: Vec<Store>,
-    /// An unfenced strategy has none.
-    fence: Option<Fence>,
-}
-
 /// Every block that no lease has. Deleting one is always safe, since GL keeps its storage for the
 /// commands already issued, so that is the answer to any trouble with a fence.
 pub(crate) struct Blocks {
     idle: Shelf<Store>,
     /// Those that this frame's slices name.
     committed: Vec<Store>,
-    /// Oldest first.
-    ended: VecDeque<Frame>,
+    ended: Flight<Fence, Vec<Store>>,
     /// The strategy of every idle and ended block.
     strategy: Strategy,
     /// Whether this frame's blocks are to go when it ends.
@@ -41,12 +32,12 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     pub(crate) fn new(strategy: Strategy, limits: Limits, timeout: Duration) -> Self {
-        let (idle, committed, ended) = Default::default();
+        let (ended, (idle, committed)) = (Flight::new(), Default::default());
         Self { idle, committed, ended, strategy, trimmed: false, limits, timeout }
     }
 
     fn ended_stores(&self) -> impl Iterator<Item = &Store> {
-        self.ended.iter().flat_map(|frame| &frame.stores)
+        self.ended.iter().flatten()
     }
 
     pub(crate) fn held(&self) -> u64 {
@@ -68,7 +59,7 @@ impl Blocks {
         Grant { size, spare }: Grant,
         counts: &mut Counts,
     ) -> Result<Store, Error> {
-        let (mut waiting_since, mut flushed) = (None, false);
+        let mut patience = Patience::default();
         loop {
             if let Some(store) = self.idle.take(size) {
                 return Ok(store);
@@ -81,29 +72,15 @@ impl Blocks {
                 self.idle.shrink_to(spare - busy, |store| store.delete(gl, allocator));
                 break;
             }
-            let waited = match self.ended.front().and_then(|frame| frame.fence.as_ref()) {
-                None => Ok(()),
-                Some(_) if flushed => {
-                    return Err(Error::Busy { requested: size, capacity: spare + size });
-                }
-                // Unflushed, the fence might never signal however often the caller retries.
-                Some(_) if self.limits.when_full == WhenFull::Fail => {
-                    timeline::flush(gl);
-                    flushed = true;
-                    continue;
-                }
-                Some(fence) => {
-                    let start = Instant::now();
-                    counts.waits += u64::from(waiting_since.is_none());
-                    let waited = fence.wait(gl, *waiting_since.get_or_insert(start), self.timeout);
-                    counts.time_waited += start.elapsed();
-                    waited
-                }
-            };
-            if let Err(error @ Error::Timeout { .. }) = waited {
-                return Err(error);
-            }
-            self.retire_oldest(gl, allocator, waited.is_ok());
+            let busy = Error::Busy { requested: size, capacity: spare + size };
+            let refusal = (self.limits.when_full == WhenFull::Fail).then_some(busy);
+            let retired = self.ended.outwait(
+                &mut Waiter(gl, self.timeout),
+                &mut patience,
+                counts,
+                refusal,
+            )?;
+            self.settle(gl, allocator, retired);
         }
         match Store::allocated(gl, allocator, self.strategy, size) {
             Err(Error::OutOfMemory { .. }) => {
@@ -134,10 +111,10 @@ impl Blocks {
         // Before this frame gets its fence: asking about one that is not flushed may flush it.
         while self.retire_if_finished(gl, allocator) {}
         // Without fences a block is freed by its age, so then empty frames count.
-        if !self.committed.is_empty() || !(strategy.is_fenced() || self.ended.is_empty()) {
+        if !self.committed.is_empty() || !(strategy.is_fenced() || self.ended.len() == 0) {
             let stores = std::mem::take(&mut self.committed);
             match strategy.is_fenced().then(|| line.fence(gl)).transpose() {
-                Ok(fence) => self.ended.push_back(Frame { stores, fence }),
+                Ok(fence) => self.ended.push(fence, stores),
                 Err(_) => stores.into_iter().for_each(|store| store.delete(gl, allocator)),
             }
         }
@@ -160,33 +137,34 @@ impl Blocks {
 
     /// Deletes all that no slice of this frame names.
     fn free_spare(&mut self, gl: Current<'_>, allocator: &Allocator) {
-        while !self.ended.is_empty() {
-            self.retire_oldest(gl, allocator, false);
+        while let Some(stores) = self.ended.pop(&mut Waiter(gl, self.timeout)) {
+            stores.into_iter().for_each(|store| store.delete(gl, allocator));
         }
         self.idle.shrink_to(0, |store| store.delete(gl, allocator));
     }
 
     fn retire_if_finished(&mut self, gl: Current<'_>, allocator: &Allocator) -> bool {
-        let finished = match self.ended.front() {
-            None => Ok(false),
-            Some(Frame { fence: Some(fence), .. }) => fence.poll(gl),
-            // The driver keeps writes off memory in use, and age keeps it from stalling.
-            Some(Frame { stores, .. }) => {
-                Ok(stores.is_empty() || self.ended.len() as u64 >= self.limits.frames_in_flight)
-            }
-        };
-        let is_over = finished != Ok(false);
-        if is_over {
-            self.retire_oldest(gl, allocator, finished.is_ok());
-        }
-        is_over
+        let is_old = self.ended.len() as u64 >= self.limits.frames_in_flight
+            || self.ended.iter().next().is_some_and(Vec::is_empty);
+        let retired = self.ended.poll(&mut Waiter(gl, self.timeout), is_old);
+        self.settle(gl, allocator, retired)
     }
 
-    fn retire_oldest(&mut self, gl: Current<'_>, allocator: &Allocator, reuse: bool) {
-        let Some(Frame { stores, fence }) = self.ended.pop_front() else { return };
-        fence.into_iter().for_each(|fence| fence.delete(gl));
+    /// Says whether a frame was retired.
+    fn settle(
+        &mut self,
+        gl: Current<'_>,
+        allocator: &Allocator,
+        retired: Option<Retired<Vec<Store>>>,
+    ) -> bool {
+        let Some((stores, fence)) = retired else { return false };
         for store in stores {
-            if reuse { self.put_back(gl, allocator, store) } else { store.delete(gl, allocator) }
+            if fence.is_ok() {
+                self.put_back(gl, allocator, store)
+            } else {
+                store.delete(gl, allocator)
+            }
         }
+        true
     }
 }

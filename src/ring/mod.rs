@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod align;
+mod flight;
 mod offsets;
 mod room;
 mod shelf;
@@ -12,6 +13,7 @@ mod stats;
 mod tests;
 
 pub(crate) use align::{Alignment, rarely, suits_elements};
+pub(crate) use flight::{Fences, Flight, Patience, Retired};
 pub(crate) use room::{Host, Room};
 pub(crate) use shelf::{Shelf, block_size};
 pub(crate) use sizing::Limits;

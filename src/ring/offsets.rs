@@ -3,16 +3,15 @@
 //! A *position* counts bytes since the ring was made and never goes back; an *offset* is a position
 //! within the current lap. Everything from the oldest closed frame's start up to the head is live.
 
-use std::collections::VecDeque;
+use super::flight::Flight;
 
 /// A closed frame that the GPU may still be reading.
-struct Region<F> {
+pub(super) struct Region {
     start: u64,
     bytes: u64,
-    fence: F,
 }
 
-/// A ring of bytes whose closed frames each hold a fence of type `F`.
+/// A ring of bytes whose closed frames each may hold a fence of type `F`.
 pub(crate) struct Ring<F> {
     /// In the low half the *head*, the offset of the first byte not yet given out; in the high half
     /// the frame's slices. A push then updates one word, and a frame is too small to overflow it.
@@ -22,7 +21,7 @@ pub(crate) struct Ring<F> {
     lap: u64,
     /// The position from which no fence covers the bytes yet.
     open: u64,
-    pending: VecDeque<Region<F>>,
+    pub(super) pending: Flight<F, Region>,
     /// The most that one frame may hold.
     pub(crate) frame_limit: u64,
     /// The frame's bytes up to offset `mark`; the rest lie between there and the head.
@@ -32,8 +31,7 @@ pub(crate) struct Ring<F> {
 
 impl<F> Ring<F> {
     pub(crate) fn new(capacity: u64, frame_limit: u64) -> Self {
-        let ([cursor, lap, open, frame_before_mark, mark], pending) =
-            ([0; 5], VecDeque::with_capacity(8));
+        let ([cursor, lap, open, frame_before_mark, mark], pending) = ([0; 5], Flight::new());
         Self { cursor, capacity, lap, open, pending, frame_limit, frame_before_mark, mark }
     }
 
@@ -72,7 +70,7 @@ impl<F> Ring<F> {
 
     #[inline]
     fn tail(&self) -> u64 {
-        self.pending.front().map_or(self.open, |oldest| oldest.start)
+        self.pending.iter().next().map_or(self.open, |oldest| oldest.start)
     }
 
     #[inline]
@@ -94,7 +92,7 @@ impl<F> Ring<F> {
 
     /// Moves the head to offset 0, if `size` bytes are free there.
     pub(crate) fn wrap(&mut self, size: u64) -> bool {
-        let idle = self.pending.is_empty() && !self.is_open();
+        let idle = self.pending() == 0 && !self.is_open();
         let free = if idle { self.capacity } else { self.tail().saturating_sub(self.lap) };
         if size > free {
             return false;
@@ -118,7 +116,7 @@ impl<F> Ring<F> {
     pub(crate) fn restart(&mut self, capacity: u64, head: u64) -> impl Iterator<Item = F> {
         (self.capacity, self.lap, self.open) = (capacity, 0, head);
         self.move_head(head);
-        self.pending.drain(..).map(|region| region.fence)
+        self.pending.drain()
     }
 
     fn move_head(&mut self, head: u64) {
@@ -127,9 +125,9 @@ impl<F> Ring<F> {
     }
 
     /// Puts what is open behind `fence`.
-    pub(crate) fn close(&mut self, fence: F) {
+    pub(crate) fn close(&mut self, fence: Option<F>) {
         let (start, bytes) = (self.open, self.frame_bytes());
-        self.pending.push_back(Region { start, bytes, fence });
+        self.pending.push(fence, Region { start, bytes });
         self.open = self.lap + self.head();
     }
 
@@ -147,22 +145,8 @@ impl<F> Ring<F> {
         self.pending.iter().map(|region| region.bytes).max().unwrap_or(0)
     }
 
-    pub(crate) fn oldest(&self) -> Option<&F> {
-        self.pending.front().map(|region| &region.fence)
-    }
-
-    /// Frees the oldest frame, whose fence has signalled.
-    pub(crate) fn retire_oldest(&mut self) -> Option<F> {
-        self.pending.pop_front().map(|region| region.fence)
-    }
-
-    /// Gives up the oldest fence and frees nothing: the next fence covers that frame too.
-    pub(crate) fn distrust_oldest(&mut self) -> Option<F> {
-        let oldest = self.pending.pop_front()?;
-        match self.pending.front_mut() {
-            Some(next) => next.start = oldest.start,
-            None => self.open = oldest.start,
-        }
-        Some(oldest.fence)
+    /// Takes back the oldest frame, whose fence failed: the next fence covers that frame too.
+    pub(super) fn distrust(&mut self, oldest: Region) {
+        *self.pending.oldest_mut().map_or(&mut self.open, |next| &mut next.start) = oldest.start;
     }
 }

@@ -1,10 +1,10 @@
 //! Making room and ending frames: wrapping, retiring finished frames, growing and waiting.
 
-use super::offsets::Ring;
+use super::flight::{Fences, Patience, Retired};
+use super::offsets::{Region, Ring};
 use super::sizing::{Limits, Remedy, Sizing};
 use super::stats::{Counts, Stats, Tally};
 use crate::Error;
-use std::time::Instant;
 
 /// Unflushed fences may never signal, and would pile up in a program that never swaps. So there is
 /// a flush whenever this many more frames are unfinished.
@@ -17,11 +17,7 @@ pub(crate) trait Host<F> {
     /// Whether frames need fences. If not, the driver keeps writes off memory that is in use.
     fn is_fenced(&self) -> bool;
     fn fence(&mut self) -> Result<F, Error>;
-    fn poll(&mut self, fence: &F) -> Result<bool, Error>;
-    /// Blocks until `fence` signals, within a time limit that counts from `since`.
-    fn wait(&mut self, fence: &F, since: Instant) -> Result<(), Error>;
-    fn discard(&mut self, fence: F);
-    fn flush(&mut self);
+    fn fences(&mut self) -> impl Fences<F>;
     /// Moves to fresh memory. The old lives until the frame ends.
     fn replace(&mut self, capacity: u64) -> Result<(), Error>;
     /// The same under a simpler strategy, one that needs no fences if `unfenced`. It may instead
@@ -31,7 +27,7 @@ pub(crate) trait Host<F> {
 
 /// A ring, its sizing and its counts. Whatever takes a [`Host`] may move it to other memory.
 pub(crate) struct Room<F> {
-    ring: Ring<Option<F>>,
+    ring: Ring<F>,
     tally: Tally,
     sizing: Sizing,
 }
@@ -43,7 +39,7 @@ impl<F> Room<F> {
     }
 
     #[inline(always)]
-    pub(crate) fn ring(&self) -> &Ring<Option<F>> {
+    pub(crate) fn ring(&self) -> &Ring<F> {
         &self.ring
     }
 
@@ -84,8 +80,7 @@ impl<F> Room<F> {
         if size == 0 {
             return Ok(0);
         }
-        // One request is one wait, with one time limit, however many frames it waits for.
-        let (mut waiting_since, mut flushed) = (None, false);
+        let mut patience = Patience::default();
         loop {
             if let Some(offset) = self.ring.find(size, align) {
                 return Ok(offset);
@@ -94,29 +89,26 @@ impl<F> Room<F> {
                 self.tally.frame.wraps += 1;
                 return Ok(0);
             }
-            if self.retire_if_finished(host)? {
+            if self.retire_if_finished(host, false)? {
                 continue;
             }
-            match self.sizing.remedy(&self.ring, size, align) {
-                Remedy::Replace(capacity) => self.grow(host, capacity, size)?,
-                Remedy::Wait | Remedy::Busy if !host.is_fenced() => self.retire_oldest(host),
-                Remedy::Wait => {
-                    let since = *waiting_since.get_or_insert_with(|| {
-                        self.tally.frame.waits += 1;
-                        self.sizing.stalled();
-                        Instant::now()
-                    });
-                    self.wait_for_oldest(host, since)?;
+            let refusal = match self.sizing.remedy(&self.ring, size, align) {
+                Remedy::Replace(capacity) => {
+                    self.grow(host, capacity, size)?;
+                    continue;
                 }
-                Remedy::Busy if flushed => {
-                    return Err(Error::Busy { requested: size, capacity: self.ring.capacity() });
-                }
-                // Unflushed, the fence might never signal however often the caller retries.
+                Remedy::Wait => None,
                 Remedy::Busy => {
-                    host.flush();
-                    flushed = true;
+                    Some(Error::Busy { requested: size, capacity: self.ring.capacity() })
                 }
+            };
+            if refusal.is_none() && host.is_fenced() && !patience.has_waited() {
+                self.sizing.stalled();
             }
+            let counts = &mut self.tally.frame;
+            let retired =
+                self.ring.pending.outwait(&mut host.fences(), &mut patience, counts, refusal)?;
+            self.settle(host, retired)?;
         }
     }
 
@@ -133,23 +125,19 @@ impl<F> Room<F> {
             }
         }
         if fenced && self.ring.pending().is_multiple_of(FLUSH_EVERY) {
-            host.flush();
+            host.fences().flush();
         }
         // Freeing old frames here keeps GL calls out of the next frame's pushes. Younger ones are
-        // not expected to have finished. Without fences, age alone keeps the driver from stalling.
-        while self.ring.pending() as u64 >= self.sizing.limits.frames_in_flight {
-            if !fenced {
-                self.retire_oldest(host);
-            } else if !self.retire_if_finished(host)? {
-                break;
-            }
-        }
+        // not expected to have finished.
+        while self.ring.pending() as u64 >= self.sizing.limits.frames_in_flight
+            && self.retire_if_finished(host, true)?
+        {}
         Ok(())
     }
 
     /// Starts again from offset 0 of memory that nothing is reading.
     pub(crate) fn rewind(&mut self, host: &mut impl Host<F>) {
-        self.ring.restart(self.ring.capacity(), 0).flatten().for_each(|fence| host.discard(fence));
+        self.restart(host, self.ring.capacity(), 0);
         self.tally.frame.wraps += 1;
     }
 
@@ -201,7 +189,7 @@ impl<F> Room<F> {
     ) -> Result<bool, Error> {
         let has_moved = host.fall_back(error, capacity, unfenced)?;
         if has_moved {
-            self.ring.restart(capacity, head).flatten().for_each(|fence| host.discard(fence));
+            self.restart(host, capacity, head);
             self.tally.frame.fallbacks += 1;
         }
         Ok(has_moved)
@@ -209,42 +197,29 @@ impl<F> Room<F> {
 
     /// Leaves no room, and hands over the fences.
     pub(crate) fn close(&mut self) -> impl Iterator<Item = F> {
-        self.ring.restart(0, 0).flatten()
+        self.ring.restart(0, 0)
     }
 
-    /// Frees the oldest frame if its fence has signalled. Says whether the ring changed.
-    fn retire_if_finished(&mut self, host: &mut impl Host<F>) -> Result<bool, Error> {
-        let Some(Some(fence)) = self.ring.oldest() else { return Ok(false) };
-        match host.poll(fence) {
-            Ok(false) => return Ok(false),
-            Ok(true) => self.retire_oldest(host),
-            Err(error) => self.distrust_oldest(host, error)?,
-        }
-        Ok(true)
+    fn restart(&mut self, host: &mut impl Host<F>, capacity: u64, head: u64) {
+        self.ring.restart(capacity, head).for_each(|fence| host.fences().discard(fence));
     }
 
-    fn wait_for_oldest(&mut self, host: &mut impl Host<F>, since: Instant) -> Result<(), Error> {
-        let (start, fence) = (Instant::now(), self.ring.oldest().and_then(Option::as_ref));
-        let waited = fence.map_or(Ok(()), |fence| host.wait(fence, since));
-        self.tally.frame.time_waited += start.elapsed();
-        match waited {
-            Ok(()) => self.retire_oldest(host),
-            Err(error @ Error::Timeout { .. }) => return Err(error),
-            Err(error) => self.distrust_oldest(host, error)?,
-        }
-        Ok(())
+    /// As [`Flight::poll`](super::Flight::poll). Says whether the ring changed.
+    fn retire_if_finished(&mut self, host: &mut impl Host<F>, is_old: bool) -> Result<bool, Error> {
+        let retired = self.ring.pending.poll(&mut host.fences(), is_old);
+        self.settle(host, retired)
     }
 
-    fn retire_oldest(&mut self, host: &mut impl Host<F>) {
-        self.ring.retire_oldest().flatten().into_iter().for_each(|fence| host.discard(fence));
-    }
-
-    /// The wait on the oldest fence failed. A stream that stays as it is keeps that frame's memory
-    /// until a later fence covers it, so that one bad fence does not block it for good.
-    #[cold]
-    fn distrust_oldest(&mut self, host: &mut impl Host<F>, error: Error) -> Result<(), Error> {
-        self.ring.distrust_oldest().flatten().into_iter().for_each(|fence| host.discard(fence));
-        self.fall_back(host, error, self.ring.capacity(), 0, true).map(drop)
+    /// Says whether a frame was retired. If its fence failed, a stream that stays as it is keeps that
+    /// memory until a later fence covers it, so that one bad fence does not block it for good.
+    fn settle(
+        &mut self,
+        host: &mut impl Host<F>,
+        retired: Option<Retired<Region>>,
+    ) -> Result<bool, Error> {
+        let Some((frame, Err(error))) = retired else { return Ok(retired.is_some()) };
+        self.ring.distrust(frame);
+        self.fall_back(host, error, self.ring.capacity(), 0, true).map(|_| true)
     }
 
     fn shrink(&mut self, host: &mut impl Host<F>, capacity: u64) {
@@ -276,7 +251,7 @@ impl<F> Room<F> {
 
     fn move_to(&mut self, host: &mut impl Host<F>, capacity: u64) -> Result<(), Error> {
         host.replace(capacity)?;
-        self.ring.restart(capacity, 0).flatten().for_each(|fence| host.discard(fence));
+        self.restart(host, capacity, 0);
         Ok(())
     }
 }

@@ -34,6 +34,20 @@ fn fail_once(due: &mut bool) -> Result<(), Error> {
     if std::mem::take(due) { Err(Error::driver("injected")) } else { Ok(()) }
 }
 
+impl Fences<u64> for &mut Gpu {
+    fn poll(&mut self, fence: &u64) -> Result<bool, Error> {
+        fail_once(&mut self.failed_wait).map(|()| *fence < self.finished)
+    }
+
+    fn wait(&mut self, fence: &u64, _: Instant) -> Result<(), Error> {
+        fail_once(&mut self.failed_wait).map(|()| self.finish(fence + 1))
+    }
+
+    fn discard(&mut self, _: u64) {}
+
+    fn flush(&mut self) {}
+}
+
 impl Host<u64> for Gpu {
     fn name(&self) -> &str {
         "model"
@@ -47,17 +61,9 @@ impl Host<u64> for Gpu {
         fail_once(&mut self.null_fence).map(|()| self.frame)
     }
 
-    fn poll(&mut self, fence: &u64) -> Result<bool, Error> {
-        fail_once(&mut self.failed_wait).map(|()| *fence < self.finished)
+    fn fences(&mut self) -> impl Fences<u64> {
+        self
     }
-
-    fn wait(&mut self, fence: &u64, _: Instant) -> Result<(), Error> {
-        fail_once(&mut self.failed_wait).map(|()| self.finish(fence + 1))
-    }
-
-    fn discard(&mut self, _: u64) {}
-
-    fn flush(&mut self) {}
 
     fn replace(&mut self, capacity: u64) -> Result<(), Error> {
         self.held += capacity;

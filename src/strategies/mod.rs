@@ -74,7 +74,7 @@ impl Driver {
     /// its message is printed, and under `panic = "abort"` it ends the program.
     ///
     /// If `GLOW_STREAM_STRATEGY` names a strategy that the context has, nothing is tested. Nor is
-    /// anything on the web, without framebuffer or vertex array objects, during transform feedback,
+    /// anything [on the web](Self::probe_all), without framebuffer or vertex array objects, during transform feedback,
     /// or while the current program is flagged for deletion.
     ///
     /// # Safety

@@ -4,9 +4,9 @@ use super::fallback::Fallbacks;
 use crate::Error;
 use crate::gl::Current;
 use crate::memory::{Blocks, Memory, Store};
-use crate::ring::Host;
-use crate::timeline::{self, Fence, Timeline};
-use std::time::{Duration, Instant};
+use crate::ring::{Fences, Host};
+use crate::timeline::{Fence, Timeline, Waiter};
+use std::time::Duration;
 
 /// What a stream has for as long as it is alive.
 pub(super) struct Backing {
@@ -39,20 +39,8 @@ impl Host<Fence> for GlHost<'_> {
         self.backing.timeline.fence(self.gl)
     }
 
-    fn poll(&mut self, fence: &Fence) -> Result<bool, Error> {
-        fence.poll(self.gl)
-    }
-
-    fn wait(&mut self, fence: &Fence, since: Instant) -> Result<(), Error> {
-        fence.wait(self.gl, since, self.backing.timeout)
-    }
-
-    fn discard(&mut self, fence: Fence) {
-        fence.delete(self.gl);
-    }
-
-    fn flush(&mut self) {
-        timeline::flush(self.gl);
+    fn fences(&mut self) -> impl Fences<Fence> {
+        Waiter(self.gl, self.backing.timeout)
     }
 
     fn replace(&mut self, capacity: u64) -> Result<(), Error> {

@@ -4,6 +4,7 @@
 use crate::Error;
 use crate::gl::{Caps, Current, Quirks, guarded};
 use crate::glow::{self, HasContext};
+use crate::ring::Fences;
 use std::time::{Duration, Instant};
 
 /// How long a wait lasts unless the caller says otherwise.
@@ -71,6 +72,28 @@ impl Timeline {
 pub(crate) fn flush(gl: Current<'_>) {
     // SAFETY: the context is current.
     unsafe { gl.flush() }
+}
+
+/// A context's fences, and the longest that one request waits for them.
+#[derive(Clone, Copy)]
+pub(crate) struct Waiter<'a>(pub(crate) Current<'a>, pub(crate) Duration);
+
+impl Fences<Fence> for Waiter<'_> {
+    fn poll(&mut self, fence: &Fence) -> Result<bool, Error> {
+        fence.poll(self.0)
+    }
+
+    fn wait(&mut self, fence: &Fence, since: Instant) -> Result<(), Error> {
+        fence.wait(self.0, since, self.1)
+    }
+
+    fn discard(&mut self, fence: Fence) {
+        fence.delete(self.0);
+    }
+
+    fn flush(&mut self) {
+        flush(self.0);
+    }
 }
 
 /// A fence that is not null.

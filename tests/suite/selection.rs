@@ -176,3 +176,33 @@ fn a_verdict_on_another_context_cannot_pick_what_this_one_lacks() {
     assert_eq!(stream.strategy(), Strategy::SubData);
     stream.destroy(gl);
 }
+
+#[test]
+fn a_context_runs_each_test_once_whatever_is_made_on_it() {
+    use glow_stream::{Attribute, VertexArray, draws::DrawList, readback::Readback};
+    let context = context();
+    if !can_self_test(context.gl()) {
+        return;
+    }
+    // SAFETY: the context is current, and outlives all that is made.
+    let make_all = |gl: &glow::Context| unsafe {
+        let position = [Attribute::new(0, 2, glow::FLOAT, 0)];
+        let calls = shim::calls_in(|| {
+            StreamBuffer::new(gl, Target::Vertex).unwrap().destroy(gl);
+            VertexArray::new(gl, &position).unwrap().destroy(gl);
+            DrawList::<u8>::new(gl, &position, &[]).unwrap().destroy(gl);
+            Readback::new(gl).unwrap().destroy(gl);
+        });
+        calls.contains_key("GetError")
+    };
+    let gl = shim::wrap(&context);
+    assert!(make_all(&gl));
+    // The verdicts go with the context, and not with its address.
+    let moved = Box::new(gl);
+    assert!(!make_all(&moved));
+    let other = &shim::wrap(&context);
+    // SAFETY: the context is current.
+    assert!(shim::calls_in(|| _ = unsafe { Driver::probe_all(other) }).contains_key("ReadPixels"));
+    assert!(!make_all(other));
+    assert_no_gl_error(other);
+}

@@ -53,6 +53,8 @@ impl fmt::Display for Failure {
 pub(crate) struct SelfTest<'a> {
     pub(crate) gl: Current<'a>,
     pub(crate) driver: &'a Driver,
+    /// Whether the caller lets its objects be left unbound, where they could not be put back.
+    pub(crate) may_unbind: bool,
     /// The caller's state. `None` until the first trial.
     saved: Option<SavedState>,
     /// By fragment source. Compiling is most of a trial's cost.
@@ -66,7 +68,15 @@ pub(crate) struct SelfTest<'a> {
 impl<'a> SelfTest<'a> {
     pub(crate) fn new(gl: Current<'a>, driver: &'a Driver) -> Self {
         let (programs, litter) = Default::default();
-        Self { gl, driver, saved: None, programs, litter, fences_are_stuck: false }
+        Self {
+            gl,
+            driver,
+            may_unbind: false,
+            saved: None,
+            programs,
+            litter,
+            fences_are_stuck: false,
+        }
     }
 
     /// Runs a trial with no buffer bound and neutral pixel-store settings. It may change the
@@ -74,8 +84,8 @@ impl<'a> SelfTest<'a> {
     /// bindings. Before it sets anything up, it may ask for the verdicts of other trials.
     pub(in crate::driver) fn run(&mut self, trial: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let (gl, caps) = (self.gl, self.driver.caps());
-        if cfg!(web) {
-            return Err(obstacle("on the web, glow cannot say what is bound, to put it back"));
+        if cfg!(web) && !self.may_unbind {
+            return Err(obstacle("on the web only Driver::probe_all runs tests"));
         } else if !caps.framebuffers {
             return Err(obstacle("the context has no framebuffer objects or no GLSL 1.20"));
         }

@@ -88,7 +88,9 @@ impl SavedState {
             let [name, start, size] =
                 [binding, start, size].map(|p| gl.get_parameter_indexed_i32(p, 0));
             self.later(move |gl| match size {
-                0 => gl.bind_buffer_base(target.binding(), 0, buffer_named(name)),
+                _ if size == 0 || cfg!(web) => {
+                    gl.bind_buffer_base(target.binding(), 0, buffer_named(name))
+                }
                 _ => gl.bind_buffer_range(target.binding(), 0, buffer_named(name), start, size),
             });
         }
@@ -109,7 +111,7 @@ impl SavedState {
     fn buffer(&mut self, gl: Current<'_>, binding: u32, query: u32) {
         // SAFETY: the context is current and has this binding. What is bound was bound before.
         unsafe {
-            let buffer = gl.get_parameter_buffer(query);
+            let buffer = gl.bound(|| gl.get_parameter_buffer(query));
             self.later(move |gl| gl.bind_buffer(binding, buffer));
             gl.bind_buffer(binding, None);
         }
@@ -128,15 +130,17 @@ impl SavedState {
         }
         // SAFETY: the context is current and has these bindings. What is bound was bound before.
         unsafe {
-            let texture = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
+            let texture = gl.bound(|| gl.get_parameter_texture(glow::TEXTURE_BINDING_2D));
             self.later(move |gl| gl.bind_texture(glow::TEXTURE_2D, texture));
-            let renderbuffer = gl.get_parameter_renderbuffer(glow::RENDERBUFFER_BINDING);
+            let renderbuffer =
+                gl.bound(|| gl.get_parameter_renderbuffer(glow::RENDERBUFFER_BINDING));
             self.later(move |gl| gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer));
             if caps.read_framebuffer {
-                let read = gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING);
+                let read =
+                    gl.bound(|| gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING));
                 self.later(move |gl| gl.bind_framebuffer(glow::READ_FRAMEBUFFER, read));
             }
-            let draw = gl.get_parameter_framebuffer(glow::FRAMEBUFFER_BINDING);
+            let draw = gl.bound(|| gl.get_parameter_framebuffer(glow::FRAMEBUFFER_BINDING));
             self.later(move |gl| gl.bind_framebuffer(glow::FRAMEBUFFER, draw));
         }
     }
@@ -144,9 +148,10 @@ impl SavedState {
     fn drawing(&mut self, gl: Current<'_>, _: &Caps) {
         // SAFETY: the context is current and has these bindings. What is bound was bound before.
         unsafe {
-            let program = gl.get_parameter_program(glow::CURRENT_PROGRAM);
+            let program = gl.bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM));
             self.later(move |gl| gl.use_program(program));
-            let vertex_array = gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
+            let vertex_array =
+                gl.bound(|| gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING));
             self.later(move |gl| gl.bind_vertex_array(vertex_array));
         }
     }
@@ -211,6 +216,12 @@ impl SavedState {
 
             let mut viewport = [0.0; 4];
             gl.get_parameter_f32_slice(glow::VIEWPORT, &mut viewport);
+            if cfg!(web) {
+                // A browser gives whole numbers, which glow does not convert.
+                let mut whole = [0; 4];
+                gl.get_parameter_i32_slice(glow::VIEWPORT, &mut whole);
+                viewport = whole.map(|number| number as f32);
+            }
             self.later(move |gl| set_viewport(gl, viewports, viewport));
 
             // A core context may write one value for both faces.
@@ -270,7 +281,10 @@ fn check_obstacles(gl: Current<'_>, caps: &Caps) -> Result<(), &'static str> {
         } else if caps.feedback_status && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0
         {
             "transform feedback is active"
-        } else if gl.get_parameter_program(glow::CURRENT_PROGRAM).is_some_and(is_doomed) {
+        } else if gl
+            .bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM))
+            .is_some_and(is_doomed)
+        {
             "the current program is deleted, and would not survive being unbound"
         } else {
             return Ok(());
