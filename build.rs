@@ -18,7 +18,7 @@ fn main() -> io::Result<()> {
 
 /// Copies the shaders under `roots` to `$OUT_DIR/shaders`, with every `#include "name"` resolved,
 /// and returns their names. A name is a path from one of the roots.
-pub fn expand_shaders(roots: &[&str]) -> io::Result<Vec<String>> {
+pub(crate) fn expand_shaders(roots: &[&str]) -> io::Result<Vec<String>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("shaders");
     if out.exists() {
         fs::remove_dir_all(&out)?;
