@@ -25,16 +25,16 @@ pub fn offered(context: JsValue) -> Result<Vec<String>, JsError> {
         let builder = StreamBuffer::builder(target).driver(&driver).strategy(strategy).label("web");
         let ran =
             [WhenFull::Grow, WhenFull::Wait, WhenFull::Fail].into_iter().try_for_each(|policy| {
-                    let builder = builder.clone().capacity(1024).when_full(policy);
-                    // SAFETY: as above.
-                    let mut stream = unsafe { builder.build(&gl) }?;
-                    // More than the ring holds, without a return to the event loop.
-                    for _ in 0..6 {
-                        stream.push(&gl, &[0u8; 700])?;
-                        stream.end_frame(&gl)?;
-                    }
-                    stream.destroy(&gl);
-                    Ok(())
+                let builder = builder.clone().capacity(1024).when_full(policy);
+                // SAFETY: as above.
+                let mut stream = unsafe { builder.build(&gl) }?;
+                // More than the ring holds, without a return to the event loop.
+                for _ in 0..6 {
+                    stream.push(&gl, &[0u8; 700])?;
+                    stream.end_frame(&gl)?;
+                }
+                stream.destroy(&gl);
+                Ok(())
             });
         match ran {
             Ok(()) => offered.push(format!("{target}/{strategy}")),

@@ -72,7 +72,9 @@ impl Streams {
         // SAFETY: `streamed` has bound the layout, and the slices are this frame's.
         unsafe {
             match indices {
-                Some(indices) => self.layout.draw_indexed(gl, TRIANGLES, vertices, indices).unwrap(),
+                Some(indices) => {
+                    self.layout.draw_indexed(gl, TRIANGLES, vertices, indices).unwrap()
+                }
                 None => self.layout.draw(gl, TRIANGLES, vertices),
             }
         }
