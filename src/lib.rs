@@ -59,7 +59,7 @@ pub mod manual {
     macro_rules! pages {
         ($($page:ident)*) => {$(
             #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
-            #[doc = include_str!("../docs/rustdoc.html")]
+            #[cfg_attr(not(doctest), doc = include_str!("../docs/rustdoc.html"))]
             pub mod $page {}
         )*};
     }
