@@ -9,6 +9,7 @@ mod control;
 mod drawing;
 mod looks;
 mod motion;
+mod released;
 pub mod rig;
 mod scenery;
 mod sorting;
