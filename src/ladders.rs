@@ -16,6 +16,8 @@ pub(crate) fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit(Copies::LADDER);
     visitor.visit(draws::ladder::Routes::LADDER);
     visitor.visit(readback::self_test::Routes::LADDER);
+    #[cfg(feature = "particles")]
+    visitor.visit(crate::particles::ladder::Modes::LADDER);
 }
 
 impl Visitor for SelfTest<'_> {

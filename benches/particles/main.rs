@@ -9,7 +9,9 @@ use criterion::Criterion;
 use glam::Vec3;
 use glam::camera::rh::{proj::opengl, view::look_at_mat4};
 use glow_stream::glow;
-use glow_stream::particles::{Camera, Curl, Effect, EffectId, Emitter, Mode, Particles, Shape};
+use glow_stream::particles::{
+    Camera, Curl, Effect, EffectId, Emitter, Mode, Order, Particles, Shape,
+};
 use std::cell::RefCell;
 use std::time::Duration;
 use support::{SIZE, Screen, canvas::Canvas};
@@ -168,7 +170,7 @@ fn sorts(criterion: &mut Criterion, gl: &glow::Context) {
     for count in [1 << 14, 1 << 18, 1 << 20] {
         race(criterion, &format!("sort/{count}"), (count as usize, "particle"), || {
             let mut effect = steady(count);
-            (effect.sorted, effect.rate, effect.lifetime) = (true, 0.0, 1e3..=1e3);
+            (effect.order, effect.rate, effect.lifetime) = (Order::BackToFront, 0.0, 1e3..=1e3);
             let mut running = Running::new(gl, &effect);
             running.particles.burst(running.id, Emitter::at([0.0; 3]), count).unwrap();
             running.step();
@@ -188,7 +190,7 @@ fn passes(criterion: &mut Criterion, screen: &Screen) {
     race(criterion, "passes", (1, "pass"), || {
         let mut effect = steady(MILLION);
         let plain = RefCell::new(Running::new(watched, &effect));
-        effect.sorted = true;
+        effect.order = Order::BackToFront;
         let [plain, sorted] = pools.get_or_init(|| [plain, Running::new(gl, &effect).into()]);
         let part = |pick: fn([Duration; 4]) -> Duration| {
             move || {

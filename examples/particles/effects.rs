@@ -1,7 +1,9 @@
 //! The effects of the show, as data.
 
 use glow_stream::Blend;
-use glow_stream::particles::{Burst, Collision, Curl, Effect, EffectId, Facing, Mode, Shape};
+use glow_stream::particles::{
+    Burst, Collision, Curl, Effect, EffectId, Facing, Mode, Order, Shape,
+};
 
 const GRAVITY: [f32; 3] = [0.0, -6.0, 0.0];
 
@@ -68,7 +70,7 @@ pub fn smoke(rockets: EffectId, [r, g, b]: [f32; 3]) -> Effect {
         (1.0, [0.18, 0.2, 0.3, 0.0]),
     ];
     (effect.sizes, effect.scale) = (vec![(0.0, 0.1), (1.0, 0.9)], 0.6..=1.4);
-    (effect.blend, effect.sorted) = (Blend::Alpha, true);
+    (effect.blend, effect.order) = (Blend::Alpha, Order::BackToFront);
     effect
 }
 

@@ -120,7 +120,7 @@ fn main() -> std::process::ExitCode {
             let scene = depth.map(|depth| Scene::new(depth, camera));
             particles.step(gl, seconds, scene.as_ref())?;
             if let Some(scene) = &scene {
-                particles.draw_in(gl, mist, scene)?;
+                particles.draw(gl, mist, scene)?;
             }
             let mut alive = 0;
             for &effect in &all {

@@ -8,13 +8,16 @@ layout(binding = 0) uniform highp sampler2D scene_depth;
 // A particle that meets this many surfaces in one step stays at the last.
 #define MOST_IMPACTS 4
 
+// A texel that is off screen.
+#define NOWHERE ivec2(-9)
+
 // The texel that shows `point`, unless it is off screen or behind the camera.
 bool find_texel(vec3 point, out ivec2 texel) {
     vec4 clip = TO_SCREEN * vec4(point, 1.0);
     bool seen = clip.w > 0.0 && all(greaterThanEqual(clip.xyz, vec3(0.0)))
         && all(lessThan(clip.xyz, clip.www));
     ivec2 size = textureSize(scene_depth, 0);
-    texel = seen ? min(ivec2(clip.xy / clip.w * vec2(size)), size - 1) : ivec2(0);
+    texel = seen ? min(ivec2(clip.xy / clip.w * vec2(size)), size - 1) : NOWHERE;
     return seen;
 }
 
@@ -55,12 +58,12 @@ struct Impact {
     float when;
 };
 
-// Tests the whole path against the plane of the surface that is seen at `probe`. A crossing counts
+// Tests the whole path against the plane of the surface that is seen at `texel`. A crossing counts
 // however deep the path ends, so no particle is too fast for a thin surface. The path has just left
-// a surface whose normal is `behind`, or that is zero.
-bool hits(vec3 start, vec3 end, vec3 behind, vec3 probe, out Impact impact) {
-    ivec2 texel;
-    float depth = find_texel(probe, texel) ? depth_at(texel) : 0.0;
+// a surface whose normal is `behind`, or that is zero. If it crosses the plane where the scene shows
+// something else, `doubt` becomes that texel.
+bool hits(vec3 start, vec3 end, vec3 behind, ivec2 texel, out Impact impact, inout ivec2 doubt) {
+    float depth = depth_at(texel);
     if (depth <= 0.0) {
         return false;
     }
@@ -75,7 +78,9 @@ bool hits(vec3 start, vec3 end, vec3 behind, vec3 probe, out Impact impact) {
 
     float before = dot(start - surface, normal) - RADIUS;
     float after = dot(end - surface, normal) - RADIUS;
-    if (!(after < 0.0 && after < before) || dot(normal, behind) > 0.999) {
+    // Sliding along a crease, it would spend its impacts on the noise in the two normals.
+    float slack = length(across) + length(up), graze = 0.01 * slack * dot(behind, behind);
+    if (!(after < min(before, 0.0) - graze) || dot(normal, behind) > 0.999) {
         return false;
     }
     float when = max(before, 0.0) / (before - after);
@@ -86,14 +91,28 @@ bool hits(vec3 start, vec3 end, vec3 behind, vec3 probe, out Impact impact) {
     vec3 touch = centre - normal * clamp(before + RADIUS, 0.0, RADIUS);
     depth = find_texel(touch, texel) ? depth_at(texel) : 0.0;
     vec3 seen = point_at(texel, depth);
-    float inside = dot(touch - seen, FORWARD), slack = length(across) + length(up);
-    return depth > 0.0 && inside > -slack && inside < THICKNESS + slack
+    float inside = dot(touch - seen, FORWARD);
+    bool real = depth > 0.0 && inside > -slack && inside < THICKNESS + slack
         && dot(seen - surface, normal) > -slack;
+    doubt = depth > 0.0 && !real ? texel : doubt;
+    return real;
+}
+
+// Whether more than one plane is seen within two texels.
+bool is_creased(ivec2 texel) {
+    float depth = depth_at(texel);
+    vec2 ahead = vec2(depth_at(texel + ivec2(2, 0)), depth_at(texel + ivec2(0, 2))) - depth;
+    vec2 back = depth - vec2(depth_at(texel - ivec2(2, 0)), depth_at(texel - ivec2(0, 2)));
+    return length(ahead - back) > 0.02 * length(ahead + back) + 2e-7;
 }
 
 // The first of the impacts on a path.
+//
+// A path into a corner may show the surface that it meets first in none of its probes. So after
+// those come the texel that cast doubt on a crossing, the texel where the path now ends, and at a
+// crease those round that.
 bool find_impact(vec3 start, vec3 end, vec3 behind, out Impact impact) {
-    ivec2 first, last;
+    ivec2 first, last, doubt = NOWHERE, focus = NOWHERE;
     bool starts_seen = find_texel(start, first), ends_seen = find_texel(end, last);
     if (!HAS_SCENE || !(starts_seen || ends_seen)) {
         return false;
@@ -103,9 +122,20 @@ bool find_impact(vec3 start, vec3 end, vec3 behind, out Impact impact) {
         probes = clamp(ceil(length(vec2(last - first)) / TEXELS_PER_PROBE), 1.0, MOST_PROBES);
     }
     impact = Impact(end, behind, 2.0);
-    for (float probe = 1.0; probe <= probes; probe++) {
+    // The probes along the path have negative numbers.
+    int count = 2;
+    for (int probe = -int(probes); probe < count; probe++) {
+        ivec2 texel = doubt;
+        if (probe < 0) {
+            find_texel(mix(end, start, float(-1 - probe) / probes), texel);
+        } else if (probe == 1) {
+            count = find_texel(impact.point, focus) && is_creased(focus) ? 11 : 2;
+            texel = focus == last ? NOWHERE : focus;
+        } else if (probe > 1) {
+            texel = focus + 2 * ivec2((probe - 2) % 3 - 1, (probe - 2) / 3 - 1);
+        }
         Impact found;
-        if (hits(start, end, behind, mix(start, end, probe / probes), found)) {
+        if (hits(start, end, behind, texel, found, doubt)) {
             if (found.when < impact.when) {
                 impact = found;
             }
@@ -121,10 +151,10 @@ vec3 slide(vec3 velocity, vec3 normal, float impulse) {
     return speed > FRICTION * impulse ? along * (1.0 - FRICTION * impulse / speed) : vec3(0.0);
 }
 
-// Corrects a particle that flew freely for `seconds` since it was `old`. Says whether it lives.
-bool collide(Particle old, inout Particle particle, float seconds) {
-    vec3 start = old.position - EYE, end = particle.position - EYE, normal = vec3(0.0);
-    vec3 leaving = old.velocity, gained = particle.velocity - old.velocity;
+// Corrects the `travel` and the `velocity` of a particle that flew freely for `seconds`, from `origin`
+// and at first `leaving`. Says whether it hit anything.
+bool collide(vec3 origin, vec3 leaving, float seconds, inout vec3 travel, inout vec3 velocity) {
+    vec3 start = origin, end = origin + travel, normal = vec3(0.0), gained = velocity - leaving;
     float whole_gain = length(gained);
     bool hit = false;
     // Each round takes what is left of the path to its next impact.
@@ -149,8 +179,8 @@ bool collide(Particle old, inout Particle particle, float seconds) {
         seconds *= impacts < MOST_IMPACTS ? left : 0.0;
         start = impact.point;
         end = start + (leaving + gained * 0.5) * seconds;
-        particle.position = EYE + end;
-        particle.velocity = leaving + gained;
+        travel = end - origin;
+        velocity = leaving + gained;
     }
-    return !(hit && IMPACT_KILLS);
+    return hit;
 }

@@ -1,6 +1,6 @@
 // Invocation n moves the nth survivor from the back into the nth gap from the front. Gaps lie
 // below `survivors` and those that move lie at or above it, so no two touch the same particle.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/pool.glsl"
 #include "particles/deaths.glsl"
 

@@ -1,5 +1,5 @@
 // Clears the marks for the next step.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/deaths.glsl"
 
 void main() {

@@ -1,4 +1,5 @@
 // What every compute shader shares. src/layers/particles/gpu/layout.rs has the same sizes and offsets.
+// No block is read-only, since Mali refuses a member of such a block as a function's argument.
 #include "dialect.glsl"
 #include "particles/particle.glsl"
 
@@ -43,8 +44,10 @@ layout(std430, binding = 1) coherent buffer States {
 uint state_index = 0u;
 #define state states[state_index]
 #else
-layout(std430, binding = 1) STATE_ACCESS buffer OneState {
+layout(std430, binding = 1) restrict buffer OneState {
     State state;
+    // A command for each run of instances.
+    uvec4 draws[];
 };
 #endif
 

@@ -99,6 +99,7 @@ Particle newborn(uint birth, uint start) {
     born.velocity = heading * speed + carried * INHERITANCE;
 #if WIDE
     born.style = first_seed_and_style.zw;
+    born.wind = uvec2(0u);
 #endif
 
     Particle moved = born;

@@ -1,4 +1,4 @@
-// A particle as it lies in memory. `Raw` in src/layers/particles/particle.rs is the same.
+// A particle as it lies in memory. `Raw` and `Extra` in src/layers/particles/particle.rs are the same.
 #ifndef WIDE
 #define WIDE 0
 #endif
@@ -12,5 +12,7 @@ struct Particle {
 #if WIDE
     // Its emitter's tint and scale.
     uvec2 style;
+    // The wind that its velocity includes: the high halves of X and of Y, and then Z.
+    uvec2 wind;
 #endif
 };

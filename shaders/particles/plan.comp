@@ -1,9 +1,10 @@
 // One group: sums the deaths, decides how many births fit, and writes every indirect command.
-#define STATE_ACCESS restrict
 #include "particles/kernel.glsl"
 #include "particles/deaths.glsl"
 #include "particles/group_sum.glsl"
 #include "particles/settle.glsl"
+
+#define MOST_INSTANCES 8192u
 
 // Only the last lane touches `state`, so no other can see it half written.
 shared uint alive_before;
@@ -31,5 +32,10 @@ void main() {
         settle(stepped, stepped - dead);
         state.each_move = dispatch(min(dead, stepped - dead));
         state.each_block = dispatch(dead > 0u ? used : 0u);
+        uint alive = state.alive;
+        for (uint run = 0u; INSTANCED && run * MOST_INSTANCES < CAPACITY; run++) {
+            uint count = min(alive - min(alive, run * MOST_INSTANCES), MOST_INSTANCES);
+            draws[run] = uvec4(4u, count, 0u, 0u);
+        }
     }
 }

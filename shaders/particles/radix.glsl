@@ -1,6 +1,5 @@
 // What the three kernels of one pass of the radix sort share.
-#include "particles/reader.glsl"
-#define ORDER_ACCESS readonly
+#include "particles/kernel.glsl"
 #include "particles/order.glsl"
 
 #define DIGITS 256u

@@ -32,6 +32,7 @@ uniform vec4 settings[SETTINGS + 24 * ATTRACTED];
 #define CURL_GAIN ROW(6).x
 #define IMPACT_KILLS (ROW(6).y != 0.0)
 #define ATTRACTORS int(ROW(6).z)
+#define DITHER ROW(6).w
 // All zeros if there is no plane.
 #define PLANE ROW(7).xyz
 #define PLANAR (ROW(7).w != 0.0)

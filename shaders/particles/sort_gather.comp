@@ -1,7 +1,6 @@
 // Copies the particles in sorted order, for a driver whose vertex shaders cannot look them up.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/pool.glsl"
-#define ORDER_ACCESS readonly
 #include "particles/order.glsl"
 
 layout(std430, binding = 3) restrict writeonly buffer Copies {

@@ -1,7 +1,6 @@
 // Writes the keys for one stage of the sort. src/layers/particles/order.rs has the same keys.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/pool.glsl"
-#define ORDER_ACCESS
 #include "particles/order.glsl"
 
 // The weights of the position and the age in what is sorted by, greatest first.

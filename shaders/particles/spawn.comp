@@ -1,5 +1,5 @@
 // Adds the newborn after the survivors.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/pool.glsl"
 #include "particles/newborn.glsl"
 

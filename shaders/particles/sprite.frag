@@ -10,16 +10,19 @@ uniform sampler2D image;
 precision highp sampler2D;
 #endif
 uniform sampler2D scene_depth;
-// A depth's Z in view space is (x + y * depth) / (z + w * depth). Then comes the alpha per unit of Z.
-uniform vec4 softening[2];
+// Two rows that take a texel's place and depth to Z and W in view space.
+// Then the texture's width and height in a unit of clip space, and the alpha per unit of Z.
+uniform vec4 softening[3];
 
 float clearance() {
-    float depth = texture(scene_depth, v_place.xy / v_place.w * 0.5 + 0.5).r;
-    vec2 ratio = softening[0].xz + softening[0].yw * depth;
+    vec2 place = v_place.xy / v_place.w * softening[2].xy + 0.5;
+    float depth = texture(scene_depth, place).r;
+    vec4 texel = vec4(place, depth, 1.0);
+    vec2 ratio = vec2(dot(softening[0], texel), dot(softening[1], texel));
     if (depth <= 0.0 || depth >= 1.0) {
         return 1.0;
     }
-    return clamp((ratio.x / ratio.y - v_place.z) * softening[1].x, 0.0, 1.0);
+    return clamp((ratio.x / ratio.y - v_place.z) * softening[2].z, 0.0, 1.0);
 }
 #endif
 

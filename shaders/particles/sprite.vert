@@ -4,7 +4,7 @@
 #include "particles/particle.glsl"
 
 // As src/layers/particles/look.rs packs them.
-uniform vec4 settings[38];
+uniform vec4 settings[43];
 #define VIEW mat4(settings[0], settings[1], settings[2], settings[3])
 #define PROJECTION mat4(settings[4], settings[5], settings[6], settings[7])
 #define LIFETIME settings[8].xy
@@ -12,7 +12,6 @@ uniform vec4 settings[38];
 #define ANGLE settings[9].xy
 #define SPIN settings[9].zw
 #define STRETCH settings[10].x
-#define PERSPECTIVE (settings[10].y != 0.0)
 // What colour and size gain at a key, then when each starts to and how fast.
 #define COLOR_GAIN(key) settings[11 + 3 * key]
 #define SIZE_GAIN(key) settings[12 + 3 * key].x
@@ -27,14 +26,19 @@ uniform vec4 settings[38];
 // Frames for a whole life, for each second, and at random.
 #define PLAYING settings[37].xyz
 #define ASPECT settings[37].w
+// From a move over the screen to one in view space.
+#define UNPROJECTION mat2(settings[38].xy, settings[38].zw)
+// From a position to the velocity in clip space that the effect's transform gives it.
+#define SPACE_RATE mat4(settings[39], settings[40], settings[41], settings[42])
 
 #if PULLED
 layout(std430, binding = 0) readonly buffer Particles {
     Particle particles[];
 };
 #if SORTED
-#define ORDER_ACCESS readonly
-#include "particles/order.glsl"
+layout(std430, binding = 2) readonly buffer Order {
+    uvec2 order[];
+};
 #endif
 #else
 ATTRIBUTE vec4 position_and_age;
@@ -56,7 +60,8 @@ void main() {
     // The two triangles of a strip: corners 0, 1, 2 and 2, 1, 3.
     int number = (0x312210 >> (gl_VertexID - index * 6) * 4) & 3;
 #if SORTED
-    index = int(order[index].y);
+    uvec2 entry = order[index];
+    index = int(entry.y);
 #endif
     Particle particle = particles[index];
 #if STYLED
@@ -106,10 +111,11 @@ void main() {
 
     vec4 centre = VIEW * vec4(particle.position, 1.0);
 #if STRETCHED
-    vec3 velocity = (VIEW * vec4(particle.velocity, 0.0)).xyz;
+    vec4 seen = PROJECTION * centre;
+    vec4 rush = PROJECTION * (VIEW * vec4(particle.velocity, 0.0))
+        + SPACE_RATE * vec4(particle.position, 1.0);
     // Motion towards the camera also carries a particle outwards over the screen.
-    vec2 outwards = PERSPECTIVE && centre.z != 0.0 ? centre.xy / centre.z : vec2(0.0);
-    vec2 motion = velocity.xy - outwards * velocity.z;
+    vec2 motion = UNPROJECTION * (rush.xy - seen.xy * (seen.w != 0.0 ? rush.w / seen.w : 0.0));
     float speed = length(motion);
     vec2 axis = speed > 1e-6 ? motion / speed : vec2(1.0, 0.0);
     centre.xy += motion * (STRETCH * 0.5 * (v_corner.x - 1.0));

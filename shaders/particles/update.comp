@@ -1,6 +1,6 @@
 // Moves every particle, and marks those that die. The marks do not depend on the order in which
 // invocations run, so neither does anything that follows from them.
-#include "particles/reader.glsl"
+#include "particles/kernel.glsl"
 #include "particles/pool.glsl"
 #include "particles/deaths.glsl"
 #include "particles/motion.glsl"

@@ -140,7 +140,7 @@ impl Driver {
         self.0.quirks
     }
 
-    pub(super) fn is_trusting(&self) -> bool {
+    pub(crate) fn is_trusting(&self) -> bool {
         self.0.is_trusting
     }
 

@@ -98,6 +98,10 @@ features! {
         || has("OES_element_index_uint"),
     #[cfg_attr(not(feature = "particles"), expect(dead_code))]
     compute: !cfg!(web) && since((4, 3), (3, 1)),
+    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
+    clip_control: since((4, 5), NEVER)
+        || arb("GL_ARB_clip_control")
+        || has("GL_EXT_clip_control"),
     /// Framebuffer objects, with GLSL 1.20 to draw into them.
     framebuffers: since((3, 0), (2, 0))
         || (since((2, 1), NEVER) && arb("GL_ARB_framebuffer_object")),

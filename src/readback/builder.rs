@@ -70,15 +70,3 @@ impl Builder {
         Ok(Readback { queue: Queue::new(choice, self.limits) })
     }
 }
-
-impl Queue {
-    /// One that costs next to nothing until it is used, for a layer.
-    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
-    pub(crate) fn untested(gl: Current<'_>) -> Self {
-        // SAFETY: the context is current.
-        let driver = unsafe { Driver::untested(&gl) };
-        let choose = |route| Routes::LADDER.choose(&mut SelfTest::new(gl, &driver), route);
-        let choice = choose(Some(Route::MapRange)).or_else(|_| choose(Some(Route::Direct)));
-        Self::new(choice.expect("every context reads directly"), Limits::DEFAULT)
-    }
-}

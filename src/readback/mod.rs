@@ -14,13 +14,13 @@ mod spares;
 mod transfer;
 
 pub use builder::Builder;
-pub(crate) use queue::Queue;
 pub use queue::{Stats, Ticket};
 pub use region::Region;
 pub use route::{Check, Route};
 
 use crate::gl::Current;
 use crate::{Error, glow};
+use queue::Queue;
 use std::fmt;
 use std::ops::Range;
 use std::time::Duration;

@@ -40,7 +40,7 @@ fn program(gl: &glow::Context) -> glow::Program {
     unsafe { glsl::program(gl, &stages, &["position", "color"]) }.unwrap()
 }
 
-fn make_hostile(gl: &glow::Context, canvases: &[Canvas<'_>; 2]) {
+pub fn make_hostile(gl: &glow::Context, canvases: &[Canvas<'_>; 2]) {
     // SAFETY: the context is current, and each call is made only where its version has it.
     unsafe {
         let buffer_on = |binding| {
@@ -102,7 +102,7 @@ fn make_hostile(gl: &glow::Context, canvases: &[Canvas<'_>; 2]) {
 }
 
 /// Every piece of state that GL lets be read by number, whether or not it ought to matter.
-fn snapshot(gl: &glow::Context) -> Vec<(u32, Vec<i32>)> {
+pub fn snapshot(gl: &glow::Context) -> Vec<(u32, Vec<i32>)> {
     let indexed = [
         glow::UNIFORM_BUFFER_BINDING,
         glow::UNIFORM_BUFFER_START,

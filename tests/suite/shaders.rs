@@ -61,15 +61,15 @@ fn add_every_look(rig: &mut Rig<'_>) {
         for bits in 0..8 {
             let mut effect = Effect::new(1);
             effect.blend = blend;
-            effect.sorted = bits & 1 != 0;
+            effect.order = rig::by_depth(bits & 1 != 0);
             effect.texture = (bits & 2 != 0).then_some(texture);
             effect.facing = if bits & 4 != 0 { Facing::Velocity(1.0) } else { Facing::Camera };
             rig.add(&effect);
             // The rest do not depend on each other, so they come together.
             if bits == 0 || bits == 7 {
-                (effect.styled, effect.softness) = (true, 1.0);
+                effect.softness = 1.0;
                 effect.flipbook = effect.texture.map(|_| Flipbook::grid([1, 1], [1, 1]));
-                rig.add(&effect);
+                add_widened(rig, &effect);
             }
         }
     }
@@ -83,7 +83,16 @@ fn add_every_motion(rig: &mut Rig<'_>) {
         effect.curl = (octaves > 0).then_some(curl);
         effect.collision = (octaves % 3 == 1).then_some(Collision::kill());
         effect.attractors = vec![Attractor::point([0.0; 3], 1.0, 1.0); octaves as usize / 3];
-        (effect.outwards, effect.styled) = (octaves % 2 == 0 && octaves > 0, octaves == 4);
-        rig.add(&effect);
+        effect.outwards = octaves % 2 == 0 && octaves > 0;
+        if octaves == 4 { add_widened(rig, &effect) } else { _ = rig.add(&effect) }
     }
+}
+
+/// Has an effect's particle move to a pool with room for styles.
+fn add_widened(rig: &mut Rig<'_>, effect: &Effect) {
+    let (id, mut large) = (rig.fill(effect, 1, [rig::ORIGIN]), rig::ORIGIN);
+    large.scale = 2.0;
+    rig.burst(id, large, 1).unwrap();
+    rig.run(1, 0.0);
+    rig.remove(id);
 }

@@ -65,33 +65,47 @@ impl SavedState {
             return;
         }
         self.targets.push(target);
+        match target {
+            Target::Uniform | Target::Storage => self.block(gl, target, 0),
+            Target::Indirect => {
+                self.buffer(gl, target.binding(), glow::DRAW_INDIRECT_BUFFER_BINDING)
+            }
+            Target::Vertex | Target::Index | Target::PixelUnpack => {}
+        }
+    }
+
+    /// Saves what dispatches over four storage blocks disturb.
+    #[cfg(feature = "particles")]
+    pub(crate) fn add_compute(&mut self, gl: Current<'_>) {
+        (0..4).for_each(|index| self.block(gl, Target::Storage, index));
+        self.buffer(gl, glow::DISPATCH_INDIRECT_BUFFER, glow::DISPATCH_INDIRECT_BUFFER_BINDING);
+    }
+
+    /// Saves one binding of uniform or storage blocks, and the general one.
+    fn block(&mut self, gl: Current<'_>, target: Target, index: u32) {
         let [binding, start, size] = match target {
             Target::Uniform => [
                 glow::UNIFORM_BUFFER_BINDING,
                 glow::UNIFORM_BUFFER_START,
                 glow::UNIFORM_BUFFER_SIZE,
             ],
-            Target::Storage => [
+            _ => [
                 glow::SHADER_STORAGE_BUFFER_BINDING,
                 glow::SHADER_STORAGE_BUFFER_START,
                 glow::SHADER_STORAGE_BUFFER_SIZE,
             ],
-            Target::Indirect => {
-                return self.buffer(gl, target.binding(), glow::DRAW_INDIRECT_BUFFER_BINDING);
-            }
-            Target::Vertex | Target::Index | Target::PixelUnpack => return,
         };
         // Undone last, since binding a range sets the general binding too.
         self.buffer(gl, target.binding(), binding);
         // SAFETY: the context is current and has this target. What is bound was bound before.
         unsafe {
             let [name, start, size] =
-                [binding, start, size].map(|p| gl.get_parameter_indexed_i32(p, 0));
+                [binding, start, size].map(|p| gl.get_parameter_indexed_i32(p, index));
             self.later(move |gl| match size {
                 _ if size == 0 || cfg!(web) => {
-                    gl.bind_buffer_base(target.binding(), 0, buffer_named(name))
+                    gl.bind_buffer_base(target.binding(), index, buffer_named(name))
                 }
-                _ => gl.bind_buffer_range(target.binding(), 0, buffer_named(name), start, size),
+                _ => gl.bind_buffer_range(target.binding(), index, buffer_named(name), start, size),
             });
         }
     }

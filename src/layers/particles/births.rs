@@ -5,7 +5,7 @@
 
 use super::math::{Matrix, Span, Vector, add_scaled, dot, scaled, unit};
 use super::motion::Fall;
-use super::particle::Style;
+use super::particle::{PLAIN, Style};
 use super::random::{branch, random};
 use super::{Effect, Emitter};
 use std::ops::Range;
@@ -209,6 +209,7 @@ impl Births {
         self.parent = Fall { gravity: map(fall.gravity, 0.0), ..fall };
         let rate = f64::from(effect.rate);
         for mut parent in parents.iter().cloned() {
+            parent.style = if effect.inherits_style { parent.style } else { PLAIN };
             if let Path::Arc { start: [position, velocity], drift } = &mut parent.path {
                 [*position, *velocity, *drift] =
                     [map(*position, 1.0), map(*velocity, 0.0), map(*drift, 0.0)];

@@ -1,10 +1,11 @@
-//! Refusing numbers that make no sense, by name.
+//! Refusing settings that make no sense, by name.
 
-use super::look::MOST_KEYS;
+use super::effect::MOST_KEYS;
 use super::math::Vector;
-use super::particle::PLAIN;
 use super::{Effect, Emitter, Facing, Flipbook, Shape};
 use crate::Error;
+use crate::gl::Current;
+use crate::glow::{self, HasContext};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -80,6 +81,7 @@ pub(super) fn effect(effect: &Effect) -> Result<(), Error> {
     births(effect)?;
     forces(effect)?;
     keys("colors", &effect.colors, |color| color)?;
+    effect.colors.iter().enumerate().try_for_each(|(index, key)| color(index, key.1))?;
     keys("sizes", &effect.sizes, std::slice::from_ref)?;
     range("scale", &effect.scale, NotNegative)?;
     range("angle", &effect.angle, Any)?;
@@ -94,6 +96,32 @@ pub(super) fn effect(effect: &Effect) -> Result<(), Error> {
     match effect.facing {
         Facing::Camera => Ok(()),
         Facing::Velocity(seconds) => number("the stretch of facing", seconds, NotNegative),
+    }
+}
+
+/// Refuses a colour that can only be in bytes. Bright light has a large colour and a small alpha,
+/// and a hard-edged disc the reverse. A brightness that multiplies both stays well below a byte's.
+fn color(index: usize, color @ [red, green, blue, alpha]: [f32; 4]) -> Result<(), Error> {
+    let brightest = red.max(green).max(blue);
+    let are_both_large = brightest.min(alpha) > 16.0 && brightest.max(alpha) >= 128.0;
+    let could_be_bytes = color.iter().all(|part| part.fract() == 0.0 && *part <= 255.0);
+    if could_be_bytes && (are_both_large || (alpha == 255.0 && brightest != 1.0)) {
+        let meant = color.map(|part| (part / 0.255).round() / 1000.0);
+        return Err(Error::invalid(format!(
+            "colors[{index}] is {color:?}, which looks like bytes from 0 to 255, but full strength \
+             is 1; divide by 255 to get {meant:?}, or if it is meant, give one channel a fraction"
+        )));
+    }
+    Ok(())
+}
+
+/// Logs a colour that may be bright on purpose, or may be in bytes with an alpha up to 1.
+pub(super) fn doubt_colors(effect: &Effect) {
+    let is_doubtful = |color: &[f32; 4]| color[..3].contains(&255.0);
+    if let Some(color) = effect.colors.iter().map(|key| key.1).find(is_doubtful) {
+        log::warn!(
+            "colors has {color:?}, and full strength is 1; if those are bytes, divide by 255"
+        );
     }
 }
 
@@ -184,16 +212,18 @@ fn forces(effect: &Effect) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn emitter(emitter: &Emitter, effect: &Effect) -> Result<(), Error> {
+pub(super) fn emitter(emitter: &Emitter) -> Result<(), Error> {
     numbers("the emitter's position", &emitter.position, Any)?;
     numbers("the emitter's velocity", &emitter.velocity, Any)?;
     direction("the emitter's direction", emitter.direction)?;
     number("the emitter's scale", emitter.scale, NotNegative)?;
-    if emitter.style() != PLAIN && !effect.styled {
-        let Emitter { tint, scale, .. } = emitter;
-        return Err(Error::invalid(format!(
-            "the emitter's tint and scale are {tint:?} and {scale}, but its effect is not styled"
-        )));
-    }
     number("the emitter's rate_scale", emitter.rate_scale, NotNegative)
+}
+
+/// Most contexts would take a deleted texture's name for a new texture, and sample black.
+pub(super) fn texture(gl: Current<'_>, what: &str, texture: glow::Texture) -> Result<(), Error> {
+    // SAFETY: the context is current, and any name may be asked about.
+    let is_alive = unsafe { gl.is_texture(texture) };
+    let reason = || format!("{what} is {texture:?}, which was deleted or has no image");
+    is_alive.then_some(()).ok_or_else(|| Error::invalid(reason()))
 }

@@ -1,16 +1,20 @@
 //! An effect, as plain data.
 
 use super::{Filter, Flipbook};
-use crate::{Blend, glow};
+use crate::named::{self, Named};
+use crate::{Blend, Error, glow};
 use std::fmt;
 use std::ops::RangeInclusive;
 
+/// The most keys in a curve over a particle's life.
+pub(super) const MOST_KEYS: usize = 8;
+
 /// Where an effect's particles live.
 ///
-/// A particle takes 32 bytes. A [`styled`](Effect::styled) one takes 16 more on the GPU and 8 on the
-/// CPU, and sorting takes about 16 more, or 48 where vertex shaders have no storage blocks. GPU mode
-/// streams 64 bytes for each emitter that gives birth. CPU mode streams 32 for each particle that it
-/// draws, or 240 before GL 3.3 and ES 3.0.
+/// A particle takes 32 bytes. It takes 16 more once an emitter has tinted or scaled any of its effect,
+/// or if it is a streak in curl noise. Sorting takes about 16 more, or 48 where vertex shaders have no
+/// storage blocks. GPU mode streams 64 bytes for each emitter that gives birth. CPU mode streams 32
+/// for each particle that it draws, or 240 before GL 3.3 and ES 3.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -22,12 +26,25 @@ pub enum Mode {
     Cpu,
 }
 
+impl Named for Mode {
+    const ALL: &'static [Self] = &[Self::Gpu, Self::Cpu];
+
+    fn name(self) -> &'static str {
+        if self == Self::Gpu { "gpu" } else { "cpu" }
+    }
+}
+
+impl std::str::FromStr for Mode {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        named::parse(text, "mode of particles")
+    }
+}
+
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Gpu => "GPU",
-            Self::Cpu => "CPU",
-        })
+        f.pad(&self.name().to_uppercase())
     }
 }
 
@@ -44,8 +61,6 @@ pub struct EffectId(pub(super) u64);
 ///
 /// With the `serde` feature it can be stored, but for its `parent` and its `texture`.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::effect", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Effect {
     /// The most particles alive at once. Births beyond it are dropped and counted.
@@ -61,10 +76,12 @@ pub struct Effect {
     pub bursts: Vec<Burst>,
     /// An earlier effect in [`Mode::Cpu`], each of whose particles is an emitter of this one. Such
     /// an emitter points against its velocity, as exhaust does.
-    #[cfg_attr(feature = "serde", serde(skip))]
     pub parent: Option<EffectId>,
     /// Births where a parent particle dies. The default is 0.
     pub death_burst: u32,
+    /// Whether a particle takes the [`tint`](super::Emitter::tint) and
+    /// [`scale`](super::Emitter::scale) of its parent particle. The default is `false`.
+    pub inherits_style: bool,
     /// Where around its emitter a particle is born. The default is [`Shape::Point`].
     pub shape: Shape,
     /// The normal of a plane through the emitter, in which particles are born and head off:
@@ -97,7 +114,8 @@ pub struct Effect {
     pub collision: Option<Collision>,
 
     /// RGBA over a particle's life: 1 to 8 keys, at times that rise from 0 (birth) to 1 (death),
-    /// joined by straight lines. Channels may pass 1. The default is white.
+    /// joined by straight lines. Full strength is 1, and channels may pass it. A key that is plainly
+    /// in bytes, such as `[255, 128, 0, 255]`, is refused. The default is white.
     pub colors: Vec<(f32, [f32; 4])>,
     /// The sprite's width over a particle's life, keyed as the colours are. The default is 0.1.
     pub sizes: Vec<(f32, f32)>,
@@ -111,33 +129,21 @@ pub struct Effect {
     pub facing: Facing,
     /// A 2D texture that multiplies the colour, with its first row at the sprite's bottom. It
     /// stays yours. The default, `None`, is a soft disc.
-    #[cfg_attr(feature = "serde", serde(skip))]
     pub texture: Option<glow::Texture>,
     /// The part of the texture that a sprite shows. The default, `None`, is all of it.
     pub flipbook: Option<Flipbook>,
-    /// How the texture is sampled. The default, `None`, is [`Filter::Own`], unless the texture's
-    /// minifying filter was never set and it has no mipmaps. Then its magnifying filter serves.
-    ///
-    /// ES 2, ES 3.0, WebGL and glow 0.16 cannot ask whether a texture has mipmaps. To use them there,
-    /// set its minifying filter to `LINEAR_MIPMAP_LINEAR`, or this to `Own`.
-    pub filter: Option<Filter>,
-    /// Whether each particle keeps its emitter's [`tint`](super::Emitter::tint) and
-    /// [`scale`](super::Emitter::scale), or those of its parent. That takes 16 more bytes on the
-    /// GPU, and cannot be changed later. The default is `false`.
-    pub styled: bool,
-    /// Under [`draw_in`](super::Particles::draw_in), a sprite fades out over this distance in front
-    /// of the scene, in place of being cut by it. The default is 0.
+    /// How the texture is sampled. The default is [`Filter::Linear`].
+    pub filter: Filter,
+    /// Whether it was stored with no filter, which makes `Own` spare a texture that would be black.
+    pub(super) had_no_filter: bool,
+    /// A sprite fades out over this distance in front of the [`Scene`](super::Scene), in place of
+    /// being cut by it. The default is 0.
     pub softness: f32,
     /// The default is [`Blend::Additive`], which needs no sorting. [`Blend::Opaque`] leaves out
     /// what has an alpha under a half.
     pub blend: Blend,
-    /// Whether particles are drawn from far to near. The default is `false`.
-    ///
-    /// Those at one depth keep their order, except for one pair in 65,536. Effects are not sorted
-    /// against each other.
-    pub sorted: bool,
-    /// Whether they are drawn by age. If the effect is also `sorted`, this orders those at the same
-    /// depth. The default is [`Order::Any`].
+    /// Which particles are drawn first. Effects are not sorted against each other. The default is
+    /// [`Order::Any`].
     pub order: Order,
 }
 
@@ -152,6 +158,7 @@ impl Effect {
             bursts: Vec::new(),
             parent: None,
             death_burst: 0,
+            inherits_style: false,
             shape: Shape::Point,
             plane: None,
             outwards: false,
@@ -172,11 +179,10 @@ impl Effect {
             facing: Facing::Camera,
             texture: None,
             flipbook: None,
-            filter: None,
-            styled: false,
+            filter: Filter::Linear,
+            had_no_filter: false,
             softness: 0.0,
             blend: Blend::Additive,
-            sorted: false,
             order: Order::Any,
         }
     }
@@ -186,9 +192,14 @@ impl Effect {
         self.curl.is_none() && self.attractors.is_empty() && self.collision.is_none()
     }
 
+    /// Whether its sprites have to know the wind that carries them.
+    pub(super) fn has_windblown_streaks(&self) -> bool {
+        self.curl.is_some() && self.facing != Facing::Camera
+    }
+
     /// Whether it needs a sort before a draw.
     pub(super) fn is_ordered(&self) -> bool {
-        self.sorted || self.order != Order::Any
+        self.order != Order::Any
     }
 }
 
@@ -205,12 +216,31 @@ pub enum Order {
     OldestFirst,
     /// The newest, so the newborn lie beneath.
     NewestFirst,
+    /// The farthest from the camera. Those at one depth keep their order, except for one pair in
+    /// 65,536.
+    BackToFront,
+    /// The farthest, and at one depth the oldest.
+    BackToFrontThenOldest,
+    /// The farthest, and at one depth the newest.
+    BackToFrontThenNewest,
+}
+
+impl Order {
+    /// Whether it goes by depth, and how it goes by age.
+    pub(super) fn parts(self) -> (bool, Self) {
+        match self {
+            Self::BackToFront => (true, Self::Any),
+            Self::BackToFrontThenOldest => (true, Self::OldestFirst),
+            Self::BackToFrontThenNewest => (true, Self::NewestFirst),
+            by_age => (false, by_age),
+        }
+    }
 }
 
 /// Many births at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::burst", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing::burst", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Burst {
     /// The emitter's age when it first happens.
@@ -260,8 +290,9 @@ pub enum Shape {
 pub enum Facing {
     /// A square in the plane of the screen.
     Camera,
-    /// A streak that trails the particle by this many seconds of its velocity. The texture's
-    /// right side leads.
+    /// A streak that trails the particle by this many seconds of its motion. That includes curl
+    /// noise, and a transform that moves while the camera does not follow. The texture's right side
+    /// leads.
     Velocity(f32),
 }
 
@@ -270,7 +301,7 @@ pub enum Facing {
 /// It carries particles along on top of their own velocity, so drag does not weaken it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::curl", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing::curl", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Curl {
     /// The wind's root-mean-square speed.
@@ -296,7 +327,7 @@ impl Curl {
 /// particles can settle. It is taken once a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::attractor", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing::attractor", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Attractor {
     /// Its centre.
@@ -332,12 +363,12 @@ impl Attractor {
 
 /// What happens where a particle meets a surface in the depth texture.
 ///
-/// A step's path is tested every four texels, in 16 places at most, and so is the path after a bounce.
-/// A particle stays where it meets its fourth surface in one step. Those that are off screen or hidden
+/// A step's path is tested every four texels, in 16 places at most, and again round any crease that it
+/// meets. So is the path after a bounce. A particle stays where it meets its fourth surface in one step. Those that are off screen or hidden
 /// are left alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::collision", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing::collision", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Collision {
     /// Whether the particle dies there.
@@ -362,5 +393,27 @@ impl Collision {
     /// Particles die on impact.
     pub const fn kill() -> Self {
         Self { kills: true, ..Self::bounce(0.0, 0.0) }
+    }
+}
+
+/// Where serde takes a missing field from. These values are part of the stored format.
+#[cfg(feature = "serde")]
+mod missing {
+    use super::{Attractor, Burst, Collision, Curl};
+
+    pub(super) fn burst() -> Burst {
+        Burst::at(0.0, 1)
+    }
+
+    pub(super) fn curl() -> Curl {
+        Curl::new(1.0, 1.0)
+    }
+
+    pub(super) fn collision() -> Collision {
+        Collision::bounce(0.0, 0.0)
+    }
+
+    pub(super) fn attractor() -> Attractor {
+        Attractor::point([0.0; 3], 1.0, 0.0)
     }
 }

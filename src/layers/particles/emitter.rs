@@ -6,7 +6,7 @@ use super::particle::{Style, style};
 /// A place that gives birth to an effect's particles. Start from [`Emitter::at`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::emitter", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Emitter {
     /// Where it is at the end of the next step.
@@ -22,11 +22,9 @@ pub struct Emitter {
     pub direction: [f32; 3],
     /// A factor on the effect's [`rate`](super::Effect::rate). The default is 1.
     pub rate_scale: f32,
-    /// RGBA that multiplies its particles' colours for life. Any but the default, white, needs a
-    /// [`styled`](super::Effect::styled) effect.
+    /// RGBA that multiplies its particles' colours for life. The default is white.
     pub tint: [u8; 4],
-    /// A factor on its particles' sizes for life. Any but the default, 1, needs a
-    /// [`styled`](super::Effect::styled) effect.
+    /// A factor on its particles' sizes for life. The default is 1.
     pub scale: f32,
 }
 
@@ -47,6 +45,12 @@ impl Emitter {
     pub(super) const fn style(&self) -> Style {
         style(self.tint, self.scale)
     }
+}
+
+/// Where serde takes a missing field from.
+#[cfg(feature = "serde")]
+fn missing() -> Emitter {
+    Emitter::at([0.0; 3])
 }
 
 /// Names an emitter that [`Particles::add_emitter`](super::Particles::add_emitter) started. An id

@@ -1,7 +1,10 @@
 //! Parents and their descendants, among effects that are in the order of their ids.
 
 use super::running::Running;
+use super::shared::Shared;
 use super::{EffectId, gpu};
+use crate::Error;
+use crate::gl::Current;
 
 pub(super) fn position(effects: &[Running], id: EffectId) -> Option<usize> {
     effects.binary_search_by_key(&id, |running| running.id).ok()
@@ -24,6 +27,23 @@ pub(super) fn settle_legacies(effects: &mut [Running]) {
             effects[parent].legacy = effects[parent].legacy.max(effects[index].horizon());
         }
     }
+}
+
+/// Widens each effect whose next births may have a tint or a scale, their own or a parent's.
+pub(super) fn make_room_for_styles(
+    gl: Current<'_>,
+    shared: &mut Shared,
+    effects: &mut [Running],
+) -> Result<(), Error> {
+    for index in 0..effects.len() {
+        let is_heir = effects[index].effect.inherits_style
+            && parent_of(effects, index).is_some_and(|parent| effects[parent].is_wide);
+        let running = &mut effects[index];
+        if !running.is_wide && (is_heir || running.has_styles()) {
+            running.configure(gl, shared, &running.effect.clone(), true)?;
+        }
+    }
+    Ok(())
 }
 
 /// Takes the CPU's part of a step, parents first. `seconds` gives a root's share of it, if any.

@@ -6,7 +6,7 @@
 /// A sprite's height follows from its width and a frame's proportions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default = "super::stored::flipbook", deny_unknown_fields))]
+#[cfg_attr(feature = "serde", serde(default = "missing", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Flipbook {
     /// The whole texture's width and height, in texels.
@@ -66,4 +66,11 @@ impl Flipbook {
             [for_life, a_second, frames * f32::from(self.random_start), reach[1] / reach[0]],
         ]
     }
+}
+
+/// Where serde takes a missing field from. No size could be right, so this has one that `add_effect`
+/// refuses by name.
+#[cfg(feature = "serde")]
+fn missing() -> Flipbook {
+    Flipbook::grid([0, 0], [1, 1])
 }

@@ -1,52 +1,57 @@
 //! How sprites look: their program, its settings, and the GL state of a draw.
 
-use super::math::Span;
+use super::camera::Lens;
+use super::check;
+use super::effect::MOST_KEYS;
+use super::feed::Feed;
+use super::math::{Matrix, Span};
+use super::own_filter::filter_for;
 use super::programs::{Program, Programs};
-use super::sampling::filter_for;
-use super::{Camera, Effect, Facing, Filter, Scene};
-use crate::gl::Current;
+use super::transform::Transform;
+use super::{Effect, Facing, Filter, Scene};
 use crate::gl::glsl::{self, shader};
-use crate::glow::HasContext;
+use crate::gl::{Caps, Current};
+use crate::glow::{self, HasContext};
 use crate::layers::filter::Samplers;
 use crate::{Blend, Error};
 
-/// The most keys in a curve over a particle's life.
-pub(super) const MOST_KEYS: usize = 8;
 /// Settings before the curves, in `shaders/particles/sprite.vert`.
 const CURVES: usize = 11;
 /// Settings before the flipbook's three.
 const FLIPBOOK: usize = CURVES + 3 * MOST_KEYS;
+/// Settings before a streak's five.
+const STREAK: usize = FLIPBOOK + 3;
 /// The texture unit of a scene's depth.
 const DEPTH_UNIT: u32 = 1;
 
-/// How particles reach the vertex shader.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Feed {
-    /// It looks them up in a storage block. Instances as small as a quad leave most GPUs half idle.
-    Pulled,
-    /// Each is an instance of a strip of four vertices.
-    Instances,
-    /// Each is repeated in six vertices, before GL 3.3 and ES 3.0.
-    Vertices,
+/// How an effect is seen in one draw.
+pub(super) struct Sight<'a> {
+    pub(super) lens: Lens,
+    pub(super) transform: &'a Transform,
+    /// From a point of the effect's space to the velocity in clip space that the space gives it.
+    pub(super) rate: Matrix,
+    pub(super) scene: Option<Scene>,
 }
 
-/// A camera in an effect's space, and the units of view space in one of that space.
-pub(super) type View<'a> = (&'a Camera, f32);
+impl Sight<'_> {
+    /// Units of view space in one of the effect's.
+    fn zoom(&self) -> f32 {
+        self.lens.zoom() * self.transform.zoom()
+    }
+}
 
 /// What one effect is drawn with.
 pub(super) struct Look {
     hard: Program,
     /// For a draw in a scene, if the effect has softness.
     soft: Option<Program>,
-    /// `None` until the texture is known to be usable as it is.
-    filter: Option<Filter>,
 }
 
 impl Look {
     pub(super) fn new(
         gl: Current<'_>,
         programs: &mut Programs,
-        effect: &Effect,
+        (effect, is_wide): (&Effect, bool),
         feed: Feed,
     ) -> Result<Self, Error> {
         let mut program = |soft| {
@@ -54,8 +59,8 @@ impl Look {
                 ("PULLED", feed == Feed::Pulled),
                 ("INSTANCED", feed == Feed::Instances),
                 ("SORTED", feed == Feed::Pulled && effect.is_ordered()),
-                ("WIDE", feed == Feed::Pulled && effect.styled),
-                ("STYLED", effect.styled),
+                ("WIDE", feed == Feed::Pulled && is_wide),
+                ("STYLED", is_wide),
                 ("STRETCHED", effect.facing != Facing::Camera),
                 ("TEXTURED", effect.texture.is_some()),
                 ("FLIPBOOK", effect.flipbook.is_some()),
@@ -72,59 +77,124 @@ impl Look {
             )
         };
         let soft = (effect.softness > 0.0).then(|| program(true)).transpose()?;
-        Ok(Self { hard: program(false)?, soft, filter: effect.filter })
+        Ok(Self { hard: program(false)?, soft })
     }
 
-    /// Runs `draw` with the program, textures, blending and depth writes of `effect`.
+    /// Runs `draw` with the program, textures and blending of `effect`, with no face culling, and
+    /// unless it is opaque with no depth writes.
     pub(super) fn draw(
-        &mut self,
+        &self,
         gl: Current<'_>,
-        samplers: &Samplers,
+        (caps, samplers): (&Caps, &Samplers),
         effect: &Effect,
-        view: View<'_>,
-        scene: Option<&Scene>,
+        sight: &Sight<'_>,
         draw: impl FnOnce(),
-    ) {
-        let soft = self.soft.as_ref().zip(scene);
-        let program = soft.map_or(&self.hard, |soft| soft.0);
-        program.bind(gl);
-        program.set(gl, &settings(effect, view));
-        let blended = || {
-            effect.blend.apply(gl);
+    ) -> Result<(), Error> {
+        effect
+            .texture
+            .map_or(Ok(()), |texture| check::texture(gl, "the effect's texture", texture))?;
+        let mut program = &self.hard;
+        let depth = match (&self.soft, sight.scene) {
+            (Some(soft), Some(scene)) => {
+                let scene = scene.in_context(gl, caps)?;
+                let softening = scene.softening(&sight.lens, effect.softness * sight.zoom())?;
+                check_depth(gl, caps, scene.depth)?;
+                program = soft;
+                program.bind(gl);
+                program.soften(gl, softening, DEPTH_UNIT);
+                Some(scene.depth)
+            }
             // SAFETY: the context is current.
-            let write_depth = |on| unsafe { gl.depth_mask(on) };
-            write_depth(effect.blend == Blend::Opaque);
+            (Some(_), None) if unsafe { gl.is_enabled(glow::DEPTH_TEST) } => {
+                return Err(Error::invalid(format!(
+                    "softness is {}, but the depth test would cut the sprites, since there is no \
+                     scene for this camera; draw with a Scene, or set softness to 0",
+                    effect.softness
+                )));
+            }
+            _ => None,
+        };
+        program.bind(gl);
+        program.set(gl, &settings(effect, sight));
+        // SAFETY: the context is current.
+        let blended = || unsafe {
+            effect.blend.apply(gl);
+            // A sprite always faces the camera, however that or the caller winds triangles.
+            let culls = gl.is_enabled(glow::CULL_FACE);
+            let writes =
+                effect.blend != Blend::Opaque && gl.get_parameter_bool(glow::DEPTH_WRITEMASK);
+            culls.then(|| gl.disable(glow::CULL_FACE));
+            writes.then(|| gl.depth_mask(false));
             draw();
-            // Left off, it would keep the next `glClear` from clearing depth.
-            write_depth(true);
+            writes.then(|| gl.depth_mask(true));
+            culls.then(|| gl.enable(glow::CULL_FACE));
         };
         let textured = || {
             let Some(texture) = effect.texture else { return blended() };
-            let filter = self.filter.unwrap_or_else(|| filter_for(gl, texture));
-            if filter == Filter::Own {
-                self.filter = Some(filter);
-            }
-            // SAFETY: the constructor's contract covers the texture.
+            let filter = match effect.filter {
+                Filter::Own if effect.had_no_filter => filter_for(gl, caps, texture),
+                filter => filter,
+            };
+            // SAFETY: the texture was seen to be alive.
             unsafe { samplers.with(gl, filter, (0, &[texture]), blended) }
         };
-        let Some((_, scene)) = soft else { return textured() };
-        program.soften(gl, scene.softening(effect.softness * view.1), DEPTH_UNIT);
-        // SAFETY: the constructor's contract covers the texture.
-        unsafe { samplers.with(gl, Filter::Nearest, (DEPTH_UNIT, &[scene.depth]), textured) }
+        let Some(depth) = depth else {
+            textured();
+            return Ok(());
+        };
+        let (flat, mode) = (glow::TEXTURE_2D, glow::TEXTURE_COMPARE_MODE);
+        // SAFETY: the texture was seen to be alive, and its unit is active in the closure.
+        unsafe {
+            samplers.with(gl, Filter::Nearest, (DEPTH_UNIT, &[depth]), || {
+                // With no sampler object, a shadow map's comparison would apply.
+                let compares = !caps.samplers && !caps.embedded;
+                let own = if compares { gl.get_tex_parameter_i32(flat, mode) } else { 0 };
+                (own != 0).then(|| gl.tex_parameter_i32(flat, mode, 0));
+                textured();
+                if own != 0 {
+                    gl.active_texture(glow::TEXTURE0 + DEPTH_UNIT);
+                    gl.tex_parameter_i32(flat, mode, own);
+                }
+            });
+        }
+        Ok(())
     }
 }
 
-fn settings(effect: &Effect, (camera, zoom): View<'_>) -> [[f32; 4]; FLIPBOOK + 3] {
-    let mut settings = [[0.0; 4]; FLIPBOOK + 3];
-    settings[..4].as_flattened_mut().copy_from_slice(&camera.view);
-    settings[4..8].as_flattened_mut().copy_from_slice(&camera.projection);
-    settings[8] = Span::of(&effect.lifetime).and(Span::of(&effect.scale).scaled(zoom));
+/// Most GLs give no result for a texture that is both sampled and drawn into.
+fn check_depth(gl: Current<'_>, caps: &Caps, depth: glow::Texture) -> Result<(), Error> {
+    // A browser refuses such a draw itself, and says why.
+    #[cfg(not(web))]
+    // SAFETY: the context is current, and has framebuffer objects if it is asked about one.
+    let is_attached = unsafe {
+        let ask = |parameter| {
+            let (target, place) = (glow::FRAMEBUFFER, glow::DEPTH_ATTACHMENT);
+            gl.get_framebuffer_attachment_parameter_i32(target, place, parameter) as u32
+        };
+        caps.framebuffers
+            && gl.get_parameter_framebuffer(glow::FRAMEBUFFER_BINDING).is_some()
+            && ask(glow::FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) == glow::TEXTURE
+            && ask(glow::FRAMEBUFFER_ATTACHMENT_OBJECT_NAME) == depth.0.get()
+    };
+    #[cfg(web)]
+    let (is_attached, _) = (false, (gl, caps, depth));
+    let reason = "the scene's depth is attached to the bound framebuffer; give the scene a copy";
+    (!is_attached).then_some(()).ok_or_else(|| Error::invalid(reason))
+}
+
+fn settings(effect: &Effect, sight: &Sight<'_>) -> [[f32; 4]; STREAK + 5] {
+    let (mut settings, Sight { lens, transform, rate, .. }) = ([[0.0; 4]; STREAK + 5], sight);
+    // In double precision, the distances of the camera and the effect from the origin cancel.
+    settings[..4].copy_from_slice(&lens.view.times(transform.to_world).columns());
+    settings[4..8].copy_from_slice(&lens.projection.columns());
+    settings[8] = Span::of(&effect.lifetime).and(Span::of(&effect.scale).scaled(sight.zoom()));
     settings[9] = Span::of(&effect.angle).and(Span::of(&effect.spin));
     if let Facing::Velocity(seconds) = effect.facing {
-        settings[10] = [seconds, camera.has_perspective().into(), 0.0, 0.0];
+        (settings[10][0], settings[STREAK]) = (seconds, lens.unprojection());
+        settings[STREAK + 1..].copy_from_slice(&rate.columns());
     }
     if let Some(flipbook) = effect.flipbook {
-        settings[FLIPBOOK..].copy_from_slice(&flipbook.settings());
+        settings[FLIPBOOK..STREAK].copy_from_slice(&flipbook.settings());
     }
 
     // A curve is its first value plus one clamped ramp for each later key, which takes no search.

@@ -35,6 +35,10 @@ pub(super) fn unit(vector: Vector) -> Vector {
     }
 }
 
+pub(super) fn length(vector: Vector) -> f32 {
+    vector[0].hypot(vector[1]).hypot(vector[2])
+}
+
 /// `vector` at a length of 1, unless it is next to nothing.
 pub(super) fn unit_or(vector: Vector, otherwise: Vector) -> Vector {
     if dot(vector, vector) > 1e-12 { unit(vector) } else { otherwise }
@@ -74,7 +78,7 @@ impl Span {
 }
 
 /// Four columns, in double precision so that a projection survives being inverted.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Matrix(pub(super) [[f64; 4]; 4]);
 
 impl Matrix {
@@ -91,6 +95,28 @@ impl Matrix {
 
     pub(super) fn columns(self) -> [[f32; 4]; 4] {
         self.0.map(|column| column.map(|value| value as f32))
+    }
+
+    /// A row, but for its last column.
+    pub(super) fn row(&self, row: usize) -> Vector {
+        from_fn(|column| self.0[column][row] as f32)
+    }
+
+    /// The affine map that takes `origin` to 0, and has these rows.
+    pub(super) fn frame(rows: [Vector; 3], origin: [f64; 4]) -> Self {
+        let mut frame = Self::IDENTITY;
+        for (row, column) in (0..9).map(|cell| (cell / 3, cell % 3)) {
+            frame.0[column][row] = rows[row][column].into();
+            frame.0[3][row] -= frame.0[column][row] * origin[column];
+        }
+        frame
+    }
+
+    /// How fast it has changed, if it was `earlier` so many seconds ago.
+    pub(super) fn rate_since(self, earlier: Self, seconds: f64) -> Self {
+        Self(from_fn(|column| {
+            from_fn(|row| (self.0[column][row] - earlier.0[column][row]) / seconds)
+        }))
     }
 
     pub(super) fn times(self, right: Self) -> Self {

@@ -3,6 +3,7 @@
 use super::math::{Span, Vector, add_scaled, cross, dot, flattened, scaled, unit};
 use super::noise::Wind;
 use super::particle::Raw;
+use super::random::GOLDEN;
 use super::{Attractor, Effect};
 
 /// The solution of `dv/dt = gravity - drag * v` over some time, as factors.
@@ -68,13 +69,32 @@ pub(super) struct Motion<'a> {
     pub(super) wind: Wind,
     pub(super) attractors: &'a [Attractor],
     pub(super) lifetime: Span,
+    /// From above 0 to 1, and spread evenly over any run of steps. See [`Self::moved`].
+    pub(super) dither: f32,
 }
 
 impl<'a> Motion<'a> {
-    pub(super) fn new(effect: &'a Effect, fall: Fall, churned: f64) -> Self {
+    pub(super) fn new(effect: &'a Effect, fall: Fall, churned: f64, steps: u64) -> Self {
         let wind = effect.curl.map(|curl| Wind::new(curl, churned, effect.plane));
         let (attractors, lifetime) = (&effect.attractors, Span::of(&effect.lifetime));
-        Self { fall, wind: wind.unwrap_or_default(), attractors, lifetime }
+        let golden = (steps as u32).wrapping_mul(GOLDEN) >> 8;
+        let dither = (golden + 1) as f32 / 16_777_216.0;
+        Self { fall, wind: wind.unwrap_or_default(), attractors, lifetime, dither }
+    }
+
+    /// `position + travel`. Far from the origin a slow particle travels less than a float's last
+    /// place in a step, and plain rounding would freeze it or speed it up. So where rounding loses a
+    /// share of that place, the sum moves on by a whole one in that share of the steps.
+    #[inline(always)]
+    pub(super) fn moved(&self, position: Vector, travel: Vector) -> Vector {
+        let gain = 0.5 / self.dither;
+        std::array::from_fn(|axis| {
+            let sum = position[axis] + travel[axis];
+            // The second rounds to one last place.
+            let (lost, most) = (travel[axis] - (sum - position[axis]), sum.abs() * 8.9e-8);
+            let nudge = if lost * gain < most { lost * gain } else { most };
+            sum + if nudge > -most { nudge } else { -most }
+        })
     }
 
     /// The attractors' acceleration over a flight. Taking it half way makes this the leapfrog

@@ -14,12 +14,13 @@ pub(super) struct Ranking(pub(super) [Option<Measure>; 2]);
 impl Ranking {
     /// `forward` is the direction in which distance from the camera grows.
     pub(super) fn new(effect: &Effect, forward: Vector) -> Option<Self> {
-        let age = match effect.order {
-            Order::Any => None,
+        let (by_depth, by_age) = effect.order.parts();
+        let age = match by_age {
             Order::OldestFirst => Some([0.0, 0.0, 0.0, 1.0]),
             Order::NewestFirst => Some([0.0, 0.0, 0.0, -1.0]),
+            _ => None,
         };
-        effect.is_ordered().then(|| Self([age, effect.sorted.then(|| extended(forward, 0.0))]))
+        effect.is_ordered().then(|| Self([age, by_depth.then(|| extended(forward, 0.0))]))
     }
 
     /// 80 bits that rise in the order of drawing, the last of which a particle keeps for life: its

@@ -1,10 +1,6 @@
 //! One particle, in memory and as the user sees it.
 
-use super::look::Feed;
-use super::math::{Span, Vector};
-use super::transform::Transform;
-use crate::gl::Current;
-use crate::{Attribute, Error, VertexArray, glow};
+use super::math::{Matrix, Span, Vector, add_scaled};
 
 /// A particle, from [`Particles::read`](super::Particles::read).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +22,7 @@ pub struct Particle {
 pub(super) struct Raw {
     pub(super) position: Vector,
     pub(super) age: f32,
+    /// Its own, plus the wind of any [`Extra`]. So a streak lies along it.
     pub(super) velocity: Vector,
     /// 24 random bits as a fraction. Lifetime, size, angle and rank among ties all come from it.
     pub(super) luck: f32,
@@ -37,43 +34,21 @@ unsafe impl bytemuck::Zeroable for Raw {}
 unsafe impl bytemuck::Pod for Raw {}
 
 impl Raw {
-    /// The location, size, type and offset of each attribute of the sprite shader: the particle,
-    /// then any corner, then any style. Integers are normalized.
-    pub(super) fn attributes(
-        feed: Feed,
-        styled: bool,
-    ) -> impl Iterator<Item = (u32, i32, u32, u64)> {
-        let (fed, corners) = (feed != Feed::Pulled, feed == Feed::Vertices);
-        let style = if corners { 40 } else { 32 };
-        let all = [
-            (fed, (0, 4, glow::FLOAT, 0)),
-            (fed, (1, 4, glow::FLOAT, 16)),
-            (corners, (2, 2, glow::FLOAT, 32)),
-            (fed && styled, (3, 4, glow::UNSIGNED_BYTE, style)),
-            (fed && styled, (4, 1, glow::FLOAT, style + 4)),
-        ];
-        all.into_iter().filter_map(|(present, attribute)| present.then_some(attribute))
-    }
-
     pub(super) fn luck_bits(&self) -> u32 {
         (self.luck * 16_777_216.0) as u32
     }
 
-    pub(super) fn described(
-        &self,
-        lifetime: Span,
-        Transform { to_world, .. }: &Transform,
-    ) -> Particle {
+    pub(super) fn described(&self, extra: Extra, lifetime: Span, to_world: &Matrix) -> Particle {
         Particle {
             position: to_world.apply(self.position, 1.0),
-            velocity: to_world.apply(self.velocity, 0.0),
+            velocity: to_world.apply(add_scaled(self.velocity, extra.wind(), -1.0), 0.0),
             age: self.age,
             lifetime: lifetime.at(self.luck),
         }
     }
 }
 
-/// An emitter's tint and the bits of its scale, which a particle of a styled effect keeps.
+/// An emitter's tint and the bits of its scale, which its particles keep.
 pub(super) type Style = [u32; 2];
 
 pub(super) const fn style(tint: [u8; 4], scale: f32) -> Style {
@@ -82,34 +57,28 @@ pub(super) const fn style(tint: [u8; 4], scale: f32) -> Style {
 
 pub(super) const PLAIN: Style = style([255; 4], 1.0);
 
-/// The vertex arrays of one feed, for plain particles and for styled ones.
-pub(super) struct Layouts([VertexArray; 2]);
+/// What a particle has after its [`Raw`] in a wide pool. Most effects need none of it.
+#[derive(Clone, Copy)]
+pub(super) struct Extra {
+    pub(super) style: Style,
+    /// The high halves of X and of Y, and then Z.
+    pub(super) wind: [u32; 2],
+}
 
-impl Layouts {
-    /// # Safety
-    ///
-    /// As for [`VertexArray::new`].
-    pub(super) unsafe fn new(gl: Current<'_>, feed: Feed) -> Result<Self, Error> {
-        let attribute = |(location, size, kind, offset)| {
-            let plain = Attribute::new(location, size, kind, offset as usize);
-            let scaled = if kind == glow::FLOAT { plain } else { plain.normalized() };
-            if feed == Feed::Instances { scaled.per_instance() } else { scaled }
-        };
-        let layout = |styled| {
-            let attributes: Vec<_> = Raw::attributes(feed, styled).map(attribute).collect();
-            // SAFETY: the contracts are the same.
-            unsafe { VertexArray::new(&gl, &attributes) }.map(|new| new.own_attributes(false))
-        };
-        let mut plain = layout(false)?;
-        let styled = layout(true).inspect_err(|_| plain.destroy(&gl))?;
-        Ok(Self([plain, styled]))
+impl Extra {
+    pub(super) const PLAIN: Self = Self { style: PLAIN, wind: [0; 2] };
+
+    pub(super) fn wind(self) -> Vector {
+        [self.wind[0] << 16, self.wind[0] >> 16 << 16, self.wind[1]].map(f32::from_bits)
     }
 
-    pub(super) fn of(&mut self, styled: bool) -> &mut VertexArray {
-        &mut self.0[usize::from(styled)]
+    pub(super) fn set_wind(&mut self, wind: Vector) {
+        let [x, y, z] = wind.map(f32::to_bits);
+        self.wind = [x >> 16 | y >> 16 << 16, z];
     }
+}
 
-    pub(super) fn destroy(&mut self, gl: Current<'_>) {
-        self.0.iter_mut().for_each(|layout| layout.destroy(&gl));
-    }
+/// The bytes of one particle.
+pub(super) const fn stride(is_wide: bool) -> u64 {
+    (size_of::<Raw>() + if is_wide { size_of::<Extra>() } else { 0 }) as u64
 }

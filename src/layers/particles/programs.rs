@@ -1,8 +1,8 @@
 //! The programs that all effects share, each compiled when the first effect needs it.
 
-use crate::Error;
 use crate::gl::{Current, glsl, with_slice};
 use crate::glow::{self, HasContext};
+use crate::{Driver, Error};
 use std::collections::HashMap;
 
 /// A program, with the few uniforms through which every particle shader is set.
@@ -34,11 +34,12 @@ impl Program {
         unsafe { gl.uniform_4_u32(self.numbers.as_ref(), x, y, z, w) }
     }
 
-    /// Sets `vec4 softening[2]` of the program, which is bound, and the unit of its scene's depth.
-    pub(super) fn soften(&self, gl: Current<'_>, softening: [f32; 8], unit: u32) {
+    /// Sets `vec4 softening[3]` of the program, which is bound, and the unit of its scene's depth.
+    pub(super) fn soften(&self, gl: Current<'_>, softening: [[f32; 4]; 3], unit: u32) {
+        let floats = softening.as_flattened();
         // SAFETY: the context is current, and glow takes the count from the slice.
         unsafe {
-            with_slice(|| gl.uniform_4_f32_slice(self.softening.as_ref(), &softening));
+            with_slice(|| gl.uniform_4_f32_slice(self.softening.as_ref(), floats));
             gl.uniform_1_i32(self.scene_depth.as_ref(), unit as i32);
         }
     }
@@ -47,18 +48,24 @@ impl Program {
 /// A macro's name and value.
 pub(super) type Define = (&'static str, u32);
 
-/// Programs by their first source and their macros.
-#[derive(Default)]
-pub(super) struct Programs(HashMap<(&'static str, Vec<Define>), Program>);
+pub(super) struct Programs {
+    /// By their first source and their macros.
+    made: HashMap<(&'static str, Vec<Define>), Program>,
+    has_stale_kernels: bool,
+}
 
 impl Programs {
+    pub(super) fn new(driver: &Driver) -> Self {
+        Self { made: HashMap::new(), has_stale_kernels: driver.quirks().stale_kernels }
+    }
+
     pub(super) fn kernel(
         &mut self,
         gl: Current<'_>,
         source: &'static str,
         defines: &[Define],
     ) -> Result<Program, Error> {
-        let hide = ("HIDE_UNIFORMS", crate::driver::quirks(gl).stale_kernels.into());
+        let hide = ("HIDE_UNIFORMS", self.has_stale_kernels.into());
         self.get(gl, &[(glow::COMPUTE_SHADER, source)], &[defines, &[hide]].concat(), &[])
     }
 
@@ -70,7 +77,7 @@ impl Programs {
         attributes: &[&str],
     ) -> Result<Program, Error> {
         let key = (stages[0].1, defines.to_vec());
-        if let Some(program) = self.0.get(&key) {
+        if let Some(program) = self.made.get(&key) {
             return Ok(program.clone());
         }
         let lines = defines.iter().map(|(name, value)| format!("#define {name} {value}\n"));
@@ -87,14 +94,20 @@ impl Programs {
                     .map(|name| gl.get_uniform_location(object, name));
             Program { object, settings, numbers, softening, scene_depth }
         };
-        self.0.insert(key, program.clone());
+        self.made.insert(key, program.clone());
         Ok(program)
     }
 
     pub(super) fn destroy(&mut self, gl: Current<'_>) {
-        for (_, program) in self.0.drain() {
+        for (_, Program { object, .. }) in self.made.drain() {
             // SAFETY: the context is current, and made the program.
-            unsafe { gl.delete_program(program.object) };
+            unsafe {
+                // It would live on while in use, and no later self-test could set it aside.
+                if gl.bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM)) == Some(object) {
+                    gl.use_program(None);
+                }
+                gl.delete_program(object);
+            }
         }
     }
 }

@@ -19,5 +19,5 @@ pub(super) fn random(seed: &mut u32) -> f32 {
     (*seed >> 8) as f32 / 16_777_216.0
 }
 
-/// Keeps a seed of 0, which `scramble` leaves alone, from staying 0.
-const GOLDEN: u32 = 0x9e37_79b9;
+/// The golden ratio's fraction. It keeps a seed of 0, which `scramble` leaves alone, from staying 0.
+pub(super) const GOLDEN: u32 = 0x9e37_79b9;

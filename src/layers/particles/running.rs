@@ -1,73 +1,20 @@
-//! One effect at run time, in either mode, and what all of them share.
+//! One effect at run time, in either mode.
 
 use super::births::{Births, Clock};
-use super::camera::SceneSettings;
+use super::camera::{Lens, SceneSettings};
 use super::gpu::{self, GpuPool};
-use super::look::Look;
-use super::math::Span;
+use super::look::{Look, Sight};
+use super::math::{Matrix, Span};
 use super::motion::{Fall, Motion};
 use super::order::Ranking;
-use super::particle::Raw;
-use super::programs::Programs;
+use super::particle::{Extra, PLAIN, Raw};
+use super::shared::{Shared, present};
+use super::track::Track;
 use super::transform::Transform;
-use super::{Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Scene, Stats, cpu};
+use super::{Census, Effect, EffectId, Emitter, Mode, Particle, Scene, Stats, cpu};
 use crate::gl::Current;
-use crate::layers::filter::Samplers;
-use crate::{Error, StreamBuffer};
+use crate::{Driver, Error};
 use std::collections::BTreeMap;
-
-pub(super) struct Shared {
-    pub(super) programs: Programs,
-    pub(super) sprites: cpu::Sprites,
-    pub(super) samplers: Samplers,
-    /// Present if GPU mode is.
-    pub(super) device: Option<gpu::Device>,
-}
-
-impl Shared {
-    pub(super) fn streams(&mut self) -> impl Iterator<Item = &mut StreamBuffer> {
-        let records = self.device.as_mut().map(|device| &mut device.stream);
-        [&mut self.sprites.stream].into_iter().chain(records)
-    }
-
-    /// For an effect like this one.
-    pub(super) fn max_capacity(&self, mode: Mode, effect: &Effect) -> u32 {
-        match mode {
-            Mode::Gpu => self.device.as_ref().map_or(0, |device| device.max_capacity(effect)),
-            Mode::Cpu => self.sprites.max_capacity(),
-        }
-    }
-
-    /// How an effect's sprites are drawn, unless there cannot be so many.
-    fn look(&mut self, gl: Current<'_>, effect: &Effect, mode: Mode) -> Result<Look, Error> {
-        let feed =
-            if mode == Mode::Gpu { present(&mut self.device)?.feed } else { self.sprites.feed };
-        let (capacity, limit) = (effect.capacity, self.max_capacity(mode, effect));
-        if capacity > limit {
-            return Err(Error::invalid(format!(
-                "capacity is {capacity} particles, and {mode} mode holds at most {limit} in one \
-                 such effect on this driver"
-            )));
-        }
-        Look::new(gl, &mut self.programs, effect, feed)
-    }
-
-    pub(super) fn destroy(&mut self, gl: Current<'_>) {
-        self.sprites.destroy(gl);
-        self.samplers.destroy(gl);
-        self.device.iter_mut().for_each(|device| device.destroy(gl));
-        self.programs.destroy(gl);
-    }
-}
-
-fn present(device: &mut Option<gpu::Device>) -> Result<&mut gpu::Device, Error> {
-    device.as_mut().ok_or_else(|| {
-        Error::unsupported(
-            "mode is GPU, but these particles have CPU mode only: it was forced, or the context \
-             is not a working GL 4.3 or ES 3.1",
-        )
-    })
-}
 
 enum Population {
     Cpu(cpu::CpuPool),
@@ -86,8 +33,10 @@ pub(super) struct Running {
     pub(super) effect: Effect,
     pool: Population,
     look: Look,
-    /// `None` for the identity, which most effects keep.
-    transform: Option<Box<Transform>>,
+    /// Whether each particle has an [`Extra`]. Once it is needed, it stays.
+    pub(super) is_wide: bool,
+    /// `None` while it has only had the identity, as most effects do.
+    space: Option<Box<(Transform, Track)>>,
     pub(super) pace: Pace,
     /// The seconds of the step that is under way, if it takes part.
     pub(super) seconds: Option<f32>,
@@ -116,12 +65,13 @@ impl Running {
         effect: &Effect,
         mode: Mode,
     ) -> Result<Self, Error> {
-        let look = shared.look(gl, effect, mode)?;
+        let plan @ (_, is_wide) = (effect, effect.has_windblown_streaks());
+        let look = shared.look(gl, mode, plan)?;
         let pool = match mode {
-            Mode::Cpu => Population::Cpu(cpu::CpuPool::default()),
+            Mode::Cpu => shared.sprites(gl).map(|_| Population::Cpu(cpu::CpuPool::default()))?,
             Mode::Gpu => {
                 let device = present(&mut shared.device)?;
-                Population::Gpu(GpuPool::new(gl, device, &mut shared.programs, effect)?.into())
+                Population::Gpu(GpuPool::new(gl, device, &mut shared.programs, plan)?.into())
             }
         };
         let mut running = Self {
@@ -129,7 +79,8 @@ impl Running {
             effect: effect.clone(),
             pool,
             look,
-            transform: None,
+            is_wide,
+            space: None,
             pace: Pace { scale: 1.0, paused: false },
             seconds: None,
             emitters: BTreeMap::new(),
@@ -142,31 +93,42 @@ impl Running {
             spike: Default::default(),
             steps: 0,
         };
-        if let Err(error) = running.configure(gl, shared, effect) {
+        if let Err(error) = running.configure(gl, shared, effect, false) {
             running.destroy(gl, shared);
             return Err(error);
         }
         Ok(running)
     }
 
-    /// Takes on a checked effect of the same mode, styled or not as before. After an error nothing
-    /// has changed.
+    /// Takes on a checked effect of the same mode, and makes room for styles if it `is_styled`.
+    /// After an error nothing has changed.
     pub(super) fn configure(
         &mut self,
         gl: Current<'_>,
         shared: &mut Shared,
         effect: &Effect,
+        is_styled: bool,
     ) -> Result<(), Error> {
-        let look = shared.look(gl, effect, self.stats().mode)?;
+        let is_wide = self.is_wide || is_styled || effect.has_windblown_streaks();
+        let look = shared.look(gl, self.stats().mode, (effect, is_wide))?;
         match &mut self.pool {
-            Population::Cpu(pool) => pool.configure(effect)?,
+            Population::Cpu(pool) => pool.configure(effect, is_wide)?,
             Population::Gpu(pool) => {
                 let device = present(&mut shared.device)?;
-                gpu::attempt(|| pool.configure(gl, device, &mut shared.programs, effect))??;
+                gpu::attempt(|| {
+                    pool.configure(gl, device, &mut shared.programs, (effect, is_wide))
+                })??;
             }
         }
         (self.effect, self.look, self.sorted_by) = (effect.clone(), look, None);
+        self.is_wide = is_wide;
         Ok(())
+    }
+
+    /// Whether any emitter or single burst has a tint or a scale.
+    pub(super) fn has_styles(&self) -> bool {
+        let mut clocks = self.emitters.values().chain(self.bursts.iter().map(|burst| &burst.0));
+        clocks.any(|clock| clock.emitter.style() != PLAIN)
     }
 
     pub(super) fn stats(&self) -> Stats {
@@ -178,11 +140,15 @@ impl Running {
     }
 
     fn transform(&self) -> &Transform {
-        self.transform.as_deref().unwrap_or(&Transform::IDENTITY)
+        self.space.as_ref().map_or(&Transform::IDENTITY, |space| &space.0)
     }
 
     pub(super) fn set_transform(&mut self, transform: Transform) {
-        self.transform = (transform != Transform::IDENTITY).then(|| transform.into());
+        match &mut self.space {
+            Some(space) => space.0 = transform,
+            None if transform == Transform::IDENTITY => {}
+            None => self.space = Some((transform, Track::default()).into()),
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -190,6 +156,11 @@ impl Running {
             Population::Cpu(pool) => pool.alive() == 0,
             Population::Gpu(pool) => pool.is_empty(),
         }
+    }
+
+    /// Whether it may have particles, or has an emitter or a single burst to make some.
+    pub(super) fn has_work(&self) -> bool {
+        !(self.is_empty() && self.emitters.is_empty() && self.bursts.is_empty())
     }
 
     pub(super) fn clear(&mut self) {
@@ -242,7 +213,7 @@ impl Running {
 
     fn fall(&self) -> Fall {
         let Effect { gravity, drag, .. } = self.effect;
-        Fall { gravity: self.transform.as_ref().map_or(gravity, |it| it.gravity(gravity)), drag }
+        Fall { gravity: self.space.as_ref().map_or(gravity, |it| it.0.gravity(gravity)), drag }
     }
 
     /// The CPU's part of a step: the births, and in CPU mode all the rest. `parent` has had its own.
@@ -267,14 +238,15 @@ impl Running {
         };
         births.sift(effect, room, self.legacy > 0.0);
 
+        self.space.iter_mut().for_each(|space| space.1.step(space.0.to_world, time));
+        self.steps += 1;
         self.churned += effect.curl.map_or(0.0, |curl| f64::from(curl.churn) * time);
         if let Population::Cpu(pool) = &mut self.pool {
-            let motion = Motion::new(effect, fall, self.churned);
+            let motion = Motion::new(effect, fall, self.churned, self.steps);
             pool.step(effect, &motion, births, seconds, self.legacy > 0.0);
             self.spike.note(pool.alive() as usize);
         }
         self.spike.note(births.footprint());
-        self.steps += 1;
         self.sorted_by = None;
     }
 
@@ -283,19 +255,17 @@ impl Running {
         let (seconds, fall) = (self.seconds?, self.fall());
         let Self { pool: Population::Gpu(pool), effect, births, .. } = self else { return None };
         let scene = scene.filter(|_| effect.collision.is_some()).and_then(|(scene, settings)| {
-            self.transform.as_ref().map_or(Some(*settings), |own| scene.settings(own).ok())
+            self.space.as_ref().map_or(Some(*settings), |own| scene.settings(own.0.solid).ok())
         });
-        let motion = Motion::new(effect, fall, self.churned);
+        let motion = Motion::new(effect, fall, self.churned, self.steps);
         let busy = pool.prepare(effect, &motion, births, seconds, scene.as_ref());
         busy.then_some(gpu::Job { pool, births, collides: scene.is_some() })
     }
 
-    /// Gives the camera as the effect's space has it.
-    pub(super) fn sort(&mut self, gl: Current<'_>, camera: &Camera) -> Result<Camera, Error> {
-        camera.check()?;
-        let camera = self.transform.as_ref().map_or(*camera, |own| own.camera(camera));
+    pub(super) fn sort(&mut self, gl: Current<'_>, lens: &Lens) -> Result<(), Error> {
+        let forward = lens.forward(self.transform().to_world);
         let stale = |ranking: &Ranking| self.sorted_by != Some(*ranking) && !self.is_empty();
-        if let Some(ranking) = Ranking::new(&self.effect, camera.forward()).filter(stale) {
+        if let Some(ranking) = Ranking::new(&self.effect, forward).filter(stale) {
             self.sorted_by = None;
             match &mut self.pool {
                 Population::Cpu(pool) => pool.sort(ranking),
@@ -303,55 +273,66 @@ impl Running {
             }
             self.sorted_by = Some(ranking);
         }
-        Ok(camera)
+        Ok(())
     }
 
     pub(super) fn draw(
         &mut self,
         gl: Current<'_>,
         shared: &mut Shared,
-        camera: &Camera,
-        scene: Option<&Scene>,
+        lens: Lens,
+        scene: Option<Scene>,
     ) -> Result<(), Error> {
-        let view = (&self.sort(gl, camera)?, camera.zoom() * self.transform().zoom());
         if self.is_empty() {
             return Ok(());
         }
-        let (Self { look, effect, pool, .. }, Shared { samplers, sprites, device, .. }) =
-            (self, shared);
-        match pool {
-            Population::Cpu(pool) => {
-                let slice = sprites.upload(gl, pool, effect)?;
-                pool.streamed += slice.size() as u64;
-                look.draw(gl, samplers, effect, view, scene, || sprites.draw(gl, slice, effect));
-                Ok(())
-            }
-            Population::Gpu(pool) => {
-                let (device, mut result) = (present(device)?, Ok(()));
-                look.draw(gl, samplers, effect, view, scene, || {
-                    result = gpu::attempt(|| device.draw(gl, pool, effect.styled));
-                });
-                result
-            }
-        }
+        self.sort(gl, &lens)?;
+        let (transform, rate) = match self.space.as_deref_mut() {
+            Some((transform, track)) => (&*transform, track.rate(lens.projection.times(lens.view))),
+            None => (&Transform::IDENTITY, Matrix::default()),
+        };
+        let (sight, effect) = (&Sight { lens, transform, rate, scene }, &self.effect);
+        let (Shared { driver, samplers, sprites, device, .. }, mut result) = (shared, Ok(()));
+        self.look.draw(gl, (driver.caps(), samplers), effect, sight, || {
+            result = match (&mut self.pool, sprites) {
+                (Population::Gpu(pool), _) => {
+                    present(device).and_then(|device| gpu::attempt(|| pool.draw(gl, device)))
+                }
+                (Population::Cpu(pool), Some(sprites)) => {
+                    sprites.upload(gl, pool, effect.is_ordered()).map(|slice| {
+                        pool.streamed += slice.size() as u64;
+                        sprites.draw(gl, slice, self.is_wide);
+                    })
+                }
+                (Population::Cpu(_), None) => Err(Error::Destroyed),
+            };
+        })?;
+        result
     }
 
-    pub(super) fn census(&mut self, gl: Current<'_>) -> Result<Option<Census>, Error> {
+    pub(super) fn census(
+        &mut self,
+        gl: Current<'_>,
+        shared: &mut Shared,
+    ) -> Result<Option<Census>, Error> {
         let now = Census { steps: self.steps, alive: 0, dropped: self.births.dropped };
         match &mut self.pool {
             Population::Cpu(pool) => Ok(Some(Census { alive: pool.alive(), ..now })),
-            Population::Gpu(pool) => gpu::attempt(|| pool.census(gl, now))?,
+            Population::Gpu(pool) => {
+                gpu::attempt(|| pool.census(gl, present(&mut shared.device)?, now))?
+            }
         }
     }
 
-    pub(super) fn read(&self, gl: Current<'_>) -> Result<Vec<Particle>, Error> {
+    pub(super) fn read(&self, gl: Current<'_>, driver: &Driver) -> Result<Vec<Particle>, Error> {
         let (sorted, lifetime) = (self.sorted_by.is_some(), Span::of(&self.effect.lifetime));
-        let describe = |raw: &Raw| raw.described(lifetime, self.transform());
+        let describe =
+            |(raw, extra): (Raw, Extra)| raw.described(extra, lifetime, &self.transform().to_world);
         Ok(match &self.pool {
-            Population::Cpu(pool) => pool.iter(sorted).map(|(raw, _)| describe(raw)).collect(),
+            Population::Cpu(pool) => pool.iter(sorted).map(describe).collect(),
             Population::Gpu(pool) if pool.is_empty() => Vec::new(),
             Population::Gpu(pool) => {
-                gpu::attempt(|| pool.read(gl, sorted))??.iter().map(describe).collect()
+                gpu::attempt(|| pool.read(gl, driver, sorted))??.into_iter().map(describe).collect()
             }
         })
     }

@@ -1,12 +1,18 @@
 //! [`Particles`]: the effects, and the calls of a frame.
 
+use super::camera::Lens;
 use super::check::{self, Rule};
 use super::family::{self, position};
-use super::running::{Pace, Running, Shared};
+use super::math::Matrix;
+use super::particle::PLAIN;
+use super::running::{Pace, Running};
+use super::shared::Shared;
 use super::transform::Transform;
 use super::{
-    Camera, Census, Effect, EffectId, Emitter, EmitterId, Mode, Particle, Scene, Stats, gpu,
+    Camera, Census, Effect, EffectId, Emitter, EmitterId, Filter, Mode, Particle, Scene, Stats,
+    View, gpu,
 };
+use crate::driver::{Ladder, SelfTest};
 use crate::gl::Current;
 use crate::{Error, StreamBuffer, glow};
 use std::fmt;
@@ -28,7 +34,8 @@ const MOST_PREWARM_STEPS: f32 = 1200.0;
 /// Any call that takes the context may change `ARRAY_BUFFER`, `COPY_READ_BUFFER` and
 /// `COPY_WRITE_BUFFER`. In GPU mode it may also change the program, `SHADER_STORAGE_BUFFER` and its
 /// bindings 0 to 3, `DISPATCH_INDIRECT_BUFFER` and `DRAW_INDIRECT_BUFFER`. `step` and `draw` say
-/// what else they change. No call uses `glGetError`.
+/// what else they change. Only the [self-tests](crate::manual::drivers) use `glGetError`. They run
+/// as the particles are made, and as the first effect that asks for CPU mode is added.
 ///
 /// # The context
 ///
@@ -47,12 +54,16 @@ pub struct Particles {
     /// In the order of their ids, which puts parents before their children.
     effects: Vec<Running>,
     mode: Mode,
+    /// What has to pass CPU mode before an effect may ask for it.
+    judge: Option<&'static dyn Ladder<Mode>>,
+    /// That of the last step.
+    scene: Option<Scene>,
 }
 
 impl Particles {
-    pub(super) fn with(shared: Shared) -> Self {
+    pub(super) fn with(shared: Shared, judge: Option<&'static dyn Ladder<Mode>>) -> Self {
         let mode = if shared.device.is_some() { Mode::Gpu } else { Mode::Cpu };
-        Self { shared: Some(shared), effects: Vec::new(), mode }
+        Self { shared: Some(shared), effects: Vec::new(), mode, judge, scene: None }
     }
 
     /// Where an effect runs unless it [asks for](Effect::mode) CPU mode.
@@ -61,9 +72,9 @@ impl Particles {
     }
 
     /// The largest [`capacity`](Effect::capacity) of one effect in `mode`, or 0 if that mode is not
-    /// to be had. In GPU mode, that of a [`styled`](Effect::styled) effect is two thirds of this.
+    /// to be had. In GPU mode, an effect of [larger particles](Mode) has two thirds of this.
     pub fn max_capacity(&self, mode: Mode) -> u32 {
-        self.shared.as_ref().map_or(0, |shared| shared.max_capacity(mode, &Effect::new(1)))
+        self.shared.as_ref().map_or(0, |shared| shared.max_capacity(mode, false))
     }
 
     /// Starts an effect, with no particles and no emitters. This allocates its memory, and compiles
@@ -75,13 +86,22 @@ impl Particles {
     ///   an inverted range, or a capacity above [`max_capacity`](Self::max_capacity).
     /// - [`Error::Unsupported`] for GPU mode where there is none, collision in CPU mode, or a
     ///   parent in GPU mode.
-    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if the driver fails.
+    /// - [`Error::OutOfMemory`] or [`Error::Driver`] if the driver fails, or CPU mode fails its
+    ///   self-test.
     pub fn add_effect(&mut self, gl: &glow::Context, effect: &Effect) -> Result<EffectId, Error> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = EffectId(NEXT.fetch_add(1, Ordering::Relaxed));
         let mode = self.check(id, effect)?;
         let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        if let Some(judge) = self.judge.filter(|_| mode != self.mode && mode == Mode::Cpu)
+            && !judge.works(&mut SelfTest::new(current(gl), &shared.driver), mode)
+        {
+            let found = judge.findings(&shared.driver).into_iter().find(|found| found.0 == mode);
+            let how = found.map(|found| found.1.detail).unwrap_or_default();
+            return Err(Error::driver(format!("CPU mode fails the particles' self-test: {how}")));
+        }
         self.effects.push(Running::new(current(gl), shared, id, effect, mode)?);
+        check::doubt_colors(effect);
         Ok(id)
     }
 
@@ -90,24 +110,21 @@ impl Particles {
     ///
     /// # Errors
     ///
-    /// As for [`add_effect`](Self::add_effect), and [`Error::Invalid`] if the mode or
-    /// [`styled`](Effect::styled) would change.
+    /// As for [`add_effect`](Self::add_effect), and [`Error::Invalid`] if the mode would change.
     pub fn set_effect(
         &mut self,
         gl: &glow::Context,
         id: EffectId,
         effect: &Effect,
     ) -> Result<(), Error> {
-        let new = (self.check(id, effect)?, effect.styled);
+        let new = self.check(id, effect)?;
         let (shared, running) = self.find(id)?;
-        let old = (running.stats().mode, running.effect.styled);
+        let old = running.stats().mode;
         if new != old {
-            return Err(Error::invalid(format!(
-                "mode and styled are {} and {}, and cannot change from {} and {}; add a new effect",
-                new.0, new.1, old.0, old.1
-            )));
+            let reason = format!("mode is {new}, and cannot change from {old}; add a new effect");
+            return Err(Error::invalid(reason));
         }
-        running.configure(current(gl), shared, effect)
+        running.configure(current(gl), shared, effect, false)
     }
 
     /// Ends an effect with its particles and emitters, and frees its memory. Effects that had it
@@ -126,14 +143,13 @@ impl Particles {
     /// The default is the identity.
     ///
     /// Its emitters, attractors, plane and living particles all lie in that space, and move with
-    /// it. Gravity keeps its direction in the world. Sprites are scaled as the X axis is.
-    ///
-    /// A translation also keeps an effect precise far from the world's origin, where a slow
-    /// particle's step would be lost in rounding.
+    /// it. Gravity keeps its direction in the world. Sprites are scaled as the X axis is. Any axis
+    /// may have a scale of 0.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if the matrix is not finite, is not affine or has no inverse.
+    /// [`Error::Invalid`] if the matrix is not finite, or has a perspective, as one that was given by
+    /// rows does.
     pub fn set_transform(&mut self, effect: EffectId, transform: [f32; 16]) -> Result<(), Error> {
         self.find(effect)?.1.set_transform(Transform::new(&transform)?);
         Ok(())
@@ -179,7 +195,7 @@ impl Particles {
     /// # Errors
     ///
     /// [`Error::Invalid`], naming the field, for a number that is out of its range or not finite,
-    /// and for a tint or a scale on an effect that is not [`styled`](Effect::styled).
+    /// and for a tint or a scale if the effect's [capacity](Self::max_capacity) leaves no room for it.
     pub fn add_emitter(&mut self, effect: EffectId, emitter: Emitter) -> Result<EmitterId, Error> {
         Ok(EmitterId { effect, number: self.host(effect, &emitter)?.add_emitter(emitter) })
     }
@@ -220,10 +236,13 @@ impl Particles {
     /// Effects with [`collision`](Effect::collision) collide with `scene`, if there is one. That
     /// makes unit 0 the active texture unit, with the depth texture and no sampler object on it.
     ///
+    /// The first step in which an effect has a tinted or scaled emitter moves it to larger memory.
+    ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] if `seconds` is negative or not finite, or a matrix of the scene's
-    ///   camera is not finite or has no inverse.
+    /// - [`Error::Invalid`] if `seconds` is negative or not finite, if a matrix of the scene's
+    ///   camera is not finite or has no inverse, or if its depth texture was deleted.
+    /// - Those of [`set_effect`](Self::set_effect), if an effect has to move. No step is taken.
     /// - Those of [`StreamBuffer::push`]. The births that could not be streamed count as dropped.
     ///   The step is taken all the same, or by a small effect in GPU mode with its next one.
     pub fn step(
@@ -234,9 +253,13 @@ impl Particles {
     ) -> Result<(), Error> {
         self.shared.as_ref().ok_or(Error::Destroyed)?;
         check::number("the time step", seconds, Rule::NotNegative)?;
-        self.run(current(gl), scene, |Running { pace, .. }| {
+        let result = self.run(current(gl), scene, |Running { pace, .. }| {
             (!pace.paused).then(|| (seconds * pace.scale).min(LONGEST_STEP))
-        })
+        });
+        if !matches!(result, Err(Error::Invalid { .. })) {
+            self.scene = scene.copied();
+        }
+        result
     }
 
     /// Runs one effect on by `seconds` of its own time, paused or not, so that a fire is already
@@ -248,7 +271,8 @@ impl Particles {
     ///
     /// # Errors
     ///
-    /// As for [`step`](Self::step).
+    /// As for [`step`](Self::step), and [`Error::Invalid`] if it has a rate or bursts but no emitter
+    /// yet, and so nothing to run.
     pub fn prewarm(
         &mut self,
         gl: &glow::Context,
@@ -260,8 +284,15 @@ impl Particles {
         check::number("the time to prewarm", seconds, Rule::NotNegative)?;
         let (effects, seconds) = (&mut self.effects, seconds.min(LONGEST_STEP));
         family::settle_legacies(effects);
-        let mut members = (0..effects.len()).filter(|&it| family::root(effects, it) == root);
-        let is_exact = members.all(|member| effects[member].effect.has_closed_form());
+        let members = (0..effects.len()).filter(|&it| family::root(effects, it) == root);
+        let mut members = members.map(|member| &effects[member]);
+        let Effect { rate, bursts, .. } = &effects[root].effect;
+        if (*rate > 0.0 || !bursts.is_empty()) && !members.clone().any(Running::has_work) {
+            return Err(Error::invalid(format!(
+                "{effect:?} has no emitter; add one before prewarm"
+            )));
+        }
+        let is_exact = members.all(|member| member.effect.has_closed_form());
         let fine = if is_exact { 0.0 } else { seconds.min(effects[root].horizon() as f32) };
         let (count, id) = ((fine * PREWARM_RATE).ceil().min(MOST_PREWARM_STEPS), effects[root].id);
         let steps = std::iter::repeat_n(fine / count, count as usize);
@@ -277,23 +308,39 @@ impl Particles {
         scene: Option<&Scene>,
         seconds: impl Fn(&Running) -> Option<f32>,
     ) -> Result<(), Error> {
-        let device = &mut self.shared.as_mut().ok_or(Error::Destroyed)?.device;
-        let settings = scene.map(|scene| scene.settings(&Transform::IDENTITY)).transpose()?;
+        let shared = self.shared.as_mut().ok_or(Error::Destroyed)?;
+        let may_collide = |it: &Running| {
+            it.effect.collision.is_some() && (it.has_work() || it.effect.parent.is_some())
+        };
+        let scene = scene.map(|scene| match self.effects.iter().any(may_collide) {
+            true => scene.in_context(gl, shared.driver.caps()),
+            false => Ok(*scene),
+        });
+        let scene = scene.transpose()?;
+        let settings = scene.map(|scene| scene.settings(Matrix::IDENTITY)).transpose()?;
+        family::make_room_for_styles(gl, shared, &mut self.effects)?;
         family::settle_legacies(&mut self.effects);
-        family::advance(&mut self.effects, device.as_ref(), seconds);
+        family::advance(&mut self.effects, shared.device.as_ref(), seconds);
 
-        let seen = scene.zip(settings);
+        let seen = scene.as_ref().zip(settings);
         let jobs = self.effects.iter_mut().filter_map(|running| running.job(seen.as_ref()));
-        match (device, &mut jobs.collect::<Vec<_>>()[..]) {
-            (None, _) | (_, []) => Ok(()),
-            (Some(device), jobs) => {
-                gpu::attempt(|| device.step(gl, jobs, scene.map(|scene| scene.depth)))?
-            }
-        }
+        let (mut jobs, mut result) = (jobs.collect::<Vec<_>>(), Ok(()));
+        let Some(device) = shared.device.as_mut().filter(|_| !jobs.is_empty()) else {
+            return result;
+        };
+        let depth = scene.filter(|_| jobs.iter().any(|job| job.collides)).map(|scene| scene.depth);
+        let mut step = || result = device.step(gl, &mut jobs);
+        gpu::attempt(|| match depth {
+            // SAFETY: the texture was seen to be alive.
+            Some(depth) => unsafe {
+                shared.samplers.with(gl, Filter::Nearest, (0, &[depth]), step)
+            },
+            None => step(),
+        })?;
+        result
     }
 
-    /// Sorts an effect that is [`sorted`](Effect::sorted) or has an [`order`](Effect::order) ahead
-    /// of its draw, which then need not.
+    /// Sorts an effect that has an [`order`](Effect::order) ahead of its draw, which then need not.
     /// On a tiled GPU that keeps compute work from splitting the render pass.
     ///
     /// # Errors
@@ -305,53 +352,42 @@ impl Particles {
         effect: EffectId,
         camera: &Camera,
     ) -> Result<(), Error> {
-        self.find(effect)?.1.sort(current(gl), camera).map(drop)
+        self.find(effect)?.1.sort(current(gl), &Lens::new(camera)?)
     }
 
-    /// Draws an effect into the bound framebuffer, in one draw call. A sorted one is sorted first,
-    /// unless it has been for this direction of view since the last step.
+    /// Draws an effect into the bound framebuffer, as a [`Camera`] sees it or the camera of a
+    /// [`Scene`]. One that has an order is sorted first, unless it has been for this direction of
+    /// view since the last step.
     ///
-    /// The viewport, the depth test and face culling are yours to set; sprites are anticlockwise.
-    /// Only [`Blend::Opaque`](crate::Blend::Opaque) writes depth.
+    /// With [`softness`](Effect::softness), sprites fade where they near the scene and vanish behind
+    /// it. A camera alone has the scene of the last step, if that had the same camera. The depth
+    /// texture covers the viewport, at any resolution.
     ///
-    /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves depth
-    /// writes on and no vertex array bound. An effect with a texture also makes unit 0 the active
-    /// texture unit, and leaves the texture and no sampler object there. Where there are no vertex
-    /// array objects it changes attributes 0 to 2, or to 4 for a styled effect, and leaves them
-    /// disabled. An effect that is known to be empty makes no GL call.
+    /// The viewport, the depth test and depth writes are yours to set, though only
+    /// [`Blend::Opaque`](crate::Blend::Opaque) writes depth. Face culling has no effect.
+    ///
+    /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves no vertex
+    /// array bound. It leaves any texture on unit 0 and a soft effect's depth on unit 1, each with no
+    /// sampler object, and then unit 0 active. Where there are no vertex array objects it changes
+    /// attributes 0 to 4, and leaves them disabled. An effect that is known to be empty makes no GL
+    /// call.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if a matrix is not finite, and in CPU mode those of
-    /// [`StreamBuffer::push`].
+    /// - [`Error::Invalid`] if a matrix is not finite, or a texture was deleted.
+    /// - [`Error::Invalid`] for a soft effect, if the depth test is on and there is no scene, if the
+    ///   scene's depth is attached to the bound framebuffer, or if its projection has no inverse.
+    /// - In CPU mode, those of [`StreamBuffer::push`].
     pub fn draw(
         &mut self,
         gl: &glow::Context,
         effect: EffectId,
-        camera: &Camera,
+        view: impl Into<View>,
     ) -> Result<(), Error> {
+        let View { camera, scene } = view.into();
+        let scene = scene.or(self.scene.filter(|scene| scene.camera == camera));
         let (shared, running) = self.find(effect)?;
-        running.draw(current(gl), shared, camera, None)
-    }
-
-    /// Draws an effect as the scene's camera sees it. If it has [`softness`](Effect::softness), its
-    /// sprites fade where they near the scene and vanish behind it. That works in both modes.
-    ///
-    /// The depth texture covers the viewport, at any resolution, and is not attached to the bound
-    /// framebuffer. Beyond what [`draw`](Self::draw) changes, a soft effect leaves it and no
-    /// sampler object on unit 1, and unit 0 active.
-    ///
-    /// # Errors
-    ///
-    /// As for [`draw`](Self::draw).
-    pub fn draw_in(
-        &mut self,
-        gl: &glow::Context,
-        effect: EffectId,
-        scene: &Scene,
-    ) -> Result<(), Error> {
-        let (shared, running) = self.find(effect)?;
-        running.draw(current(gl), shared, &scene.camera, Some(scene))
+        running.draw(current(gl), shared, Lens::new(&camera)?, scene)
     }
 
     /// Ends the frame of the streams. Call it once a frame, after the steps and draws.
@@ -394,7 +430,8 @@ impl Particles {
         gl: &glow::Context,
         effect: EffectId,
     ) -> Result<Option<Census>, Error> {
-        self.find(effect)?.1.census(current(gl))
+        let (shared, running) = self.find(effect)?;
+        running.census(current(gl), shared)
     }
 
     /// An effect's living particles, in the order of drawing if it has been sorted since the last step.
@@ -405,7 +442,8 @@ impl Particles {
     /// [`Error::Timeout`] after five seconds of one wait, and [`Error::OutOfMemory`] or
     /// [`Error::Driver`] if the driver fails.
     pub fn read(&self, gl: &glow::Context, effect: EffectId) -> Result<Vec<Particle>, Error> {
-        self.effects[self.index(effect)?].read(current(gl))
+        let shared = self.shared.as_ref().ok_or(Error::Destroyed)?;
+        self.effects[self.index(effect)?].read(current(gl), &shared.driver)
     }
 
     /// Deletes every effect, program and stream. A second call does nothing.
@@ -421,6 +459,7 @@ impl Particles {
         if let Some(mut shared) = self.shared.take() {
             self.effects.clear();
             shared.streams().for_each(StreamBuffer::abandon);
+            shared.device.iter_mut().for_each(|device| device.readback.abandon());
         }
     }
 
@@ -436,8 +475,12 @@ impl Particles {
 
     /// The effect, if `emitter` suits it.
     fn host(&mut self, id: EffectId, emitter: &Emitter) -> Result<&mut Running, Error> {
-        let running = self.find(id)?.1;
-        check::emitter(emitter, &running.effect).map(|()| running)
+        let (shared, running) = self.find(id)?;
+        check::emitter(emitter)?;
+        if emitter.style() != PLAIN {
+            shared.check_capacity(running.stats().mode, running.effect.capacity, true)?;
+        }
+        Ok(running)
     }
 
     fn set_pace(&mut self, id: EffectId, change: impl FnOnce(&mut Pace)) -> Result<(), Error> {

@@ -3,12 +3,16 @@
 use super::rig::{FRAME, ORIGIN, Rig, flat, has_compute, in_each_mode, inert, on_gpu, with_limit};
 use super::scenery;
 use crate::support::shim::{self, Call};
-use crate::support::{self, disguise};
+use crate::support::{self, canvas::Canvas, disguise, logs::logged};
+use ::support::texture::paint;
 use glam::{Mat4, Vec3};
+use glow_stream::Error;
+use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{
-    Attractor, Burst, Collision, Curl, Effect, Emitter, Facing, Flipbook, Mode, Particles, Shape,
+    Attractor, Burst, Collision, Curl, Effect, Emitter, Facing, Flipbook, Mode, Order, Particles,
+    Scene, Shape,
 };
-use glow_stream::{Error, glow};
+use log::Level;
 use std::fmt::Debug;
 
 const NAN: f32 = f32::NAN;
@@ -78,17 +82,15 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
             assert_refused(rig.add_effect(gl, &effect), words);
             assert_refused(rig.set_effect(gl, id, &effect), words);
         }
-        let (mut styled, mut large) = (inert(10), ORIGIN);
-        (styled.styled, large.scale) = (true, 2.0);
-        assert_refused(rig.set_effect(gl, id, &styled), "true, and cannot change from");
-        assert_refused(rig.burst(id, large, 1), "and 2, but its effect is not styled");
         assert_refused(rig.set_effect(gl, id, &inert(u32::MAX)), "holds at most");
         assert_refused(rig.set_time_scale(id, -1.0), "the time scale is -1");
         assert_refused(rig.prewarm(gl, id, NAN, None), "the time to prewarm is NaN");
-        let [by_rows, squashed] =
-            [Mat4::from_translation(Vec3::X).transpose(), Mat4::from_scale(Vec3::X)];
+        let mut fire = inert(1);
+        fire.rate = 10.0;
+        let fire = rig.add(&fire);
+        assert_refused(rig.prewarm(gl, fire, 1.0, None), "has no emitter; add one");
+        let by_rows = Mat4::from_translation(Vec3::X).transpose();
         assert_refused(rig.set_transform(id, by_rows.to_cols_array()), "is not affine");
-        assert_refused(rig.set_transform(id, squashed.to_cols_array()), "has no inverse");
         assert_refused(rig.step(gl, -0.5, None), "the time step is -0.5");
         assert_refused(rig.step(gl, NAN, None), "the time step is NaN");
         assert_refused(rig.burst(id, Emitter::at([NAN; 3]), 1), "position[0] is NaN");
@@ -99,6 +101,66 @@ fn a_bad_parameter_is_named_and_changes_nothing() {
         camera.view[5] = NAN;
         assert_refused(rig.draw(gl, id, &camera), "view[5] is NaN");
         assert_eq!((rig.living(id), rig.stats(id)), before);
+    });
+}
+
+#[test]
+fn colours_in_bytes_are_named_and_bright_ones_are_not() {
+    in_each_mode(|rig| {
+        let (gl, mut effect) = (rig.gl, inert(1));
+        let mut add = |color: [u8; 4]| {
+            effect.colors = vec![(0.0, [0.5; 4]), (1.0, color.map(f32::from))];
+            rig.add_effect(gl, &effect)
+        };
+        assert_refused(add([255, 128, 0, 255]), "divide by 255 to get [1.0, 0.502, 0.0, 1.0]");
+        for bytes in
+            [[255; 4], [0, 0, 0, 255], [200, 100, 50, 128], [255, 255, 255, 30], [60, 60, 60, 200]]
+        {
+            assert_refused(add(bytes), "colors[1] is [");
+        }
+        // `released.rs` has more that are valid.
+        let mut warnings = |color| logged(Level::Warn, || _ = add(color).unwrap());
+        assert_eq!(warnings([6, 6, 6, 1]), [""; 0]);
+        assert!(warnings([255, 128, 0, 1])[0].contains("divide by 255"));
+    });
+}
+
+#[test]
+fn a_deleted_texture_is_refused() {
+    in_each_mode(|rig| {
+        let (gl, _canvas) = (rig.gl, Canvas::new(rig.gl, [4; 2]).unwrap());
+        let [texture, depth] = [(); 2].map(|()| paint(gl, [1, 1], |_, _| [255; 4]).raw());
+        let (mut effect, scene) = (inert(1), Scene::new(depth, flat()));
+        (effect.texture, effect.softness) = (Some(texture), 1.0);
+        effect.collision = (rig.mode() == Mode::Gpu).then_some(Collision::kill());
+        let id = rig.fill(&effect, 1, [ORIGIN]);
+        // SAFETY: the context is current.
+        let delete = |texture| unsafe { gl.delete_texture(texture) };
+        delete(depth);
+        assert_refused(rig.draw(gl, id, &scene), "the scene's depth is");
+        if effect.collision.is_some() {
+            assert_refused(rig.step(gl, FRAME, Some(&scene)), "which was deleted");
+        }
+        delete(texture);
+        assert_refused(rig.draw(gl, id, &flat()), "the effect's texture is");
+    });
+}
+
+#[test]
+fn softness_that_could_not_work_is_refused() {
+    on_gpu(|rig| {
+        let (gl, scene, mut effect) = (rig.gl, scenery::scene(rig.gl, flat(), &[]), inert(1));
+        let _canvas = Canvas::new(gl, [256; 2]).unwrap();
+        effect.softness = 1.0;
+        let id = rig.fill(&effect, 1, [ORIGIN]);
+        let (place, depth) = (glow::DEPTH_ATTACHMENT, Some(scene.depth));
+        // SAFETY: the context is current.
+        unsafe { gl.enable(glow::DEPTH_TEST) };
+        assert_refused(rig.draw(gl, id, &flat()), "softness is 1, but the depth test would cut");
+        rig.draw(gl, id, &scene).unwrap();
+        // SAFETY: the context is current, and the canvas is bound.
+        unsafe { gl.framebuffer_texture_2d(glow::FRAMEBUFFER, place, glow::TEXTURE_2D, depth, 0) };
+        assert_refused(rig.draw(gl, id, &scene), "attached to the bound framebuffer");
     });
 }
 
@@ -178,6 +240,10 @@ fn the_drivers_limit_on_capacity_is_kept() {
         let id = rig.fill(&inert(100), 1, [ORIGIN; 60]);
         let census = rig.count(id);
         assert_eq!((census.alive, census.dropped), (50, 10));
+
+        let mut large = ORIGIN;
+        large.scale = 2.0;
+        assert_refused(rig.burst(id, large, 1), "at most 66 in one effect with tints, scales");
     }
 }
 
@@ -187,7 +253,7 @@ fn memory_that_the_driver_refuses_is_an_error_and_nothing_is_lost() {
         let (gl, mut effect) = (rig.gl, inert(5000));
         let id = rig.fill(&effect, 3, [ORIGIN]);
         let buffers = shim::real(|real| real.buffers.len());
-        effect.sorted = true;
+        effect.order = Order::BackToFront;
         // The sort's tallies are this large, and come after buffers that have to be given back.
         shim::inject(|real, call| match call {
             Call::BufferData { size: 4096, .. } => 0,

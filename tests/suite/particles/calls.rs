@@ -1,12 +1,12 @@
 //! The GL calls that particles make, and the state that they leave.
 
-use super::rig::{FRAME, ORIGIN, Rig, flat, has_compute, inert, on_gpu};
+use super::rig::{FRAME, ORIGIN, Rig, flat, inert, on_gpu};
 use super::scenery::{self, FLOOR};
 use crate::support::shim::{self, Call};
 use crate::support::{self, canvas::Canvas, lag};
 use glow_stream::Error;
 use glow_stream::glow::{self, HasContext};
-use glow_stream::particles::{Collision, Effect, EffectId, Emitter, Mode, Particles, Scene};
+use glow_stream::particles::{Collision, Effect, EffectId, Emitter, Mode, Order, Particles, Scene};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use std::rc::Rc;
 fn busy(rig: &mut Rig<'_>, alive: u32) -> EffectId {
     let mut effect = Effect::new(alive * 2);
     (effect.rate, effect.lifetime) = (alive as f32 * 20.0, 0.05..=0.05);
-    (effect.sorted, effect.collision) = (true, Some(Collision::bounce(0.5, 0.5)));
+    (effect.order, effect.collision) = (Order::BackToFront, Some(Collision::bounce(0.5, 0.5)));
     effect.sizes = vec![(0.0, 0.0)];
     let id = rig.start(&effect, ORIGIN);
     rig.run(5, FRAME);
@@ -58,6 +58,11 @@ fn a_frame_reads_nothing_back_and_costs_the_same_calls_and_bytes_at_any_size() {
                     Call::Finish {} | Call::ReadPixels { .. } | Call::CopyBufferSubData { .. } => {
                         true
                     }
+                    // State that the CPU holds.
+                    Call::GetIntegerv {
+                        parameter: glow::CLIP_ORIGIN | glow::CLIP_DEPTH_MODE,
+                        ..
+                    } => false,
                     _ => call.name().starts_with("Get"),
                 };
                 assert!(!reads, "{call:?}");
@@ -99,10 +104,10 @@ fn a_census_never_waits() {
         let (gl, id) = (rig.gl, rig.fill(&inert(10), 3, [ORIGIN]));
         let (stalled, mut fault) = lag::stalled();
         shim::inject(move |real, call| {
-            let waits = matches!(
-                call,
-                Call::ClientWaitSync { timeout: 1.., .. } | Call::MapBufferRange { .. }
-            );
+            let waits = match call {
+                Call::MapBufferRange { access, .. } => access & glow::MAP_PERSISTENT_BIT == 0,
+                _ => matches!(call, Call::ClientWaitSync { timeout: 1.., .. }),
+            };
             if waits && stalled.get() {
                 real.violations.push(format!("{call:?}"));
             }
@@ -199,25 +204,6 @@ fn the_mode_follows_the_context() {
 }
 
 #[test]
-fn a_driver_that_lacks_an_advertised_function_gets_cpu_mode() {
-    let context = support::context();
-    if !has_compute(context.gl()) {
-        return;
-    }
-    for missing in ["glDispatchComputeIndirect", "glMemoryBarrier", "glGenSamplers"] {
-        let gl = shim::wrap_with(&context, Box::new(shim::Real::pass), &[missing]);
-        let builder = Particles::builder().driver(&support::untested(&gl));
-        // SAFETY: the context is current, and outlives the particles.
-        let [chosen, forced] = unsafe { [builder.build(&gl), builder.mode(Mode::Gpu).build(&gl)] };
-        assert!(matches!(forced, Err(Error::Driver { .. })), "without {missing}: {forced:?}");
-        let mut particles = chosen.unwrap();
-        assert_eq!(particles.mode(), Mode::Cpu);
-        particles.destroy(&gl);
-        assert_eq!(shim::real(|real| real.buffers.len()), 0);
-    }
-}
-
-#[test]
 fn many_small_effects_share_one_dispatch_and_idle_ones_make_no_call() {
     on_gpu(|rig| {
         let (gl, _canvas) = (rig.gl, Canvas::new(rig.gl, [4; 2]).unwrap());
@@ -235,7 +221,7 @@ fn many_small_effects_share_one_dispatch_and_idle_ones_make_no_call() {
             assert_eq!(rig.count(ids[count]).dropped, count.saturating_sub(100) as u64);
         }
 
-        (effect.capacity, effect.sorted) = (5000, true);
+        (effect.capacity, effect.order) = (5000, Order::BackToFront);
         let large = rig.fill(&effect, 1, [ORIGIN]);
         let paused = rig.fill(&inert(1), 1, [ORIGIN]);
         rig.set_paused(paused, true).unwrap();

@@ -183,6 +183,67 @@ fn no_particle_leaks_through_a_corner() {
 }
 
 #[test]
+fn no_particle_leaks_through_a_corner_at_long_steps() {
+    on_gpu(|rig| {
+        let back: Panel = [Vec3::NEG_Z, Vec3::X * 20.0, Vec3::Y * 20.0];
+        let side: Panel = [Vec3::NEG_X, Vec3::Z * 20.0, Vec3::Y * 20.0];
+        let (mut random, mut leaks) = (fastrand::Rng::with_seed(9), 0);
+        let mut effect = colliding(800, Collision::kill());
+        for round in 0..48 {
+            let mut between = |low: f32, high: f32| low + (high - low) * random.f32();
+            let (eye, has_side) = ([between(0.5, 4.0), between(1.0, 7.0), 8.0], round % 2 == 1);
+            let panels = &[FLOOR, back, side][..2 + usize::from(has_side)];
+            let scene = scene(rig.gl, looking_from(eye), panels);
+            let from = Vec3::new(0.0, between(0.2, 2.0), between(0.0, 2.0));
+            let mut spray = Emitter::at(from.into());
+            spray.direction = (Vec3::new(-f32::from(has_side), 0.0, -1.0) - from).into();
+            effect.collision =
+                Some(Collision::bounce(between(-0.3, 0.9).max(0.0), between(0.0, 0.5)));
+            (effect.speed, effect.spread) = (2.0..=between(5.0, 40.0), between(0.02, 0.3));
+            effect.gravity = [0.0, [0.0, -9.8, -9.8][round % 3], 0.0];
+            let id = rig.fill(&effect, 800, [spray]);
+            let to_clip = Mat4::from_cols_array(&scene.camera.projection)
+                * Mat4::from_cols_array(&scene.camera.view);
+            let is_out = |at: Vec3| at.y < -0.03 || at.z < -1.03 || (has_side && at.x < -1.03);
+            // Only what the camera sees is solid.
+            let is_seen = |at: Vec3| {
+                let least = Vec3::new(if has_side { -1.0 } else { f32::MIN }, 0.0, -1.0);
+                let clip = to_clip * at.max(least).extend(1.0);
+                clip.truncate().truncate().abs().max_element() < 0.95 * clip.w
+            };
+            let mut is_watched = [true; 800];
+            for step in 0..8 {
+                rig.run_in(Some(&scene), 1, [0.1, 0.25][round / 24]);
+                for (particle, is_watched) in rig.living(id).into_iter().zip(&mut is_watched) {
+                    *is_watched &= is_seen(particle.position.into());
+                    if *is_watched && is_out(particle.position.into()) {
+                        println!("in round {round}, step {step}: {particle:?}");
+                        leaks += 1;
+                        *is_watched = false;
+                    }
+                }
+            }
+            rig.remove(id);
+        }
+        assert_eq!(leaks, 0);
+    });
+}
+
+#[test]
+fn a_slow_particle_slides_far_from_the_origin() {
+    on_gpu(|rig| {
+        let (mut scene, far) = (scene(rig.gl, looking_from(EYE), &[FLOOR]), Vec3::X * 10_000.0);
+        let view = Mat4::from_cols_array(&scene.camera.view) * Mat4::from_translation(-far);
+        scene.camera.view = view.to_cols_array();
+        let mut effect = colliding(1, Collision::bounce(0.0, 0.0));
+        effect.gravity = [0.0, -9.8, 0.0];
+        let id = rig.fill(&effect, 1, [moving(far, Vec3::X * 0.02)]);
+        rig.run_in(Some(&scene), 120, FRAME);
+        assert_near(Vec3::from(rig.living(id)[0].position) - far, Vec3::X * 0.04, 3e-3);
+    });
+}
+
+#[test]
 fn a_sliding_particle_stops_at_a_wall_and_passes_behind_a_post() {
     on_gpu(|rig| {
         let wall: Panel = [Vec3::X * 2.0, Vec3::Z * 20.0, Vec3::Y];
@@ -207,6 +268,13 @@ fn an_effect_collides_in_its_own_space() {
         let turned =
             Mat4::from_translation(Vec3::Y) * Mat4::from_rotation_z(std::f32::consts::FRAC_PI_2);
         rig.set_transform(id, turned.to_cols_array()).unwrap();
+        rig.run_in(Some(&scene), 1, 1.5);
+        assert_near(rig.living(id)[0].position, [0.0, 0.5, 0.0], 0.01);
+
+        let flat = turned * Mat4::from_scale(Vec3::new(1.0, 1.0, 0.0));
+        rig.clear(id).unwrap();
+        rig.set_transform(id, flat.to_cols_array()).unwrap();
+        rig.burst(id, moving([0.0; 3], Vec3::NEG_X), 1).unwrap();
         rig.run_in(Some(&scene), 1, 1.5);
         assert_near(rig.living(id)[0].position, [0.0, 0.5, 0.0], 0.01);
     });

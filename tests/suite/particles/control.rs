@@ -23,6 +23,30 @@ fn a_slow_particle_moves_far_from_the_origin() {
 }
 
 #[test]
+fn slow_particles_keep_their_speed_wherever_they_are_with_no_transform() {
+    in_each_pool(|rig| {
+        // A step is a third of a float's last place at 10,000, and then a little over a half.
+        let starts = [[0.0; 3], [10_000.0, -9000.0, 12_000.0], [-10_000.0, 8191.9, 1.0]];
+        let velocity = Vec3::new(0.02, 0.033, -0.004);
+        let mut effect = inert(3);
+        let steady = rig.fill(&effect, 1, starts.map(|start| moving(start, velocity)));
+        effect.gravity = [0.0, 0.0, 0.004];
+        let falling = rig.fill(&effect, 1, starts.map(Emitter::at));
+        for seconds in 1..=5 {
+            rig.run(60, FRAME);
+            let time = seconds as f32;
+            for (id, travel) in
+                [(steady, velocity * time), (falling, Vec3::Z * 0.002 * time * time)]
+            {
+                for (particle, start) in rig.living(id).iter().zip(starts) {
+                    assert_near(Vec3::from(particle.position) - Vec3::from(start), travel, 2.5e-3);
+                }
+            }
+        }
+    });
+}
+
+#[test]
 fn particles_move_with_their_space_and_still_fall_down() {
     in_each_mode(|rig| {
         let mut effect = inert(1);

@@ -1,9 +1,13 @@
 //! Pixels.
 
-use super::rig::{self, FRAME, ORIGIN, Rig, flat, has_compute, inert, looking_from, moving};
+use super::rig::{
+    self, FRAME, ORIGIN, Rig, by_depth, flat, has_compute, inert, looking_from, moving,
+};
 use crate::support::{self, canvas::Canvas, shim};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::particles::{Camera, Curl, Effect, EffectId, Emitter, Facing, Mode};
+use glow_stream::particles::{
+    Camera, Curl, Effect, EffectId, Emitter, Facing, Filter, Mode, Order,
+};
 use glow_stream::{Blend, Strategy};
 
 const SIDE: usize = 40;
@@ -66,7 +70,7 @@ pub fn squares(gl: &glow::Context, width: f32, texels: [[u8; 4]; 4]) -> Effect {
         }
         gl.bind_texture(flat, None);
     }
-    (effect.sizes, effect.blend) = (vec![(0.0, width)], Blend::Alpha);
+    (effect.sizes, effect.blend, effect.filter) = (vec![(0.0, width)], Blend::Alpha, Filter::Own);
     effect
 }
 
@@ -182,7 +186,7 @@ fn a_sorted_effect_draws_the_nearest_last() {
     on_each_path(|rig, canvas| {
         let mut effect = squares(rig.gl, 1.0, WHITE);
         effect.colors = vec![(0.0, [1.0, 0.0, 0.0, 1.0]), (0.01, [0.0, 0.0, 1.0, 1.0])];
-        effect.sorted = true;
+        effect.order = Order::BackToFront;
         let id = rig.fill(&effect, 1, [Emitter::at([0.0, 0.0, 1.0])]);
         rig.run(1, 2.0);
         picture(rig, canvas, &[id], &looking_from([0.0, 0.0, -5.0]));
@@ -214,7 +218,7 @@ fn hundreds_of_effects_all_show_and_a_new_one_shows_no_strays() {
         // These may well get the memory of those.
         ids.into_iter().for_each(|id| rig.remove(id));
         for sorted in [false, true] {
-            effect.sorted = sorted;
+            effect.order = by_depth(sorted);
             let id = rig.start(&effect, ORIGIN);
             for _ in 0..2 {
                 assert_eq!(covered(&picture(rig, canvas, &[id], &flat())), 0);
@@ -227,7 +231,8 @@ fn hundreds_of_effects_all_show_and_a_new_one_shows_no_strays() {
 /// Smoke whose picture depends on the order of its particles.
 fn smoke(rig: &mut Rig<'_>, canvas: &Canvas<'_>, seed: u32, sorted: bool) -> Vec<[u8; 4]> {
     let mut effect = Effect::new(2000);
-    (effect.seed, effect.sorted, effect.rate, effect.lifetime) = (seed, sorted, 2000.0, 0.1..=0.6);
+    (effect.seed, effect.order, effect.rate, effect.lifetime) =
+        (seed, by_depth(sorted), 2000.0, 0.1..=0.6);
     (effect.speed, effect.curl) = (0.5..=3.0, Some(Curl::new(1.0, 1.0)));
     effect.colors = vec![(0.0, [1.0, 0.2, 0.0, 0.8]), (1.0, [0.0, 0.5, 1.0, 0.4])];
     (effect.sizes, effect.blend) = (vec![(0.0, 0.3)], Blend::Alpha);

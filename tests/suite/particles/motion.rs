@@ -2,7 +2,7 @@
 
 use super::rig::{FRAME, ORIGIN, assert_alike, assert_near, in_each_mode, inert, moving, on_gpu};
 use glam::{DVec3, Vec3};
-use glow_stream::particles::{Attractor, Burst, Curl, Effect, Emitter, Mode, Shape};
+use glow_stream::particles::{Attractor, Burst, Curl, Effect, Emitter, Facing, Mode, Shape};
 
 #[test]
 fn motion_follows_the_closed_form() {
@@ -145,7 +145,8 @@ fn small_and_large_pools_agree_with_cpu_mode_in_everything_at_once() {
             let mut effect = Effect::new(capacity);
             (effect.parent, effect.rate, effect.death_burst) = (Some(parents), 3000.0, 50);
             (effect.shape, effect.spread, effect.lifetime) = (Shape::Ball(0.5), 0.4, 0.005..=0.9);
-            (effect.plane, effect.outwards, effect.styled) = (Some([0.0, 0.0, 1.0]), true, true);
+            (effect.plane, effect.outwards) = (Some([0.0, 0.0, 1.0]), true);
+            effect.facing = Facing::Velocity(0.1);
             (effect.curl, effect.inheritance) = (Some(Curl::new(0.5, 2.0)), 0.5);
             effect.attractors = vec![Attractor::vortex([1.0; 3], [0.0, 0.0, 1.0], 5.0, 2.0, 3.0)];
             [Mode::Gpu, Mode::Cpu].map(|mode| {

@@ -66,7 +66,7 @@ fn play(rig: &mut Rig<'_>, cases: &[Case], index: usize) -> (Sample, Vec<Vec<[u8
             rig.set(id, &effect);
         }
         canvas.clear([0.25, 0.25, 0.25, 1.0]);
-        rig.draw_in(gl, id, &scene).unwrap();
+        rig.draw(gl, id, &scene).unwrap();
         canvas.read()
     };
     let pictures = (0..if is_a_filter { TEXTURES.len() } else { 1 }).map(picture).collect();
@@ -106,6 +106,10 @@ fn they_move_and_look_as_they_did() {
     let mut sheet = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut sheet).unwrap();
     in_each_mode(|rig| {
+        // A rasteriser that is coarser than llvmpipe moves the edges of sprites.
+        // SAFETY: the context is current.
+        let most =
+            if unsafe { rig.gl.get_parameter_i32(glow::SUBPIXEL_BITS) } < 8 { 250 } else { 32 };
         let (cases, mut recorded) = (cases(), sheet.chunks(4 * SIDE * SIDE));
         for (index, (name, effect, _)) in cases.iter().enumerate() {
             if effect.mode == Some(Mode::Gpu) && rig.mode() == Mode::Cpu {
@@ -127,7 +131,7 @@ fn they_move_and_look_as_they_did() {
                 }
                 let pairs = now.as_flattened().iter().zip(then);
                 let unlike = pairs.filter(|(now, then)| now.abs_diff(**then) > 8).count();
-                assert!(unlike <= 32, "{unlike} channels differ with texture {kind}");
+                assert!(unlike <= most, "{unlike} channels differ with texture {kind}");
             }
         }
         assert_eq!(recorded.len(), 0);

@@ -6,7 +6,7 @@ use glam::{Mat4, Vec3};
 use glow_stream::Error;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{
-    Camera, Census, Effect, EffectId, Emitter, Mode, Particle, Particles, Scene,
+    Camera, Census, Effect, EffectId, Emitter, Mode, Order, Particle, Particles, Scene,
 };
 use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
@@ -23,7 +23,11 @@ impl<'a> Rig<'a> {
     pub fn new(gl: &'a glow::Context, mode: Mode) -> Self {
         let builder = Particles::builder().driver(&support::untested(gl)).mode(mode);
         // SAFETY: a test's context is current on its thread, and outlives the rig.
-        Self { gl, particles: unsafe { builder.build(gl) }.unwrap() }
+        Self::with(gl, unsafe { builder.build(gl) }.unwrap())
+    }
+
+    pub fn with(gl: &'a glow::Context, particles: Particles) -> Self {
+        Self { gl, particles }
     }
 
     pub fn add(&mut self, effect: &Effect) -> EffectId {
@@ -199,6 +203,10 @@ pub fn inert(capacity: u32) -> Effect {
     let mut effect = Effect::new(capacity);
     (effect.speed, effect.inheritance, effect.lifetime) = (0.0..=0.0, 1.0, 100.0..=100.0);
     effect
+}
+
+pub fn by_depth(is_sorted: bool) -> Order {
+    if is_sorted { Order::BackToFront } else { Order::Any }
 }
 
 pub fn moving(position: impl Into<[f32; 3]>, velocity: impl Into<[f32; 3]>) -> Emitter {

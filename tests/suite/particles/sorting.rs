@@ -1,13 +1,13 @@
 //! The order of depth.
 
-use super::rig::{FRAME, ORIGIN, camera, flat, in_each_mode, inert, looking_from};
+use super::rig::{FRAME, ORIGIN, by_depth, camera, flat, in_each_mode, inert, looking_from};
 use glam::Vec3;
 use glam::camera::{lh, rh};
 use glow_stream::particles::{Effect, Emitter, Order, Particle, Shape};
 
 fn cloud(count: u32) -> Effect {
     let mut effect = inert(count);
-    (effect.shape, effect.sorted) = (Shape::Box([5.0; 3]), true);
+    (effect.shape, effect.order) = (Shape::Box([5.0; 3]), Order::BackToFront);
     effect
 }
 
@@ -77,10 +77,10 @@ fn ties_keep_their_order_while_others_die() {
 fn its_memory_exists_only_while_it_is_on() {
     in_each_mode(|rig| {
         let mut effect = cloud(100_000);
-        effect.sorted = false;
+        effect.order = Order::Any;
         let id = rig.fill(&effect, 50, [ORIGIN]);
         let mut bytes_each = |sorted| {
-            effect.sorted = sorted;
+            effect.order = by_depth(sorted);
             rig.set(id, &effect);
             assert_eq!(rig.sorted(id, &flat()).is_sorted_by_key(|p| p.position[2]), sorted);
             rig.stats(id).unwrap().memory / 100_000
@@ -109,7 +109,7 @@ fn the_order_of_age_holds_while_others_die_and_breaks_ties_of_depth() {
             assert!(names.starts_with(&earlier) && names.len() > 40);
             earlier = names;
         }
-        (effect.sorted, effect.order) = (true, Order::NewestFirst);
+        effect.order = Order::BackToFrontThenNewest;
         rig.set(id, &effect);
         assert!(rig.sorted(id, &flat()).is_sorted_by_key(|it| (it.position[2], it.age)));
     });

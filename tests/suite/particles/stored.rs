@@ -29,8 +29,8 @@ fn everything() -> (Effect, Emitter) {
     let book = e.flipbook.insert(Flipbook::region([256, 128], [0, 64, 128, 64]));
     (book.grid, book.frames, book.rate) = ([4, 2], Some(7), Some(12.0));
     (book.random_start, book.top_first) = (true, true);
-    (e.filter, e.styled, e.softness) = (Some(Filter::Nearest), true, 0.5);
-    (e.blend, e.sorted, e.order) = (Blend::Premultiplied, true, Order::OldestFirst);
+    (e.filter, e.inherits_style, e.softness) = (Filter::Nearest, true, 0.5);
+    (e.blend, e.order) = (Blend::Premultiplied, Order::BackToFrontThenOldest);
 
     let mut emitter = Emitter::at([1.0, 2.0, 3.0]);
     (emitter.velocity, emitter.direction) = ([4.0, 5.0, 6.0], [0.0, 0.0, -1.0]);
@@ -61,11 +61,11 @@ fn every_field_and_variant_is_read_and_written_as_it_was_released() {
 
 #[test]
 fn missing_fields_take_their_defaults() {
-    assert_eq!(
-        from_str::<(Effect, Emitter)>("[{}, {}]").unwrap(),
-        (Effect::new(1000), Emitter::at([0.0; 3]))
-    );
-    let mut expected = Effect::new(1000);
+    let (mut effect, emitter) = from_str::<(Effect, Emitter)>("[{}, {}]").unwrap();
+    assert_eq!((effect.filter, emitter), (Filter::Own, Emitter::at([0.0; 3])));
+    effect.filter = Filter::Linear;
+    assert_eq!(json!(effect), json!(Effect::new(1000)));
+    let mut expected = from_str::<Effect>("{}").unwrap();
     (expected.bursts, expected.curl) = (vec![Burst::at(0.0, 1)], Some(Curl::new(1.0, 1.0)));
     expected.attractors = vec![Attractor::point([0.0; 3], 1.0, 0.0)];
     expected.collision = Some(Collision::bounce(0.0, 0.0));
@@ -83,4 +83,11 @@ fn an_unknown_field_is_named_at_any_depth() {
         let message = from_value::<(Effect, Emitter)>(pair).unwrap_err().to_string();
         assert!(message.contains("unknown field `colour`"), "at {place}: {message}");
     }
+}
+
+#[test]
+fn a_file_can_use_the_names_of_the_fields() {
+    let effect: Effect = from_str(r#"{"order": "back_to_front", "inherits_style": true}"#).unwrap();
+    assert_eq!((effect.order, effect.inherits_style), (Order::BackToFront, true));
+    assert_eq!(from_value::<Effect>(json!(effect)).unwrap(), effect);
 }

@@ -89,6 +89,9 @@ calls! {
     BindBufferBase(target: u32, index: u32, buffer: u32);
     CopyBufferSubData(from: u32, to: u32, source: Word, destination: Word, size: Word);
     LinkProgram(program: u32);
+    ShaderSource(shader: u32, count: i32, texts: Word, lengths: Word);
+    Uniform4ui(location: i32, x: u32, y: u32, z: u32, w: u32);
+    Uniform4fv(location: i32, count: i32, values: Word);
     DrawElements(mode: u32, count: i32, kind: u32, offset: Word);
     DrawElementsBaseVertex(mode: u32, count: i32, kind: u32, offset: Word, base: i32);
     TexSubImage2D(target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);

@@ -7,5 +7,6 @@ layout(std430, binding = 0) readonly buffer Streamed {
 
 void main() {
     int index = int(gl_FragCoord.x);
-    frag_color = index < colors.length() ? unpackUnorm4x8(colors[index]) : vec4(0.0);
+    uint color = index < colors.length() ? colors[index] : 0u;
+    frag_color = unpackUnorm4x8(color);
 }

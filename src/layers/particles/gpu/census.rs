@@ -4,7 +4,7 @@ use super::storage::Region;
 use crate::Error;
 use crate::gl::Current;
 use crate::particles::Census;
-use crate::readback::{Queue, Ticket};
+use crate::readback::{Readback, Ticket};
 
 /// What the CPU knows of a pool at some moment.
 #[derive(Clone, Copy)]
@@ -17,30 +17,27 @@ pub(super) struct Moment {
     pub(super) empty: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Counter {
-    queue: Queue,
     asked: Option<(Ticket, Moment)>,
     /// The living, and both halves of the dropped.
     answer: Option<([u32; 3], Moment)>,
 }
 
 impl Counter {
-    pub(super) fn new(gl: Current<'_>) -> Self {
-        Self { queue: Queue::untested(gl), asked: None, answer: None }
-    }
-
     /// Collects the count that was on its way, if it has come, and asks for another if that one is
     /// out of date.
     pub(super) fn count(
         &mut self,
         gl: Current<'_>,
+        readback: &mut Readback,
         state: Region,
         now: Moment,
     ) -> Result<Option<Census>, Error> {
         if let Some((ticket, then)) = self.asked.take() {
-            let count = self.queue.poll(gl, ticket);
+            let count = readback.poll(&gl, ticket);
             let count = count.map(|bytes| bytes.map(bytemuck::pod_read_unaligned));
-            match count.inspect_err(|_| self.queue.cancel(gl, ticket))? {
+            match count.inspect_err(|_| readback.cancel(&gl, ticket))? {
                 Some(count) => self.answer = Some((count, then)),
                 None => self.asked = Some((ticket, then)),
             }
@@ -50,7 +47,9 @@ impl Counter {
             Some((_, then)) if then.writes == now.writes => *then = now,
             _ if self.asked.is_some() => {}
             _ => {
-                let ticket = self.queue.request_buffer(gl, state.buffer.name, state.first(12))?;
+                // SAFETY: the buffer is the pool's, and is never mapped.
+                let ticket =
+                    unsafe { readback.request_buffer(&gl, state.buffer.name, state.first(12))? };
                 self.asked = Some((ticket, now));
             }
         }
@@ -60,7 +59,8 @@ impl Counter {
         }))
     }
 
-    pub(super) fn destroy(&mut self, gl: Current<'_>) {
-        self.queue.end(Some(gl));
+    pub(super) fn destroy(&mut self, gl: Current<'_>, readback: &mut Readback) {
+        self.asked.take().into_iter().for_each(|(ticket, _)| readback.cancel(&gl, ticket));
+        readback.trim(&gl);
     }
 }

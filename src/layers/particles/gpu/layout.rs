@@ -15,6 +15,8 @@ pub(super) const SCAN_GROUPS: u32 = 32;
 
 /// The offset of the draw command in `State`.
 pub(super) const DRAW: u64 = 32;
+/// The bytes of a draw command. After a large pool's `State` comes one for each run of instances.
+pub(super) const DRAW_BYTES: u64 = 16;
 
 /// The dispatch commands in `State`, by offset: what there is one invocation or group for.
 #[derive(Clone, Copy)]
@@ -47,6 +49,8 @@ pub(super) mod binding {
     pub(crate) const STATE: u32 = 1;
     pub(crate) const DEATHS: u32 = 2;
     pub(crate) const ORDER: u32 = 2;
+    pub(crate) const OLD_PARTICLES: u32 = 2;
+    pub(crate) const OLD_STATE: u32 = 3;
     pub(crate) const FEED: u32 = 3;
     pub(crate) const OUTPUT: u32 = 3;
 }

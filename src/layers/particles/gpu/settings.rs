@@ -30,7 +30,7 @@ pub(super) fn pack(
         shape,
         [1.0 - effect.spread.cos(), effect.inheritance, effect.spread, effect.outwards.into()],
         extended(motion.wind.offset, motion.wind.frequency),
-        [motion.wind.gain, kills.into(), effect.attractors.len() as f32, 0.0],
+        [motion.wind.gain, kills.into(), effect.attractors.len() as f32, motion.dither],
         effect.plane.map_or([0.0; 4], |normal| extended(unit(normal), 1.0)),
         extended(parent.gravity, parent.drag),
     ]);

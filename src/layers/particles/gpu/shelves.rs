@@ -1,10 +1,11 @@
 //! Where pools lie in GPU memory. Small ones share buffers, so that one dispatch steps them all.
 
-use super::layout::{BLOCK, BLOCK_BYTES, SMALL, STATE_BYTES};
+use super::layout::{BLOCK, BLOCK_BYTES, DRAW_BYTES, SMALL, STATE_BYTES, binding};
 use super::storage::{self, Region, Use};
 use crate::Error;
 use crate::gl::{Buffer, Current};
 use crate::glow;
+use crate::particles::feed::MOST_INSTANCES;
 use std::ops::Range;
 
 const SHELF_BYTES: u64 = 1 << 20;
@@ -16,7 +17,8 @@ const UNIT: u64 = 768;
 pub(super) struct Room {
     /// The living come first, with no gaps.
     pub(super) particles: Region,
-    /// Counts and indirect commands. They mean nothing until a kernel has written them.
+    /// Counts and indirect commands. They mean nothing until a kernel has written them. A new
+    /// buffer has zeros there, so a dispatch that the driver loses cannot lead to a huge draw.
     pub(super) state: Region,
     /// Only a large pool has these. A small one's are in its group's shared memory.
     pub(super) deaths: Option<Region>,
@@ -25,6 +27,15 @@ pub(super) struct Room {
 impl Room {
     pub(super) fn regions(self) -> impl Iterator<Item = Region> {
         [self.particles, self.state].into_iter().chain(self.deaths)
+    }
+
+    /// Makes this the pool that kernels work on.
+    pub(super) fn attach(&self, gl: Current<'_>) {
+        self.particles.attach(gl, binding::PARTICLES);
+        self.state.attach(gl, binding::STATE);
+        // A block that goes unread still needs a buffer.
+        self.deaths.unwrap_or(self.state).attach(gl, binding::DEATHS);
+        self.state.buffer.bind(gl, glow::DISPATCH_INDIRECT_BUFFER);
     }
 }
 
@@ -59,23 +70,24 @@ impl Shelves {
         block_limit: u32,
     ) -> Result<Room, Error> {
         let bytes = u64::from(capacity) * stride;
+        let size = STATE_BYTES + DRAW_BYTES * u64::from(capacity.div_ceil(MOST_INSTANCES));
         if capacity > SMALL || u64::from(block_limit) < SHELF_BYTES {
             let marks = u64::from(capacity.div_ceil(BLOCK)) * BLOCK_BYTES;
-            let wanted = [(bytes, Use::Scratch), (STATE_BYTES, Use::Scratch), (marks, Use::Zeroed)];
+            let wanted = [(bytes, Use::Scratch), (size, Use::Zeroed), (marks, Use::Zeroed)];
             let [particles, state, deaths] = storage::buffers(gl, wanted)?;
             return Ok(Room { particles, state, deaths: Some(deaths) });
         }
-        let size = UNIT + bytes.next_multiple_of(UNIT);
-        let (buffer, offset) = match self.0.iter_mut().find_map(|shelf| shelf.take(size)) {
+        let taken = UNIT + bytes.next_multiple_of(UNIT);
+        let (buffer, offset) = match self.0.iter_mut().find_map(|shelf| shelf.take(taken)) {
             Some(place) => place,
             None => {
-                let [Region { buffer, .. }] = storage::buffers(gl, [(SHELF_BYTES, Use::Scratch)])?;
-                self.0.push(Shelf { buffer, taken: std::iter::once(0..size).collect() });
+                let [Region { buffer, .. }] = storage::buffers(gl, [(SHELF_BYTES, Use::Zeroed)])?;
+                self.0.push(Shelf { buffer, taken: std::iter::once(0..taken).collect() });
                 (buffer, 0)
             }
         };
         let particles = Region { buffer, offset: offset + UNIT, size: bytes };
-        Ok(Room { particles, state: Region { buffer, offset, size: STATE_BYTES }, deaths: None })
+        Ok(Room { particles, state: Region { buffer, offset, size }, deaths: None })
     }
 
     /// Takes a room back, and deletes a shelf that is left empty.

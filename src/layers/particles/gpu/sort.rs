@@ -3,16 +3,14 @@
 //! It needs no subgroup operation and no group waits for another, so any ES 3.1 GPU can run it.
 
 use super::layout::{Each, SCAN_GROUPS, TALLY_BYTES, TILE, binding};
-use super::pool::stride;
 use super::shelves::Room;
 use super::storage::{self, Region, Use, barrier};
 use crate::Error;
 use crate::gl::Current;
 use crate::gl::glsl::shader;
-use crate::glow::HasContext;
-use crate::particles::Effect;
-use crate::particles::look::Feed;
+use crate::particles::feed::Feed;
 use crate::particles::order::Ranking;
+use crate::particles::particle::stride;
 use crate::particles::programs::{Program, Programs};
 
 /// The kernels and the memory of a sorted pool.
@@ -36,10 +34,11 @@ impl RadixSort {
     pub(super) fn new(
         gl: Current<'_>,
         programs: &mut Programs,
-        effect: &Effect,
+        capacity: u32,
+        is_wide: bool,
         feed: Feed,
     ) -> Result<Self, Error> {
-        let (capacity, wide) = (effect.capacity, ("WIDE", effect.styled.into()));
+        let wide = ("WIDE", is_wide.into());
         let mut keys = |weighed| {
             programs.kernel(gl, shader!("particles/sort_keys.comp"), &[wide, ("WEIGHED", weighed)])
         };
@@ -57,7 +56,7 @@ impl RadixSort {
         let mut sorter =
             Self { lots, measures, count, scan, scatter, order, spare, tallies, copies: None };
         if let Some(gather) = gather {
-            let wanted = [(u64::from(capacity) * stride(effect), Use::Scratch)];
+            let wanted = [(u64::from(capacity) * stride(is_wide), Use::Scratch)];
             let [copies] = storage::buffers(gl, wanted)
                 .inspect_err(|_| sorter.regions().for_each(|region| region.free(gl)))?;
             sorter.copies = Some((copies, gather));
@@ -82,8 +81,7 @@ impl RadixSort {
         };
         over_tiles(&self.count);
         self.scan.bind(gl);
-        // SAFETY: the context is current, and the kernel stays within the tiles in use.
-        unsafe { gl.dispatch_compute(SCAN_GROUPS, 1, 1) };
+        storage::dispatch(gl, SCAN_GROUPS);
         barrier(gl);
         over_tiles(&self.scatter);
     }

@@ -4,13 +4,14 @@
 //! passes: update, plan, fill the gaps and spawn. Each pass runs over all large pools before the
 //! next begins, so that they share its barrier.
 
-use super::Device;
+use super::device::Device;
 use super::layout::{Each, STATE_BYTES, binding, flag};
 use super::pool::{GpuPool, Kernels};
-use super::storage::{Region, barrier};
+use super::storage::{Region, barrier, dispatch};
 use crate::gl::Current;
 use crate::glow::{self, HasContext};
 use crate::particles::births::Births;
+use crate::particles::particle::stride;
 use crate::{Error, Slice, Writer};
 
 /// The feed is of `uvec4`s.
@@ -18,7 +19,7 @@ type Row = [u32; 4];
 /// The rows that tell a small pool's group what to do, and where to find things.
 const HEADER: usize = 2;
 /// No small pool's header and settings take more bytes.
-pub(super) const MOST_OVERHEAD: usize = 1024;
+const MOST_OVERHEAD: usize = 1024;
 
 /// A pool that has been [prepared](GpuPool::prepare) for a step, and its births.
 pub(crate) struct Job<'a> {
@@ -61,23 +62,14 @@ impl Job<'_> {
 }
 
 impl Device {
-    /// Runs every job as far as it can, and gives the first failure to stream. `depth` is the
-    /// scene's.
-    pub(crate) fn step(
-        &mut self,
-        gl: Current<'_>,
-        jobs: &mut [Job<'_>],
-        depth: Option<glow::Texture>,
-    ) -> Result<(), Error> {
-        let depth = depth.filter(|_| jobs.iter().any(|job| job.collides));
-        if depth.is_some() {
-            // SAFETY: the context is current, and the constructor's contract covers the texture.
-            unsafe {
-                gl.active_texture(glow::TEXTURE0);
-                gl.bind_texture(glow::TEXTURE_2D, depth);
-                gl.bind_sampler(0, Some(self.sampler));
-            }
-        }
+    /// The most bytes of births that one effect's step can read.
+    pub(crate) fn max_births(&self, pool: &GpuPool) -> usize {
+        self.block_limit as usize - pool.room.deaths.map_or(MOST_OVERHEAD, |_| 0)
+    }
+
+    /// Runs every job as far as it can, and gives the first failure to stream. If any collides, the
+    /// scene's depth is on unit 0.
+    pub(crate) fn step(&mut self, gl: Current<'_>, jobs: &mut [Job<'_>]) -> Result<(), Error> {
         jobs.sort_by_key(Job::key);
         let (large, mut small) = jobs.split_at_mut(jobs.partition_point(|job| job.key().is_none()));
         let mut result = Ok(());
@@ -97,10 +89,6 @@ impl Device {
         } else {
             result = result.and(self.step_large(gl, large));
         }
-        if depth.is_some() {
-            // SAFETY: the context is current.
-            unsafe { gl.bind_sampler(0, None) };
-        }
         result
     }
 
@@ -111,7 +99,7 @@ impl Device {
             for job in &*jobs {
                 let (pool, births) = (&job.pool, start + job.pool.settings.len());
                 let state = pool.room.state.offset / STATE_BYTES;
-                let particles = pool.room.particles.offset / pool.stride;
+                let particles = pool.room.particles.offset / stride(pool.is_wide);
                 feed.push(job.orders());
                 feed.push([state as u32, particles as u32, start as u32, births as u32]);
                 start = births + job.birth_rows();
@@ -130,9 +118,8 @@ impl Device {
         if let Kernels::Small(kernel) = &jobs[0].pool.kernels {
             kernel.bind(gl);
         }
-        // SAFETY: the context is current, each group stays within the room that its header names,
-        // and a shelf has fewer rooms than a dispatch may have groups.
-        unsafe { gl.dispatch_compute(jobs.len() as u32, 1, 1) };
+        // A shelf has fewer rooms than a dispatch may have groups.
+        dispatch(gl, jobs.len() as u32);
         for job in jobs {
             job.pool.stepped(job.small_rows() * size_of::<Row>());
         }
@@ -151,7 +138,9 @@ impl Device {
         for pass in 0..4 {
             for (job, feed) in jobs.iter().zip(&feeds) {
                 let GpuPool { kernels, room, settings, .. } = &*job.pool;
-                let Kernels::Large { update, fill_gaps, spawn } = kernels else { continue };
+                let Kernels::Large { update, plan, fill_gaps, forget, spawn } = kernels else {
+                    continue;
+                };
                 room.attach(gl);
                 match pass {
                     0 if job.pool.flags() & flag::EMPTY != 0 => {}
@@ -160,13 +149,17 @@ impl Device {
                         update.set(gl, settings);
                         room.state.dispatch(gl, Each::Particle);
                     }
-                    1 => self.plan(gl, job.orders()),
+                    1 => {
+                        plan.bind(gl);
+                        plan.set_numbers(gl, job.orders());
+                        dispatch(gl, 1);
+                    }
                     2 => {
                         fill_gaps.bind(gl);
                         room.state.dispatch(gl, Each::Move);
                     }
                     _ => {
-                        self.forget_deaths.bind(gl);
+                        forget.bind(gl);
                         room.state.dispatch(gl, Each::Block);
                         if let (Ok(feed), 1..) = (feed, job.births.requested) {
                             attach_feed(gl, *feed);
@@ -184,14 +177,6 @@ impl Device {
             job.pool.stepped(job.birth_rows() * size_of::<Row>());
         }
         feeds.into_iter().try_for_each(|feed| feed.map(drop))
-    }
-
-    /// Writes the counts and commands of the attached pool.
-    pub(super) fn plan(&self, gl: Current<'_>, orders: Row) {
-        self.plan.bind(gl);
-        self.plan.set_numbers(gl, orders);
-        // SAFETY: the context is current, and the kernel stays within the blocks in use.
-        unsafe { gl.dispatch_compute(1, 1, 1) };
     }
 }
 

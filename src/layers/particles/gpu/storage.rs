@@ -11,7 +11,7 @@ use std::ops::Range;
 pub(super) enum Use {
     /// Shaders write it before they read it.
     Scratch,
-    /// Shaders read it first, and find zeros.
+    /// It starts as zeros.
     Zeroed,
 }
 
@@ -22,7 +22,8 @@ pub(super) fn buffers<const N: usize>(
 ) -> Result<[Region; N], Error> {
     let mut made = Vec::new();
     for (size, usage) in wanted {
-        let zeros = (usage == Use::Zeroed).then(|| vec![0; size as usize]);
+        // The trial's are all small. If the driver loses a dispatch, no later one finds wild indices.
+        let zeros = (usage == Use::Zeroed || size <= Buffer::LARGE).then(|| vec![0; size as usize]);
         let kind = Kind::Mutable(glow::DYNAMIC_COPY);
         let buffer = Buffer::new(gl, glow::COPY_WRITE_BUFFER, size, zeros.as_deref(), kind);
         made.push(buffer.inspect_err(|_| made.iter().for_each(|b: &Buffer| b.delete(gl)))?);
@@ -61,23 +62,16 @@ impl Region {
         unsafe { gl.dispatch_compute_indirect(self.offset as i32 + each as i32) }
     }
 
-    /// Copies as much as fits, after all earlier kernels.
-    pub(super) fn copy_to(self, gl: Current<'_>, other: Self) {
-        let (from, to) = (glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER);
-        let size = self.size.min(other.size) as i32;
-        self.buffer.bind(gl, from);
-        other.buffer.bind(gl, to);
-        // SAFETY: the context is current, and GL checks the ranges.
-        unsafe {
-            gl.memory_barrier(glow::BUFFER_UPDATE_BARRIER_BIT);
-            gl.copy_buffer_sub_data(from, to, self.offset as i32, other.offset as i32, size);
-        }
-    }
-
     /// Deletes the buffer, all of which this is.
     pub(super) fn free(self, gl: Current<'_>) {
         self.buffer.free(gl, glow::COPY_WRITE_BUFFER);
     }
+}
+
+/// Runs so many groups of the bound kernel, which is at most 65,535.
+pub(super) fn dispatch(gl: Current<'_>, groups: u32) {
+    // SAFETY: the context is current, and every kernel stays within the blocks that are attached.
+    unsafe { gl.dispatch_compute(groups, 1, 1) }
 }
 
 /// Orders the kernels, commands and vertex fetches after it against those before, both ways: it

@@ -1,4 +1,4 @@
-//! Choosing a filter for an effect that names none.
+//! What it means for a stored effect to name no filter.
 
 use super::Filter;
 use crate::gl::{Caps, Current};
@@ -6,8 +6,8 @@ use crate::glow::{self, HasContext};
 
 /// `Own`, unless `texture` still has GL's first minifying filter and lacks the mipmaps that it
 /// needs, which would make it black. It leaves the texture on unit 0.
-pub(super) fn filter_for(gl: Current<'_>, texture: glow::Texture) -> Filter {
-    let (caps, flat) = (Caps::of(&gl), glow::TEXTURE_2D);
+pub(super) fn filter_for(gl: Current<'_>, caps: &Caps, texture: glow::Texture) -> Filter {
+    let flat = glow::TEXTURE_2D;
     // SAFETY: the context is current and has each parameter that it is asked for, and the
     // constructor's contract covers the texture.
     unsafe {
