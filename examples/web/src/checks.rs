@@ -90,7 +90,8 @@ pub fn draw_copies(context: JsValue) -> Result<(), JsError> {
             gl.bind_buffer(target.binding(), Some(kept));
             gl.buffer_data_size(target.binding(), 64, glow::STATIC_DRAW);
             let mut stream = StreamBuffer::new(&gl, target)?;
-            let copied = stream.push(&gl, bytes)?.copy_to(&gl, kept, 8);
+            let room = glow_stream::Slice::of_buffer(kept, 8..64, 1)?;
+            let copied = stream.push(&gl, bytes)?.copy_into(&gl, room);
             stream.destroy(&gl);
             copied?;
             gl.bind_buffer(target.binding(), Some(kept));
