@@ -5,7 +5,7 @@
 
 use common::{Contender, contender, finish, race, timed};
 use glow_stream::glow::{self, HasContext, PIXEL_UNPACK_BUFFER, PixelUnpackData};
-use glow_stream::texture::{Route, TextureStream};
+use glow_stream::texture::{Builder, Route, TextureStream};
 use std::time::Duration;
 use support::video::{Clip, Player};
 use support::{SIZE, Screen};
@@ -19,9 +19,9 @@ enum Way {
     /// The same, through a pixel buffer that `buffer_data` fills for each plane.
     PixelBuffer,
     /// The same, through `TextureStream::upload`.
-    Upload(Route),
+    Upload(Option<Route>),
     /// Decodes into `TextureStream::reserve`.
-    InPlace(Route),
+    InPlace(Option<Route>),
 }
 
 fn main() {
@@ -30,7 +30,7 @@ fn main() {
         for measure in ["submit", "frame"] {
             race(criterion, &format!("video/{measure}"), (FRAMES, "frame"), || {
                 let ways =
-                    [Route::Auto, Route::PixelBuffer].map(|by| [Way::Upload(by), Way::InPlace(by)]);
+                    [None, Some(Route::PixelBuffer)].map(|by| [Way::Upload(by), Way::InPlace(by)]);
                 [Way::Direct, Way::PixelBuffer]
                     .into_iter()
                     .chain(ways.concat())
@@ -44,22 +44,24 @@ fn main() {
 /// `None` if the context lacks this way.
 fn play<'a>(screen: &'a Screen, clip: &'a Clip, way: Way, whole: bool) -> Option<Contender<'a>> {
     let gl = screen.gl();
-    let route =
-        if let Way::Upload(route) | Way::InPlace(route) = way { route } else { Route::Auto };
+    let route = match way {
+        Way::Upload(route) | Way::InPlace(route) => route,
+        Way::Direct => Some(Route::Client),
+        // It fails to build where there are none.
+        Way::PixelBuffer => Some(Route::PixelBuffer),
+    };
     // SAFETY: the screen's context is current throughout.
     let (mut player, mut pixels, buffer) = unsafe {
         let player = Player::new(gl, clip.sizes).unwrap();
-        (
-            player,
-            TextureStream::builder().route(route).build(gl).unwrap(),
-            gl.create_buffer().unwrap(),
-        )
+        let builder = route.into_iter().fold(TextureStream::builder(), Builder::route);
+        (player, builder.build(gl).ok()?, gl.create_buffer().unwrap())
     };
+    let by = route.map_or("default", Route::name);
     let name = match way {
         Way::Direct => "tex_sub_image_2d".to_owned(),
-        Way::PixelBuffer => pixels.stream().map(|_| "buffer_data pixel buffer".to_owned())?,
-        Way::Upload(_) => format!("upload, {route:?}"),
-        Way::InPlace(_) => format!("in place, {route:?}"),
+        Way::PixelBuffer => "buffer_data pixel buffer".to_owned(),
+        Way::Upload(_) => format!("upload, {by}"),
+        Way::InPlace(_) => format!("in place, {by}"),
     };
     let mut decoded = Vec::new();
     let mut upload = move |player: &Player, time: f32| {

@@ -49,7 +49,7 @@ impl StreamBuffer {
 #[must_use]
 pub struct Builder {
     target: Target,
-    driver: Option<Driver>,
+    pub(crate) driver: Option<Driver>,
     capacity: Option<usize>,
     max_capacity: usize,
     pub(crate) max_leased: u64,
@@ -156,10 +156,6 @@ impl Builder {
         };
         choice.log(&plan.name());
         StreamBuffer::from_plan(gl, &driver, plan)
-    }
-
-    pub(crate) fn forces_a_strategy(&self) -> bool {
-        self.strategy.is_some()
     }
 
     /// Checks that these settings are for the stream that a layer needs.

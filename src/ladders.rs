@@ -3,7 +3,7 @@
 use crate::driver::{Copies, Driver, Ladder, Offsets, SelfTest};
 use crate::gl::Current;
 use crate::named::Named;
-use crate::{Target, draws, glow, readback};
+use crate::{Target, draws, glow, readback, texture};
 
 /// Something to do with each ladder, whatever its rungs are.
 pub(crate) trait Visitor {
@@ -15,7 +15,8 @@ pub(crate) fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit(Offsets::LADDER);
     visitor.visit(Copies::LADDER);
     visitor.visit(draws::ladder::Routes::LADDER);
-    visitor.visit(readback::self_test::Routes::LADDER);
+    visitor.visit(readback::ladder::Routes::LADDER);
+    visitor.visit(texture::ladder::Routes::LADDER);
     #[cfg(feature = "particles")]
     visitor.visit(crate::particles::ladder::Modes::LADDER);
 }

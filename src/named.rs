@@ -1,8 +1,10 @@
 //! Enums whose values have names in logs, reports and environment variables.
 
 use crate::Error;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 
 /// What [`named!`] gives an enum, for generic code.
 pub(crate) trait Named: Copy + PartialEq + Display + FromStr<Err = Error> + 'static {
@@ -51,6 +53,15 @@ macro_rules! named {
     };
 }
 pub(crate) use named;
+
+/// A name that is put together at run time. There are few, and each is kept once.
+pub(crate) fn lasting(name: String) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+    names.insert(name);
+    name
+}
 
 pub(crate) fn parse<T: Named>(text: &str, kind: &str) -> Result<T, Error> {
     let wanted: String = text.split_whitespace().collect();

@@ -104,12 +104,18 @@ impl<R: Named> dyn Ladder<R> {
 
     /// The first rung that works, whatever the variable says.
     pub(crate) fn first_that_works(&self, test: &mut SelfTest<'_>) -> Result<R, Error> {
+        let all: Vec<_> = self.findings(test.driver).iter().map(|found| found.0).collect();
+        self.first_of(test, &all)
+    }
+
+    /// The same among `rungs`, in their order.
+    pub(crate) fn first_of(&self, test: &mut SelfTest<'_>, rungs: &[R]) -> Result<R, Error> {
         let driver = test.driver;
-        let works = |(rung, known): &(R, Finding)| match driver.is_trusting() {
-            true => known.is_usable(),
-            false => self.works(test, *rung),
+        let works = |&rung: &R| match driver.is_trusting() {
+            true => self.finding(driver, rung).is_usable(),
+            false => self.works(test, rung),
         };
-        self.findings(driver).into_iter().find(works).map(|found| found.0).ok_or_else(|| {
+        rungs.iter().copied().find(works).ok_or_else(|| {
             let all = self.findings(driver);
             if all.iter().all(|(_, known)| known.verdict == Verdict::Unsupported) {
                 return Error::unsupported(&all[all.len() - 1].1.detail);

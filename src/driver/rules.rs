@@ -108,6 +108,12 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
             || driver.is_angle()
             || driver.platform != Platform::Other
             || matches!(driver.maker(), Some(Maker::Imagination | Maker::Qualcomm)),
+        // ANGLE's uploadTextureDataInChunks, on Apple's own GL.
+        fragile_uploads: !driver.is_angle()
+            && (driver.platform == Platform::MacOs || driver.vendor.starts_with("Apple")),
+        // Skia's fRebindColorAttachmentAfterCheckFramebufferStatus.
+        harmful_status_checks: driver.maker() == Some(Maker::Arm)
+            && driver.renderer.starts_with("Mali-T"),
         // Measured on Mesa 22.3.6 by benches/readback.rs.
         blocking_pack_buffers: driver.renderer.starts_with("virgl"),
         // Mesa 25.0.7 does, unless its thread is off, and neither 22.3.6 nor 26.2.3.

@@ -61,6 +61,10 @@ features! {
     get_sub_data: since(ALWAYS, if cfg!(web) { (3, 0) } else { NEVER }),
     reads_depth: since(ALWAYS, NEVER) || has("GL_NV_read_depth"),
     reads_bgra: since(ALWAYS, NEVER) || has("GL_EXT_read_format_bgra"),
+    /// Whether it tells the size of a texture that is bound, and of one that is not.
+    level_sizes: since(ALWAYS, (3, 1)),
+    #[cfg_attr(any(web, feature = "glow-016"), expect(dead_code))]
+    named_textures: since((4, 5), NEVER) || arb("GL_ARB_direct_state_access"),
     implicit_resolve: has("GL_EXT_multisampled_render_to_texture"),
     barriers: !cfg!(web) && (since((4, 2), (3, 1)) || arb("GL_ARB_shader_image_load_store")),
     sized_formats: since(ALWAYS, (3, 0)),

@@ -10,7 +10,8 @@ mod quirks;
 pub(crate) use buffer::{Buffer, Kind, buffer_named};
 pub(crate) use caps::{Caps, Compression};
 pub(crate) use guard::{guarded, needing_functions};
-pub(crate) use pixels::{HALF_FLOAT_OES, value_and_pixel_size};
+pub(crate) use pixels::{HALF_FLOAT_OES, UNPACK_FLIP_Y_WEBGL, UNPACK_PREMULTIPLY_ALPHA_WEBGL};
+pub(crate) use pixels::{Pixel, row_alignment, texture_binding};
 pub(crate) use quirks::Quirks;
 
 use crate::glow::{self, HasContext};

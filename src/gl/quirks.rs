@@ -22,6 +22,10 @@ pub(crate) struct Quirks {
     pub(crate) reorders_uploads: bool,
     /// A texture upload from client memory can overtake a draw that has not been flushed.
     pub(crate) hoists_uploads: bool,
+    /// A large texture upload from client memory can hang or crash.
+    pub(crate) fragile_uploads: bool,
+    /// `glCheckFramebufferStatus` spoils the colour attachment until that is attached again.
+    pub(crate) harmful_status_checks: bool,
     /// A `glReadPixels` into a pixel buffer waits for the GPU, and takes longer than a plain one.
     pub(crate) blocking_pack_buffers: bool,
     /// A compute shader is compiled for the values of its uniforms, and an earlier version can run.

@@ -1,11 +1,32 @@
 //! A [`Readback`]'s settings.
 
-use super::queue::{Limits, Queue};
-use super::self_test::Routes;
-use super::{Readback, Route};
+use super::ladder::Routes;
+use super::queue::{Limits, Readback};
+use super::route::Route;
 use crate::driver::{Driver, SelfTest};
 use crate::gl::Current;
 use crate::{Error, glow};
+
+impl Readback {
+    /// One that needs no tuning. It runs a self-test of a few milliseconds to choose its route.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Builder::build`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Builder::build`].
+    pub unsafe fn new(gl: &glow::Context) -> Result<Self, Error> {
+        // SAFETY: the contracts are the same.
+        unsafe { Self::builder().build(gl) }
+    }
+
+    /// Starts describing one. Every setting is optional.
+    pub fn builder() -> Builder {
+        Builder { route: None, limits: Limits { results: 256, bytes: 256 << 20 }, driver: None }
+    }
+}
 
 /// The settings of a [`Readback`], from [`Readback::builder`].
 #[derive(Clone, Debug)]
@@ -17,16 +38,12 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub(super) fn new() -> Self {
-        Self { route: None, limits: Limits::DEFAULT, driver: None }
-    }
-
     /// As [`crate::Builder::driver`].
     pub fn driver(self, driver: &Driver) -> Self {
         Self { driver: Some(driver.clone()), ..self }
     }
 
-    /// Forces a route, with no self-test and no fallback. This outranks `GLOW_STREAM_READBACK`.
+    /// Forces a route, with no self-test of it and no fallback. This outranks `GLOW_STREAM_READBACK`.
     pub fn route(self, route: Route) -> Self {
         Self { route: Some(route), ..self }
     }
@@ -52,6 +69,7 @@ impl Builder {
     ///
     /// - [`Error::Invalid`] if `max_results` is 0.
     /// - [`Error::Unsupported`] if the context lacks the route that was forced.
+    /// - [`Error::Driver`] if every route fails the self-test.
     ///
     /// # Safety
     ///
@@ -67,6 +85,6 @@ impl Builder {
         let driver = Driver::on(gl, self.driver.as_ref());
         let choice = Routes::LADDER.choose(&mut SelfTest::new(gl, &driver), self.route)?;
         choice.log("read-back");
-        Ok(Readback { queue: Queue::new(choice, self.limits) })
+        Ok(Readback::on(choice, self.limits))
     }
 }

@@ -1,11 +1,11 @@
-//! Whether GL will read a format from the bound framebuffer.
+//! Whether GL will read a region from the bound framebuffer.
 //!
-//! A refused `read_pixels` leaves old bytes and an error in the caller's queue, so this asks first.
+//! A refused `read_pixels` leaves an error in the caller's queue, so this asks first.
 
-use super::region::{self, Region};
-use crate::Error;
-use crate::gl::{Caps, Current, HALF_FLOAT_OES};
+use super::region::Layout;
+use crate::gl::{Caps, Current, HALF_FLOAT_OES, Pixel};
 use crate::glow::{self, *};
+use crate::{Driver, Error};
 
 /// Names that not every glow has.
 const DEPTH_BITS: u32 = 0x0d56;
@@ -18,48 +18,51 @@ struct Bound<'a> {
     target: u32,
 }
 
-/// The region's format and type make a kind of pixel.
-pub(super) fn check(gl: Current<'_>, caps: &Caps, region: &Region) -> Result<(), Error> {
+pub(super) fn check(gl: Current<'_>, driver: &Driver, layout: &Layout) -> Result<(), Error> {
+    let (caps, Layout { read: pixel, wanted, .. }) = (driver.caps(), *layout);
     let target = if caps.read_framebuffer { READ_FRAMEBUFFER } else { FRAMEBUFFER };
     let bound = Bound { gl, caps, target };
     let refused = |problem: &str| {
-        let kind = region.kind();
-        Error::invalid(format!("{kind} cannot be read: the bound framebuffer {problem}"))
+        Error::invalid(format!("{wanted} cannot be read: the bound framebuffer {problem}"))
     };
+    // A browser answers only after a round trip. Where this is not asked, the job's mark tells.
+    let asks = caps.framebuffers && !cfg!(web) && !driver.quirks().harmful_status_checks;
     // SAFETY: the context is current, and has framebuffer objects if it is asked.
-    match caps.framebuffers.then(|| unsafe { gl.check_framebuffer_status(target) }) {
+    match asks.then(|| unsafe { gl.check_framebuffer_status(target) }) {
         None | Some(FRAMEBUFFER_COMPLETE) => {}
         Some(status) => return Err(refused(&format!("is incomplete, with status {status:#06x}"))),
     }
     let object = bound.object();
-    let (attachment, stored) = match region.format {
-        DEPTH_COMPONENT => bound.depth(object).ok_or_else(|| refused("has no depth buffer"))?,
+    let depth = || bound.ancillary(object, true).ok_or_else(|| refused("has no depth buffer"));
+    let stencil = || bound.ancillary(object, false).ok_or_else(|| refused("has no stencil buffer"));
+    let (attachment, stored) = match pixel.format {
+        DEPTH_COMPONENT => depth()?,
+        STENCIL_INDEX => stencil()?,
+        DEPTH_STENCIL => stencil().and_then(|_| depth())?,
         _ => bound.color(object).ok_or_else(|| refused("has no colour buffer to read"))?,
     };
     if object.is_some_and(|object| bound.is_multisampled(object, attachment)) {
         return Err(refused("is multisampled; resolve it into another with blit_framebuffer"));
     }
-    match (matches!(stored, INT | UNSIGNED_INT), is_integer(region.format)) {
-        _ if region.format == DEPTH_COMPONENT => {}
+    match (matches!(stored, INT | UNSIGNED_INT), pixel.is_integer()) {
+        _ if !pixel.is_color() => {}
         (true, false) => return Err(refused("holds integers; use a format like RGBA_INTEGER")),
         (false, true) => return Err(refused("does not hold integers")),
         _ => {}
     }
     let advice = match caps.embedded {
-        true => bound.es_advice(region, attachment, stored),
-        false => (!bound.desktop_reads(region)).then(String::new),
+        true => bound.es_advice(pixel, attachment, stored),
+        false => (!bound.desktop_reads(pixel)).then(String::new),
     };
-    advice.map_or(Ok(()), |advice| {
-        let kind = region.kind();
-        Err(Error::unsupported(format!("this {caps} context does not read {kind}{advice}")))
-    })
-}
-
-fn is_integer(format: u32) -> bool {
-    matches!(
-        format,
-        RED_INTEGER | RG_INTEGER | RGB_INTEGER | BGR_INTEGER | RGBA_INTEGER | BGRA_INTEGER
-    )
+    if let Some(advice) = advice {
+        return Err(Error::unsupported(format!(
+            "this {caps} context does not read {wanted}{advice}"
+        )));
+    }
+    // A framebuffer is no larger than any of its attachments.
+    let size = |place| gl.attached_size(caps, target, place);
+    let size = object.and_then(|_| size(attachment).or_else(|| size(DEPTH_ATTACHMENT)));
+    size.map_or(Ok(()), |size| layout.check_fit(size))
 }
 
 impl Bound<'_> {
@@ -94,14 +97,18 @@ impl Bound<'_> {
         (self.caps.framebuffers && !cfg!(web)).then(ask)?
     }
 
-    /// The depth buffer's attachment and component type.
-    fn depth(&self, object: Option<glow::Framebuffer>) -> Option<(u32, u32)> {
-        let attachment = if object.is_some() { DEPTH_ATTACHMENT } else { DEPTH };
+    /// The attachment of the depth buffer or else the stencil buffer, and its component type.
+    fn ancillary(&self, object: Option<glow::Framebuffer>, is_depth: bool) -> Option<(u32, u32)> {
+        let (attached, own, bits) = match is_depth {
+            true => (DEPTH_ATTACHMENT, DEPTH, DEPTH_BITS),
+            false => (STENCIL_ATTACHMENT, STENCIL, STENCIL_BITS),
+        };
+        let attachment = if object.is_some() { attached } else { own };
         let (present, is_typed) = match (object, self.caps.gl_3_0) {
-            // The web reads no depth, which is the error to give.
+            // The web reads neither, which is the error to give.
             _ if cfg!(web) => (true, false),
-            (None, false) => (self.get(DEPTH_BITS) > 0, false),
-            (_, is_typed) => (self.has(attachment), is_typed),
+            (None, false) => (self.get(bits) > 0, false),
+            (_, is_typed) => (self.has(attachment), is_typed && is_depth),
         };
         let stored =
             || if is_typed { self.component_type(attachment) } else { UNSIGNED_NORMALIZED };
@@ -156,18 +163,19 @@ impl Bound<'_> {
     }
 
     /// Desktop GL converts to any kind of pixel that it knows.
-    fn desktop_reads(&self, &Region { format, data_type, .. }: &Region) -> bool {
-        let (caps, integer) = (self.caps, is_integer(format));
+    fn desktop_reads(&self, pixel @ Pixel { format, data_type, .. }: Pixel) -> bool {
+        let (caps, integer) = (self.caps, pixel.is_integer());
         let knows_format = match format {
             SRGB | SRGB_ALPHA => false,
             ALPHA | LUMINANCE | LUMINANCE_ALPHA => caps.is_compatibility(self.gl),
             RG => caps.gl_3_0,
+            DEPTH_STENCIL => caps.framebuffers,
             _ => true,
         };
         let knows_type = match data_type {
             BYTE | UNSIGNED_BYTE | SHORT | UNSIGNED_SHORT | INT | UNSIGNED_INT => true,
             FLOAT => !integer,
-            HALF_FLOAT => caps.gl_3_0 && !integer,
+            HALF_FLOAT | FLOAT_32_UNSIGNED_INT_24_8_REV => caps.gl_3_0 && !integer,
             HALF_FLOAT_OES => false,
             UNSIGNED_INT_10F_11F_11F_REV | UNSIGNED_INT_5_9_9_9_REV => caps.gl_3_0 && format == RGB,
             _ => !matches!(format, BGR | BGR_INTEGER) && (caps.gl_3_3 || !integer),
@@ -175,18 +183,22 @@ impl Bound<'_> {
         knows_format && knows_type
     }
 
-    /// ES reads one kind of pixel for each kind of buffer, and one of the driver's choosing. If the
-    /// region's is neither, this says which they are.
-    fn es_advice(&self, region: &Region, attachment: u32, stored: u32) -> Option<String> {
-        let (caps, wanted) = (self.caps, (region.format, region.data_type));
-        if region.format == DEPTH_COMPONENT {
+    /// ES reads one kind of pixel for each kind of buffer, and one of the driver's choosing. If
+    /// `pixel` is neither, this says which they are.
+    fn es_advice(&self, pixel: Pixel, attachment: u32, stored: u32) -> Option<String> {
+        let (caps, wanted) = (self.caps, (pixel.format, pixel.data_type));
+        if !pixel.is_color() {
             let types: &[_] = match stored {
+                _ if pixel.format != DEPTH_COMPONENT => {
+                    return Some(": stencil needs desktop GL".to_owned());
+                }
                 _ if !caps.reads_depth => return Some(": depth needs GL_NV_read_depth".to_owned()),
                 FLOAT => &[FLOAT],
+                // The extension promises only the first. The kind's trial tells of the second.
                 _ => &[UNSIGNED_SHORT, UNSIGNED_INT],
             };
             let advice = || format!(" from this depth buffer; use data type {:#06x}", types[0]);
-            return (!types.contains(&region.data_type)).then(advice);
+            return (!types.contains(&pixel.data_type)).then(advice);
         }
         let usual = match stored {
             INT | UNSIGNED_INT => (RGBA_INTEGER, stored),
@@ -208,8 +220,8 @@ impl Bound<'_> {
         }
         let own =
             (self.get(IMPLEMENTATION_COLOR_READ_FORMAT), self.get(IMPLEMENTATION_COLOR_READ_TYPE));
-        let [usual, other] =
-            [usual, own].map(|(format, data_type)| region::kind(format, data_type));
+        let [usual, other] = [usual, own]
+            .map(|(format, data_type)| Pixel { format, data_type, ..pixel }.to_string());
         let other = if other == usual { String::new() } else { format!(", or {other}") };
         (wanted != own).then(|| format!(" from this framebuffer; use {usual}{other}"))
     }

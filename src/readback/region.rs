@@ -2,7 +2,8 @@
 #![forbid(unsafe_code)]
 
 use crate::Error;
-use crate::gl::value_and_pixel_size;
+use crate::gl::Pixel;
+use crate::glow::{BGR, RG, RGB, UNSIGNED_BYTE};
 
 /// A rectangle of a framebuffer, and the form that its pixels are wanted in.
 ///
@@ -11,36 +12,35 @@ use crate::gl::value_and_pixel_size;
 #[must_use]
 pub struct Region {
     framebuffer: [i32; 2],
-    pub(super) origin: [i32; 2],
-    pub(super) size: [i32; 2],
-    pub(super) format: u32,
-    pub(super) data_type: u32,
+    rect: [[i32; 2]; 2],
+    format: u32,
+    data_type: u32,
     flips_rows: bool,
 }
 
 /// A region that has been checked. It takes under 2 GiB.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    pub(super) region: Region,
-    /// Bytes in a row, and in all.
-    pub(super) row: usize,
-    pub(super) len: usize,
+    /// The origin and the size.
+    pub(super) rect: [[i32; 2]; 2],
+    /// What GL is asked for, and what the caller gets.
+    pub(super) read: Pixel,
+    pub(super) wanted: Pixel,
+    flips_rows: bool,
 }
 
 impl Region {
     /// The whole of a framebuffer that is `size` pixels wide and high, bottom row first.
     ///
     /// `format` and `data_type` are as for `read_pixels`. Every context reads an ordinary colour
-    /// buffer as [`RGBA`](crate::glow::RGBA) and [`UNSIGNED_BYTE`](crate::glow::UNSIGNED_BYTE). GL
-    /// does not tell a window's size, so `size` is taken on trust: pixels past the real edge hold
-    /// anything.
+    /// buffer as [`RGBA`](crate::glow::RGBA) or [`RGB`], with [`UNSIGNED_BYTE`].
     pub const fn new(size: [i32; 2], format: u32, data_type: u32) -> Self {
-        Self { framebuffer: size, origin: [0; 2], size, format, data_type, flips_rows: false }
+        Self { framebuffer: size, rect: [[0; 2], size], format, data_type, flips_rows: false }
     }
 
     /// Only the `size` pixels from `origin`, which counts from the bottom left as in GL.
     pub const fn rect(self, origin: [i32; 2], size: [i32; 2]) -> Self {
-        Self { origin, size, ..self }
+        Self { rect: [origin, size], ..self }
     }
 
     /// The top row first, as in an image file. It costs a copy when the result is collected, which
@@ -50,53 +50,67 @@ impl Region {
     }
 
     pub(super) fn layout(self) -> Result<Layout, Error> {
-        let Self { framebuffer, origin, size, format, data_type, .. } = self;
-        let (_, pixel) = value_and_pixel_size(format, data_type).ok_or_else(|| {
-            Error::invalid(format!(
-                "{} is not a kind of pixel that can be read; they should be like RGBA and \
-                 UNSIGNED_BYTE, not an internal format like RGBA8",
-                self.kind()
-            ))
-        })?;
-        let fits = |i: usize| {
-            (0..=framebuffer[i]).contains(&origin[i])
-                && (0..=framebuffer[i] - origin[i]).contains(&size[i])
-        };
-        let ([x, y], [width, height], [full_width, full_height]) = (origin, size, framebuffer);
-        if !(fits(0) && fits(1)) {
-            return Err(Error::invalid(format!(
-                "{width}x{height} pixels at ({x}, {y}) do not fit a framebuffer of \
-                 {full_width}x{full_height}"
-            )));
-        }
-        let row = width.checked_mul(pixel as i32);
-        let (row, len) = row.zip(row.and_then(|row| row.checked_mul(height))).ok_or_else(|| {
+        let wanted = Pixel::of(self.format, self.data_type)?;
+        // AMD Macs read two channels wrongly, and few GPUs can write three by themselves.
+        let is_narrowed = matches!((self.format, self.data_type), (RG | RGB | BGR, UNSIGNED_BYTE));
+        let read = if is_narrowed { Pixel::RGBA8 } else { wanted };
+        let layout = Layout { flips_rows: self.flips_rows, wanted, ..Layout::new(self.rect, read) };
+        layout.check_fit(self.framebuffer)?;
+        let ([width, height], pixel) = (self.rect[1], read.size as i32);
+        width.checked_mul(pixel).and_then(|row| row.checked_mul(height)).ok_or_else(|| {
             Error::invalid(format!("{width}x{height} pixels of {pixel} bytes take 2 GiB or more"))
         })?;
-        Ok(Layout { region: self, row: row as usize, len: len as usize })
+        Ok(layout)
     }
-
-    /// The format and type, for a message.
-    pub(super) fn kind(&self) -> String {
-        kind(self.format, self.data_type)
-    }
-}
-
-pub(super) fn kind(format: u32, data_type: u32) -> String {
-    format!("format {format:#06x} with data type {data_type:#06x}")
 }
 
 impl Layout {
-    /// The length of the rows, if they have to change places.
-    pub(super) fn flipped_rows(&self) -> Option<usize> {
-        (self.region.flips_rows && self.len > self.row).then_some(self.row)
+    pub(super) fn new(rect: [[i32; 2]; 2], pixel: Pixel) -> Self {
+        Self { rect, read: pixel, wanted: pixel, flips_rows: false }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.rect[1][0] as usize * self.rect[1][1] as usize
+    }
+
+    pub(super) fn check_fit(&self, full @ [width, height]: [i32; 2]) -> Result<(), Error> {
+        let [origin, size] = self.rect;
+        let fits = |i: usize| {
+            (0..=full[i]).contains(&origin[i]) && (0..=full[i] - origin[i]).contains(&size[i])
+        };
+        let misfit = || format!("{self} do not fit a framebuffer of {width}x{height}");
+        (0..2).all(fits).then_some(()).ok_or_else(|| Error::invalid(misfit()))
+    }
+
+    /// Whether the caller gets the bytes as GL writes them.
+    pub(super) fn is_plain(&self) -> bool {
+        self.read == self.wanted && !self.flips_rows
+    }
+
+    /// Makes what was `read`, which is not empty, into what is `wanted`.
+    pub(super) fn arrange(&self, read: &[u8], wanted: &mut [u8]) {
+        fn narrow<const N: usize>(from: &[u8], into: &mut [u8], channels: [usize; N]) {
+            for (into, from) in into.as_chunks_mut().0.iter_mut().zip(from.as_chunks::<4>().0) {
+                *into = channels.map(|channel| from[channel]);
+            }
+        }
+        let width = self.rect[1][0] as usize;
+        let mut rows = read.chunks_exact(width * self.read.size);
+        for into in wanted.chunks_exact_mut(width * self.wanted.size) {
+            let from = if self.flips_rows { rows.next_back() } else { rows.next() };
+            match (from.expect("both have every row"), self.wanted.format) {
+                (from, _) if self.read == self.wanted => into.copy_from_slice(from),
+                (from, RG) => narrow(from, into, [0, 1]),
+                (from, RGB) => narrow(from, into, [0, 1, 2]),
+                (from, _) => narrow(from, into, [2, 1, 0]),
+            }
+        }
     }
 }
 
-/// Reverses the order of the rows, each `row` bytes long.
-pub(super) fn flip(bytes: &mut [u8], row: usize) {
-    let (lower, upper) = bytes.split_at_mut(bytes.len() / row / 2 * row);
-    for (low, high) in lower.chunks_exact_mut(row).zip(upper.rchunks_exact_mut(row)) {
-        low.swap_with_slice(high);
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [[x, y], [width, height]] = self.rect;
+        write!(f, "{width}x{height} pixels at ({x}, {y})")
     }
 }

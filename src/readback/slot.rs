@@ -1,9 +1,11 @@
 //! The memory that one result arrives in. This is the only code that reads a mapping.
 
-use super::Route;
-use super::transfer::{PACK, Port};
-use crate::gl::{Buffer, Current, Kind, guarded};
+use super::job::Job;
+use super::route::Route;
+use super::transfer::{PACK, Port, borrow};
+use crate::gl::{Buffer, Current, Kind, guarded, with_slice};
 use crate::glow::{self, HasContext};
+use crate::timeline::{self, Fence};
 use crate::{Error, error};
 use std::ptr::NonNull;
 
@@ -17,94 +19,118 @@ unsafe impl bytemuck::Zeroable for Block {}
 // SAFETY: as for `Zeroable`.
 unsafe impl bytemuck::Pod for Block {}
 
-/// The start of a mapping of a whole buffer, for reading.
-pub(super) struct Mapping(NonNull<u8>);
+/// The start of a mapping of a whole buffer.
+struct Mapping(NonNull<u8>);
 
-// SAFETY: it is only an address, of memory that nothing on the CPU writes.
+// SAFETY: it is only an address, of memory that the CPU writes only through `&mut Slot`.
 unsafe impl Send for Mapping {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Mapping {}
 
-pub(super) enum Slot {
-    Cpu(Vec<Block>),
+/// CPU memory for [`Route::Direct`], and otherwise a buffer.
+pub(super) struct Slot {
+    pub(super) route: Route,
+    pub(super) size: usize,
+    blocks: Vec<Block>,
+    pub(super) buffer: Option<Buffer>,
     /// Under `MapRange` it is mapped from a result's collection until the next request.
-    Gpu {
-        buffer: Buffer,
-        route: Route,
-        mapping: Option<Mapping>,
-    },
-}
-
-/// The size of the slots that hold `len` bytes. There are eight sizes to each doubling, so that a
-/// window that is being resized does not need new slots in every frame.
-pub(super) fn size_for(len: usize) -> usize {
-    let step = (len.next_power_of_two() / 16).max(256);
-    len.next_multiple_of(step).min(i32::MAX as usize)
+    mapping: Option<Mapping>,
 }
 
 impl Slot {
-    /// `size` is from [`size_for`], and more than 0 unless the route is `Direct`.
-    pub(super) fn new(
-        gl: Current<'_>,
-        port: &Port,
-        route: Route,
-        size: usize,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(gl: Current<'_>, route: Route, size: usize) -> Result<Self, Error> {
+        let mut slot = Self { route, size, blocks: Vec::new(), buffer: None, mapping: None };
         let kind = match route {
             Route::Direct => {
-                let (mut blocks, count) = (Vec::new(), size.div_ceil(size_of::<Block>()));
-                error::reserve(&mut blocks, count)?;
-                blocks.resize(count, Block([0; 16]));
-                return Ok(Self::Cpu(blocks));
+                let count = size.div_ceil(size_of::<Block>());
+                error::reserve(&mut slot.blocks, count)?;
+                slot.blocks.resize(count, Block([0; 16]));
+                return Ok(slot);
             }
             // Client storage asks for memory that the CPU caches.
             Route::Persistent => Kind::Immutable(PERSISTENT | glow::CLIENT_STORAGE_BIT),
             Route::MapRange | Route::SubData => Kind::Mutable(glow::STREAM_READ),
         };
-        let _binding = port.borrow(gl, PACK, None);
-        let buffer = Buffer::new(gl, PACK.target, size as u64, None, kind)?;
-        let mapping = (route == Route::Persistent).then(|| map(gl, buffer, PERSISTENT));
-        let mapping = mapping.transpose().inspect_err(|_| buffer.delete(gl))?;
-        Ok(Self::Gpu { buffer, route, mapping })
-    }
-
-    pub(super) fn route(&self) -> Route {
-        match self {
-            Self::Cpu(_) => Route::Direct,
-            Self::Gpu { route, .. } => *route,
+        let _binding = borrow(gl, PACK, None);
+        let buffer = *slot.buffer.insert(Buffer::new(gl, PACK, size as u64, None, kind)?);
+        if route == Route::Persistent {
+            slot.map(gl, PERSISTENT).inspect_err(|_| buffer.delete(gl))?;
         }
+        Ok(slot)
     }
 
-    pub(super) fn size(&self) -> usize {
-        match self {
-            Self::Cpu(blocks) => size_of_val(&blocks[..]).min(i32::MAX as usize),
-            Self::Gpu { buffer, .. } => buffer.size as usize,
+    /// Does `job` by `route`. The result is there once any fence signals.
+    ///
+    /// The slot is [for that route](Port::memory_for) and has the room, and the GPU has finished
+    /// any earlier job of its.
+    pub(super) fn start(
+        &mut self,
+        gl: Current<'_>,
+        port: &Port,
+        route: Route,
+        job: &Job,
+    ) -> Result<Option<Fence>, Error> {
+        let (source, at, room) = (job.source, job.marked().start, job.room());
+        assert!(room <= self.size);
+        let Some(buffer) = self.buffer else {
+            let bytes = self.marked(job);
+            port.read(gl, source, &mut bytes[..source.len()])?;
+            job.witness().map_or(Ok(()), |spot| port.read(gl, source.last(), &mut bytes[spot]))?;
+            return Ok(None);
+        };
+        let tail = &mut [0; 32][..room - at];
+        job.mark(tail);
+        let _binding = borrow(gl, PACK, Some(buffer.name));
+        // SAFETY: the context is current, and `&mut self` shows that no result is borrowed. The tail
+        // lies within the buffer, and a persistent mapping is for writing too.
+        unsafe {
+            if self.mapping.take_if(|_| self.route == Route::MapRange).is_some() {
+                guarded(|| gl.unmap_buffer(PACK))?;
+            }
+            match &self.mapping {
+                Some(start) => start.0.as_ptr().add(at).copy_from(tail.as_ptr(), tail.len()),
+                None => with_slice(|| gl.buffer_sub_data_u8_slice(PACK, at as i32, tail)),
+            }
         }
+        port.enqueue(gl, source, 0)?;
+        job.witness().map_or(Ok(()), |spot| port.enqueue(gl, source.last(), spot.start))?;
+        if route == Route::Direct {
+            // A map for reading waits for the GPU.
+            return self.map(gl, glow::MAP_READ_BIT).map(|()| None);
+        }
+        let fence = port.timeline.fence(gl)?;
+        timeline::flush(gl);
+        Ok(Some(fence))
     }
 
-    /// The first `len` bytes, if this is CPU memory.
+    /// The first `len` bytes. This is CPU memory.
     pub(super) fn cpu_mut(&mut self, len: usize) -> &mut [u8] {
-        let Self::Cpu(blocks) = self else { unreachable!("it was made as CPU memory") };
-        &mut bytemuck::cast_slice_mut(blocks)[..len]
+        &mut bytemuck::cast_slice_mut(&mut self.blocks)[..len]
     }
 
-    /// Lets GL write to it again. Its buffer is on [`PACK`].
-    pub(super) fn close(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        if let Self::Gpu { route: Route::MapRange, mapping, .. } = self
-            && mapping.take().is_some()
-        {
-            // SAFETY: the context is current, and `&mut self` shows that no result is borrowed.
-            guarded(|| unsafe { gl.unmap_buffer(PACK.target) })?;
+    /// The same for the room of `job`, with its mark.
+    pub(super) fn marked(&mut self, job: &Job) -> &mut [u8] {
+        let room = self.cpu_mut(job.room());
+        job.mark(&mut room[job.marked().start..]);
+        room
+    }
+
+    /// Maps it, if its route does that for each result.
+    pub(super) fn open(&mut self, gl: Current<'_>) -> Result<(), Error> {
+        if let (Route::MapRange, Some(buffer), None) = (self.route, self.buffer, &self.mapping) {
+            let _binding = borrow(gl, PACK, Some(buffer.name));
+            self.map(gl, glow::MAP_READ_BIT)?;
         }
         Ok(())
     }
 
-    /// Maps it, if its route does that for each result.
-    pub(super) fn open(&mut self, gl: Current<'_>, port: &Port) -> Result<(), Error> {
-        if let Self::Gpu { buffer, route: Route::MapRange, mapping: mapping @ None } = self {
-            let _binding = port.borrow(gl, PACK, Some(buffer.name));
-            *mapping = Some(map(gl, *buffer, glow::MAP_READ_BIT)?);
-        }
+    /// Its buffer is on [`PACK`].
+    fn map(&mut self, gl: Current<'_>, access: u32) -> Result<(), Error> {
+        // SAFETY: the context is current, and the buffer is that long, unmapped and made for `access`.
+        let start = guarded(|| unsafe { gl.map_buffer_range(PACK, 0, self.size as i32, access) })?;
+        let start =
+            NonNull::new(start).ok_or_else(|| Error::driver("glMapBufferRange returned null"));
+        self.mapping = Some(Mapping(start?));
         Ok(())
     }
 
@@ -114,31 +140,20 @@ impl Slot {
     ///
     /// The GPU has finished writing to it, and the context outlives the borrow.
     pub(super) unsafe fn view(&self, len: usize) -> Option<&[u8]> {
-        assert!(len <= self.size());
-        match self {
-            Self::Cpu(blocks) => Some(&bytemuck::cast_slice(blocks)[..len]),
+        assert!(len <= self.size);
+        match &self.mapping {
             // SAFETY: the whole buffer is mapped for reading. Unmapping it, deleting it and writing
             // to it again all take `&mut self` or `self`.
-            Self::Gpu { mapping, .. } => mapping
-                .as_ref()
-                .map(|start| unsafe { std::slice::from_raw_parts(start.0.as_ptr(), len) }),
+            Some(start) => Some(unsafe { std::slice::from_raw_parts(start.0.as_ptr(), len) }),
+            None => self.buffer.is_none().then(|| &bytemuck::cast_slice(&self.blocks)[..len]),
         }
     }
 
     /// Deleting a buffer unmaps it.
     pub(super) fn delete(self, gl: Current<'_>) {
-        if let Self::Gpu { buffer, .. } = self {
-            buffer.delete(gl);
-        }
+        self.buffer.into_iter().for_each(|buffer| buffer.delete(gl));
     }
 }
 
-const PERSISTENT: u32 = glow::MAP_READ_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
-
-/// Maps all of `buffer`, which is on [`PACK`].
-fn map(gl: Current<'_>, buffer: Buffer, access: u32) -> Result<Mapping, Error> {
-    // SAFETY: the context is current, and the buffer is that long, unmapped and made for `access`.
-    let start =
-        guarded(|| unsafe { gl.map_buffer_range(PACK.target, 0, buffer.size as i32, access) })?;
-    NonNull::new(start).map(Mapping).ok_or_else(|| Error::driver("glMapBufferRange returned null"))
-}
+const PERSISTENT: u32 =
+    glow::MAP_READ_BIT | glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;

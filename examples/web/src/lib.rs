@@ -12,7 +12,7 @@ mod lists;
 mod readback;
 
 use glow_stream::glow::{self, HasContext, LUMINANCE, UNSIGNED_BYTE};
-use glow_stream::texture::{Region, TextureStream};
+use glow_stream::texture::{Region, Route, TextureStream};
 use glow_stream::{Attribute, Error, Strategy, StreamBuffer, Target, VertexArray};
 use wasm_bindgen::prelude::*;
 
@@ -47,6 +47,11 @@ impl Tiles {
             let small = StreamBuffer::builder(target).capacity(1024);
             strategy.into_iter().fold(small, |builder, strategy| builder.strategy(strategy))
         };
+        let mut pixels = TextureStream::builder().stream(builder(Target::PixelUnpack));
+        // The web's default route has no stream for a strategy to bear on.
+        if strategy.is_some() && gl.version().major >= 3 {
+            pixels = pixels.route(Route::PixelBuffer);
+        }
         let attributes = [(0, 2, 0), (1, 2, 8), (2, 1, 16)].map(|(location, floats, offset)| {
             Attribute::new(location, floats, glow::FLOAT, offset)
         });
@@ -65,7 +70,7 @@ impl Tiles {
             Ok(Self {
                 vertices: builder(Target::Vertex).build(&gl)?,
                 indices: builder(Target::Index).build(&gl)?,
-                pixels: TextureStream::builder().stream(builder(Target::PixelUnpack)).build(&gl)?,
+                pixels: pixels.build(&gl)?,
                 blue: Region::new(texture, [LARGEST as i32; 2], LUMINANCE, UNSIGNED_BYTE),
                 green,
                 layout,

@@ -44,6 +44,13 @@ impl Reader {
         Ok(self.keep(ticket))
     }
 
+    /// Asks for a whole framebuffer that is said to be of this size.
+    pub fn request_whole(&mut self, width: i32, height: i32) -> Result<usize, JsError> {
+        let region = Region::new([width, height], glow::RGBA, glow::UNSIGNED_BYTE);
+        let ticket = self.readback.request_pixels(&self.gl, region)?;
+        Ok(self.keep(ticket))
+    }
+
     /// Asks for the first pixel.
     pub fn request_kind(&mut self, format: u32, data_type: u32) -> Result<usize, JsError> {
         let region = Region::new([1, 1], format, data_type);
@@ -85,4 +92,12 @@ impl Reader {
         self.tickets.push(ticket);
         self.tickets.len() - 1
     }
+}
+
+/// Runs every self-test, and gives what they found.
+#[wasm_bindgen]
+pub fn pixel_verdicts(context: JsValue) -> Result<String, JsError> {
+    let gl = context::load(context)?;
+    // SAFETY: a WebGL context is always current.
+    Ok(format!("{:?}", unsafe { glow_stream::Driver::probe_all(&gl) }))
 }

@@ -1,5 +1,5 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
-import init, { Bench, Lister, Reader, Tiles, draw_copies, draw_instances, offered } from "../pkg/tiles.js";
+import init, { Bench, Lister, Reader, Tiles, draw_copies, draw_instances, offered, pixel_verdicts } from "../pkg/tiles.js";
 import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
@@ -172,7 +172,7 @@ const contextTests = {
   },
 
   "copies outlive their streams"(page, { kind }) {
-    if (kind === "webgl") return refuses(() => draw_copies(page.gl), /unsupported: copies/);
+    if (kind === "webgl") return refuses(() => draw_copies(page.gl), /unsupported: a copy between buffers/);
     draw_copies(page.gl);
     equal(page.read()(9, 9), [255, 0, 0], "the copied triangle");
   },
@@ -295,9 +295,23 @@ async function readBack(page, { kind }) {
   refuses(() => reader.request(SIZE - 1, 0, 2, 1, false), /2x1 pixels at \(511, 0\)/);
   refuses(() => reader.request_kind(gl.DEPTH_COMPONENT, gl.UNSIGNED_SHORT), /unsupported.*0x1902/);
   refuses(() => reader.request_kind(gl.RGBA, gl.FLOAT), /unsupported.*0x1406/);
+  // The canvas is smaller than it is said to be, and an earlier result lies in the memory.
+  equal(reader.wait(reader.request_whole(SIZE, 1)).length, 4 * SIZE, "the bytes of a row");
+  refuses(() => reader.wait(reader.request_whole(SIZE + 1, 1)), /did not read all 513x1 pixels/);
+  refuses(() => reader.request_whole(20000, 20000), /did not read all 20000x20000 pixels/);
+  equal([...reader.wait(reader.request_kind(gl.RGB, gl.UNSIGNED_BYTE))], page.read()(0, 0), "three channels");
   const bytes = new Uint8Array([9, 8, 7, 6, 5]);
   if (fenced) {
     equal(await arrival(reader.request_bytes(bytes, 1, 4)), [8, 7, 6], "a range of a buffer");
+    refuses(() => reader.wait(reader.request_bytes(bytes, 3, 6)), /did not read bytes 3..6/);
+    equal(page.real("getError"), gl.INVALID_VALUE, "the browser's own report of the range");
+
+    gl.bindRenderbuffer(gl.RENDERBUFFER, gl.createRenderbuffer());
+    gl.renderbufferStorageMultisample(gl.RENDERBUFFER, 4, gl.RGBA8, 8, 8);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
+    gl.framebufferRenderbuffer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.RENDERBUFFER, gl.getParameter(gl.RENDERBUFFER_BINDING));
+    refuses(() => reader.wait(reader.request_whole(8, 8)), /multisampled/);
+    equal(page.real("getError"), gl.INVALID_OPERATION, "the browser's own report of the samples");
   } else {
     refuses(() => reader.request_bytes(bytes, 1, 4), /unsupported: reading a buffer/);
   }
@@ -317,10 +331,18 @@ async function readBack(page, { kind }) {
   const last = reader.request(0, 0, 1, 1, false);
   page.loss.loseContext();
   if (fenced) refuses(() => reader.wait(last), /glClientWaitSync/);
-  refuses(() => reader.request(0, 0, 1, 1, false), /incomplete/);
+  refuses(() => reader.request(0, 0, 1, 1, false), /no colour buffer|lost/);
   equal(page.real("getError"), gl.CONTEXT_LOST_WEBGL, "the page's notice of the loss");
   reader.destroy();
   for (const name of ["readPixels", ...(fenced ? ["fenceSync", "clientWaitSync", "getBufferSubData"] : [])]) delete calls[name];
+}
+
+function pixelsAreTested(page, { kind }) {
+  const verdicts = pixel_verdicts(page.gl);
+  for (const wanted of [`readback: ${kind === "webgl2" ? "sub-data" : "direct"} passed`, "textures: client passed"]) {
+    if (!verdicts.includes(wanted)) throw new Error(`no "${wanted}" in ${verdicts}`);
+  }
+  for (const name of FORBIDDEN) delete page.calls[name];
 }
 
 // The page itself, as a visitor gets it.
@@ -370,6 +392,7 @@ export async function run() {
     for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
     await onFreshContext("draw lists paint in order on every route", drawLists, api);
     await onFreshContext("pixels and buffers are read back", readBack, api);
+    await onFreshContext("reads and uploads pass their self-tests", pixelsAreTested, api);
   }
   const { gl } = open(APIS["WebGL 2"]);
   await attempt("the benchmark's ways draw one picture", async () => new Bench(gl, SIZE).check(2));

@@ -143,6 +143,9 @@ fn crashes_are_worked_around() {
     let virgl =
         Quirks { loses_indirect_binding: true, blocking_pack_buffers: true, ..Quirks::default() };
     assert_eq!(quirks(VIRGL), virgl);
+    assert!(quirks(APPLE).fragile_uploads && !quirks(MALI).harmful_status_checks);
+    assert!(super::quirks(&identity(RADEON, Platform::MacOs)).fragile_uploads);
+    assert!(quirks([MALI[0], "Mali-T880", MALI[2]]).harmful_status_checks);
 }
 
 proptest! {

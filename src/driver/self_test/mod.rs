@@ -4,6 +4,8 @@
 mod harness;
 mod row;
 mod state;
+mod swatch;
 
 pub(crate) use harness::{Failure, Outcome, SelfTest, WAIT, take_errors};
 pub(crate) use row::{CELLS, COLORED, CORNERS, Row, color, float_color, triangle};
+pub(crate) use swatch::{Scale, Swatch, is_like, pattern, usual};

@@ -2,16 +2,16 @@
 #![forbid(unsafe_code)]
 
 use crate::Error;
-use crate::gl::{Compression, value_and_pixel_size};
+use crate::gl::{Compression, Pixel};
 
 /// What a row is made of: pixels, or compressed blocks of them.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Unit {
     /// The pixels that it covers.
     pub(super) sides: [i32; 2],
-    /// Its bytes, and those of one value of its data type.
     pub(super) bytes: usize,
-    pub(super) value: usize,
+    /// It has one of the two.
+    pub(super) pixel: Option<Pixel>,
     pub(super) compression: Option<Compression>,
 }
 
@@ -26,13 +26,8 @@ impl Unit {
                 ))
             });
         };
-        let (value, bytes) = value_and_pixel_size(format, data_type).ok_or_else(|| {
-            Error::invalid(format!(
-                "format {format:#06x} with data type {data_type:#06x} is not a kind of pixel; they \
-                 should be like RGBA and UNSIGNED_BYTE, not an internal format like RGBA8"
-            ))
-        })?;
-        Ok(Self { sides: [1; 2], bytes, value, compression: None })
+        let pixel = Pixel::of(format, data_type)?;
+        Ok(Self { sides: [1; 2], bytes: pixel.size, pixel: Some(pixel), compression: None })
     }
 }
 
@@ -56,5 +51,5 @@ fn block(format: u32) -> Option<Unit> {
     };
     let shape = if family == Compression::Astc { format as usize & 15 } else { 0 };
     let sides = [ASTC_WIDTHS[shape], ASTC_HEIGHTS[shape]];
-    Some(Unit { sides, bytes, value: 1, compression: Some(family) })
+    Some(Unit { sides, bytes, pixel: None, compression: Some(family) })
 }

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use super::format::Unit;
-use crate::gl::{Caps, Compression};
+use crate::gl::{Caps, Compression, texture_binding};
 use crate::{Error, glow};
 
 /// A rectangle of a texture or of some of its layers, and the layout of the pixels that are to fill it.
@@ -33,10 +33,8 @@ pub(super) struct Layout {
     pub(super) size: [i32; 3],
     /// Whether the source has each layer's rows in the reverse of the texture's order.
     pub(super) is_flipped: bool,
-    /// Bytes in one value of the data type, in a pixel, and in a row without its padding. If the
-    /// format is compressed, a pixel here is a block, and a row is one of blocks.
-    pub(super) value: usize,
-    pub(super) pixel: usize,
+    pub(super) unit: Unit,
+    /// Bytes in a row without its padding. If the format is compressed, a row is one of blocks.
     pub(super) row: usize,
     /// Bytes from one row of the source to the next.
     pub(super) stride: usize,
@@ -125,20 +123,9 @@ impl Region {
     }
 
     /// The source has its rows in reverse: its first goes to the last row of the rectangle, in each
-    /// layer. They are put in order in client memory, on any [`Route`](super::Route). Compressed
-    /// blocks cannot be turned over.
+    /// layer. Putting them in order costs a copy. Compressed blocks cannot be turned over.
     pub const fn flip_rows(self) -> Self {
         Self { flips_rows: true, ..self }
-    }
-
-    /// Where the texture has to be bound.
-    pub(super) fn binding(&self) -> u32 {
-        match self.target {
-            glow::TEXTURE_CUBE_MAP_POSITIVE_X..=glow::TEXTURE_CUBE_MAP_NEGATIVE_Z => {
-                glow::TEXTURE_CUBE_MAP
-            }
-            other => other,
-        }
     }
 
     pub(super) fn is_layered(&self) -> bool {
@@ -150,7 +137,7 @@ impl Region {
     }
 
     /// Checks the region, in itself and against what the context advertises.
-    pub(super) fn layout(&self, gl: &glow::Context) -> Result<Layout, Error> {
+    pub(super) fn layout(&self, gl: &glow::Context, caps: &Caps) -> Result<Layout, Error> {
         self.check_target()?;
         let unit = Unit::of(self.format, self.data_type)?;
         let [origin, size] = self.checked_box(unit)?;
@@ -170,22 +157,21 @@ impl Region {
         let packed = row * rows;
         let needed = if packed == 0 { 0 } else { padded - (stride - row) };
         if let Some(family) = unit.compression {
-            self.check_compression(gl, family)?;
+            self.check_compression(gl, caps, family)?;
             // GL is told the length, as an `i32`.
             i32::try_from(packed).map_err(|_| overflow())?;
         }
-        if let Some(lack) = self.depth.and_then(|_| Caps::of(gl).lacks_texture(gl, self.target)) {
+        if let Some(lack) = self.depth.and_then(|_| caps.lacks_texture(gl, self.target)) {
             return Err(Error::unsupported(lack));
         }
         let is_flipped = self.flips_rows && packed != 0 && height > 1;
-        let Unit { value, bytes: pixel, .. } = unit;
-        Ok(Layout { origin, size, is_flipped, value, pixel, row, stride, packed, needed, padded })
+        Ok(Layout { origin, size, is_flipped, unit, row, stride, packed, needed, padded })
     }
 
     /// Checks that `len` bytes fill the region. With a stride they may run on, since they may be
     /// the rest of a larger image; without one a surplus means a mistaken size or format.
     pub(super) fn check_len(&self, layout: &Layout, len: usize) -> Result<(), Error> {
-        let Layout { size, pixel, stride, needed, .. } = *layout;
+        let Layout { size, unit: Unit { bytes: pixel, .. }, stride, needed, .. } = *layout;
         if len == needed || (len > needed && self.stride.is_some()) {
             return Ok(());
         }
@@ -199,7 +185,7 @@ impl Region {
 
     fn check_target(&self) -> Result<(), Error> {
         use glow::*;
-        let (target, binding) = (self.target, self.binding());
+        let (target, binding) = (self.target, texture_binding(self.target).0);
         let is_flat = matches!(target, TEXTURE_2D | TEXTURE_RECTANGLE) || binding != target;
         let has_layers = matches!(target, TEXTURE_2D_ARRAY | TEXTURE_3D | TEXTURE_CUBE_MAP_ARRAY);
         let problem = match self.is_layered() {
@@ -216,7 +202,12 @@ impl Region {
         Err(Error::invalid(format!("target {target:#06x} {problem}")))
     }
 
-    fn check_compression(&self, gl: &glow::Context, family: Compression) -> Result<(), Error> {
+    fn check_compression(
+        &self,
+        gl: &glow::Context,
+        caps: &Caps,
+        family: Compression,
+    ) -> Result<(), Error> {
         let Self { format, target, .. } = *self;
         let about = |problem: &str| format!("compressed format {format:#06x} {problem}");
         let has_volumes = matches!(family, Compression::Bptc | Compression::Astc);
@@ -228,7 +219,7 @@ impl Region {
                 "cannot have its rows flipped; flip the coordinates instead",
             )));
         }
-        let lack = Caps::of(gl).lacks_compression(gl, family, target);
+        let lack = caps.lacks_compression(gl, family, target);
         lack.map_or(Ok(()), |lack| Err(Error::unsupported(about(&lack))))
     }
 
@@ -260,11 +251,21 @@ impl Region {
         } else {
             return Ok([origin, size]);
         };
-        let (size, origin) = (self.written(size, "x"), self.written(origin, ", "));
-        Err(Error::invalid(format!(
+        Err(self.misfit([origin, size], &problem, whole))
+    }
+
+    pub(super) fn misfit(
+        &self,
+        [origin, size]: [[i32; 3]; 2],
+        problem: &str,
+        whole: [i32; 3],
+    ) -> Error {
+        let (size, origin, level) =
+            (self.written(size, "x"), self.written(origin, ", "), self.level);
+        Error::invalid(format!(
             "{size} pixels at ({origin}) {problem} level {level} of the texture, which is {}",
             self.written(whole, "x")
-        )))
+        ))
     }
 
     /// As many of `numbers` as the texture has axes.

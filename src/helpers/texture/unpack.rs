@@ -1,164 +1,169 @@
 //! The `tex_sub_image` call itself, shielded from the caller's unpack settings.
 
 use super::region::{Layout, Region};
-use crate::Slice;
-use crate::gl::{Caps, Quirks, with_slice};
+use crate::gl::{Caps, Current, Quirks, row_alignment, texture_binding, with_slice};
+use crate::gl::{UNPACK_FLIP_Y_WEBGL, UNPACK_PREMULTIPLY_ALPHA_WEBGL};
 use crate::glow::{self, CompressedPixelUnpackData, HasContext, PixelUnpackData};
+use crate::timeline::Timeline;
+use crate::{Driver, Error, Slice};
 
-const UNPACK_FLIP_Y_WEBGL: u32 = 0x9240;
-const UNPACK_PREMULTIPLY_ALPHA_WEBGL: u32 = 0x9241;
+/// Where uploads are fragile, each is of fewer bytes than this.
+const FRAGILE: usize = 120 << 10;
 
-/// The settings that bear on a flat upload, ordered so that each API has a run of them.
-const SETTINGS: [u32; 5] = [
-    glow::UNPACK_ALIGNMENT,
-    glow::UNPACK_ROW_LENGTH,
-    glow::UNPACK_SKIP_ROWS,
-    glow::UNPACK_SKIP_PIXELS,
-    glow::UNPACK_SWAP_BYTES,
-];
-/// Two more that bear on layers, and one on compressed blocks.
-const FURTHER_SETTINGS: [u32; 3] =
-    [glow::UNPACK_IMAGE_HEIGHT, glow::UNPACK_SKIP_IMAGES, glow::UNPACK_COMPRESSED_BLOCK_SIZE];
-const WEB_SETTINGS: &[u32] =
-    if cfg!(web) { &[UNPACK_FLIP_Y_WEBGL, UNPACK_PREMULTIPLY_ALPHA_WEBGL] } else { &[] };
-
-/// Where GL finds the pixels.
+/// Where GL finds the rows, in the texture's order.
 #[derive(Clone, Copy)]
 pub(super) enum Source<'a> {
-    Stream(Slice),
+    /// They have padding only if it has a `stride`, which [GL can step](Unpack::steps).
+    Buffer { name: glow::Buffer, offset: u32, stride: Option<usize> },
+    /// Exactly the rows. PowerVR steps over padding wrongly here, and iOS reads on past the last row.
     Client(&'a [u8]),
 }
 
-/// The unpack settings that one context has.
+impl Source<'_> {
+    pub(super) fn of(slice: Slice, stride: Option<usize>) -> Self {
+        Self::Buffer { name: slice.buffer(), offset: slice.offset() as u32, stride }
+    }
+}
+
+/// How uploads are made on one context.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Unpack {
-    settings: &'static [u32],
-    has_binding: bool,
-    has_blocks: bool,
-    quirks: Quirks,
-    /// Whether to read the caller's values and put them back, or to leave GL's defaults.
+    pub(super) caps: Caps,
+    pub(super) quirks: Quirks,
+    /// Whether it may make queries.
     restore: bool,
 }
 
 impl Unpack {
-    pub(super) fn new(caps: &Caps, quirks: Quirks, restore: bool) -> Self {
-        let count = match (caps.embedded, caps.unpack_rows) {
-            (false, _) => 5,
-            (true, true) => 4,
-            (true, false) => 1,
+    pub(super) fn new(driver: &Driver, restore: bool) -> Self {
+        Self { caps: *driver.caps(), quirks: driver.quirks(), restore }
+    }
+
+    /// Whether GL can step over the padding of rows in a buffer.
+    pub(super) fn steps(&Layout { unit, stride, .. }: &Layout) -> bool {
+        let pixels = stride / unit.bytes * unit.bytes;
+        unit.pixel.is_some()
+            && i32::try_from(stride).is_ok()
+            && pixels.next_multiple_of(row_alignment(stride)) == stride
+    }
+
+    /// Binds the region's texture, and checks what GL tells of it now. After a refused bind, the
+    /// pixels would go to the texture that was bound before.
+    pub(super) fn bind(
+        &self,
+        gl: Current<'_>,
+        region: &Region,
+        layout: &Layout,
+    ) -> Result<(), Error> {
+        let (Region { texture, target, level, .. }, asks) = (*region, self.restore && !cfg!(web));
+        let (binding, query) = texture_binding(target);
+        // SAFETY: the context is current, and has the binding.
+        let is_bound = unsafe {
+            (!asks || gl.is_texture(texture)) && {
+                gl.bind_texture(binding, Some(texture));
+                !asks || gl.get_parameter_texture(query) == Some(texture)
+            }
         };
-        let (has_binding, has_blocks) = (caps.pixel_bindings, caps.unpack_blocks);
-        Self { settings: &SETTINGS[..count], has_binding, has_blocks, quirks, restore }
+        if !is_bound {
+            let problem = "is deleted, has no storage, or is not one for target";
+            return Err(Error::invalid(format!("{texture:?} {problem} {target:#06x}")));
+        }
+        let Layout { origin, size, .. } = *layout;
+        match asks.then(|| gl.level_size(&self.caps, target, level)).flatten() {
+            Some(real) if (0..3).any(|axis| origin[axis] + size[axis] > real[axis]) => {
+                Err(region.misfit([origin, size], "do not fit", real))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// Whether GL can step over the source's padding by itself.
-    pub(super) fn takes_padding(&self, region: &Region, layout: &Layout) -> bool {
-        self.settings.contains(&glow::UNPACK_ROW_LENGTH)
-            && !region.is_compressed()
-            && layout.stride.is_multiple_of(layout.pixel)
-            && i32::try_from(layout.stride).is_ok()
-    }
-
-    /// Fills `region` from rows that are `stride` bytes apart. Flipped rows take a call each, so a
-    /// caller that can read them puts them in order first.
+    /// Fills `region`, whose texture is [bound](Self::bind).
     ///
     /// # Safety
     ///
-    /// `gl` is current and owns the texture. `layout` is the region's, and `source` holds all its
-    /// rows. `stride` is a row's length, or one that [`takes_padding`](Self::takes_padding).
+    /// `layout` is the region's and is not empty, and `source` holds all its rows.
     pub(super) unsafe fn transfer(
         &self,
-        gl: &glow::Context,
-        (region, layout): (&Region, &Layout),
+        gl: Current<'_>,
+        region: &Region,
+        layout: &Layout,
         source: Source<'_>,
-        stride: usize,
     ) {
-        let wanted = |setting| match setting {
-            // GL's default where it is true, which saves two calls.
-            glow::UNPACK_ALIGNMENT if stride.is_multiple_of(4) => 4,
-            glow::UNPACK_ALIGNMENT => 1,
-            glow::UNPACK_ROW_LENGTH if stride != layout.row => (stride / layout.pixel) as i32,
-            _ => 0,
+        let (caps, Layout { origin, size, unit, row, packed, .. }) = (&self.caps, *layout);
+        let (buffer, stride) = match source {
+            Source::Buffer { name, stride, .. } => (Some(name), stride),
+            Source::Client(_) => (None, None),
         };
-        let first = if region.is_layered() { 0 } else { 2 };
-        let end = if region.is_compressed() && self.has_blocks { 3 } else { 2 };
-        let further = &FURTHER_SETTINGS[first..end];
-        let settings = || self.settings.iter().chain(further).chain(WEB_SETTINGS).copied();
-        let mut afterwards = [0; SETTINGS.len() + FURTHER_SETTINGS.len() + WEB_SETTINGS.len()];
-        // SAFETY: the context is current and has these settings. With each of them set, GL reads
-        // exactly the rows that the caller vouches for. No unpack buffer is bound for client memory.
-        unsafe {
-            for (setting, after) in settings().zip(&mut afterwards) {
-                *after = match (self.restore, setting) {
-                    (true, UNPACK_FLIP_Y_WEBGL | UNPACK_PREMULTIPLY_ALPHA_WEBGL) => {
-                        gl.get_parameter_bool(setting).into()
-                    }
-                    (true, _) => gl.get_parameter_i32(setting),
-                    (false, glow::UNPACK_ALIGNMENT) => 4,
-                    (false, _) => 0,
-                };
-                if !self.restore || *after != wanted(setting) {
-                    gl.pixel_store_i32(setting, wanted(setting));
-                }
-            }
-            gl.bind_texture(region.binding(), Some(region.texture));
-            let buffer = match source {
-                Source::Stream(slice) => Some(slice.buffer()),
-                Source::Client(_) => None,
-            };
+        let settings = [
+            (glow::UNPACK_ALIGNMENT, row_alignment(stride.unwrap_or(row)), true),
+            (glow::UNPACK_ROW_LENGTH, stride.unwrap_or(0) / unit.bytes, caps.unpack_rows),
+            (glow::UNPACK_SKIP_ROWS, 0, caps.unpack_rows),
+            (glow::UNPACK_SKIP_PIXELS, 0, caps.unpack_rows),
+            (glow::UNPACK_SWAP_BYTES, 0, !caps.embedded),
+            (glow::UNPACK_IMAGE_HEIGHT, 0, region.is_layered()),
+            (glow::UNPACK_SKIP_IMAGES, 0, region.is_layered()),
+            (glow::UNPACK_COMPRESSED_BLOCK_SIZE, 0, region.is_compressed() && caps.unpack_blocks),
+            (UNPACK_FLIP_Y_WEBGL, 0, cfg!(web)),
+            (UNPACK_PREMULTIPLY_ALPHA_WEBGL, 0, cfg!(web)),
+        ];
+        // SAFETY: the context is current. With these settings, GL reads exactly the rows that the
+        // caller vouches for. No unpack buffer is bound for client memory.
+        gl.with_settings(settings, self.restore, || unsafe {
             if buffer.is_none() && self.quirks.reorders_uploads {
-                gl.finish();
+                Timeline::new(caps, self.quirks).finish(gl);
             } else if buffer.is_none() && self.quirks.hoists_uploads {
                 gl.flush();
             }
-            if self.has_binding {
+            if caps.pixel_bindings {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);
             }
-            let Layout { origin: [x, y, z], size: [width, height, layers], .. } = *layout;
-            if layout.is_flipped {
-                for index in 0..height as usize * layers as usize {
-                    let place = layout.place(index);
-                    let [layer, row] = [place / height as usize, place % height as usize];
-                    let line = [[x, y + row as i32, z + layer as i32], [width, 1, 1]];
-                    send(gl, region, line, source, index * stride);
+            match source {
+                Source::Client(bytes) if self.quirks.fragile_uploads && packed >= FRAGILE => {
+                    let (rows, [x, y, z]) = (((FRAGILE - 1) / row).max(1), origin);
+                    let step = rows * unit.sides[1] as usize;
+                    for (z, layer) in (z..).zip(bytes.chunks(packed / size[2] as usize)) {
+                        for (band, done) in layer.chunks(rows * row).zip((0..).step_by(step)) {
+                            let size = [size[0], (size[1] - done).min(step as i32), 1];
+                            send(
+                                gl,
+                                region,
+                                [[x, y + done, z], size],
+                                Source::Client(band),
+                                packed,
+                            );
+                        }
+                    }
                 }
-            } else {
-                send(gl, region, [layout.origin, layout.size], source, 0);
+                _ => send(gl, region, [origin, size], source, packed),
             }
             if buffer.is_some() {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
             }
-            for (setting, after) in settings().zip(afterwards) {
-                if after != wanted(setting) {
-                    gl.pixel_store_i32(setting, after);
-                }
-            }
-        }
+        });
     }
 }
 
-/// Fills a box of `region` from `skipped` bytes into `source`.
+/// Fills a box of `region`. If it is compressed, its blocks take `len` bytes of a buffer.
 ///
 /// # Safety
 ///
-/// `gl` is current and has the region's kind of texture. The texture and any buffer are bound, and
-/// `source` holds what the unpack settings have GL read, or exactly the blocks of the box.
+/// The context has the region's kind of texture. The texture and any buffer are bound, and `source`
+/// holds what the unpack settings have GL read.
 unsafe fn send(
-    gl: &glow::Context,
+    gl: Current<'_>,
     region: &Region,
     [[x, y, z], [w, h, d]]: [[i32; 3]; 2],
     source: Source<'_>,
-    skipped: usize,
+    len: usize,
 ) {
     let Region { target, level, format, data_type, .. } = *region;
     let pixels = || match source {
-        Source::Stream(at) => PixelUnpackData::BufferOffset(at.offset() as u32 + skipped as u32),
-        Source::Client(bytes) => PixelUnpackData::Slice(Some(&bytes[skipped..])),
+        Source::Buffer { offset, .. } => PixelUnpackData::BufferOffset(offset),
+        Source::Client(bytes) => PixelUnpackData::Slice(Some(bytes)),
     };
     let blocks = || match source {
-        Source::Stream(at) => {
-            let start = at.offset() as u32;
-            CompressedPixelUnpackData::BufferRange(start..start + at.size() as u32)
+        Source::Buffer { offset, .. } => {
+            CompressedPixelUnpackData::BufferRange(offset..offset + len as u32)
         }
         Source::Client(bytes) => CompressedPixelUnpackData::Slice(bytes),
     };

@@ -2,7 +2,8 @@
 
 use super::region::{Layout, Region};
 use super::unpack::{Source, Unpack};
-use crate::{Error, Writer, glow};
+use crate::gl::Current;
+use crate::{Error, Writer};
 use bytemuck::NoUninit;
 use std::marker::PhantomData;
 use std::{fmt, io};
@@ -29,7 +30,7 @@ use std::{fmt, io};
 /// ```
 #[must_use = "the texture is not changed until the writer is committed"]
 pub struct PixelWriter<'a> {
-    gl: &'a glow::Context,
+    gl: Current<'a>,
     unpack: Unpack,
     region: Region,
     layout: Layout,
@@ -61,10 +62,10 @@ impl Sink<'_> {
 impl<'a> PixelWriter<'a> {
     /// # Safety
     ///
-    /// `gl` is current and owns the texture for as long as the writer lives, and `layout` is the
-    /// region's. If that is flipped, the sink is client memory.
+    /// The texture is the context's for as long as the writer lives, and `layout` is the region's.
+    /// If that is flipped, the sink is client memory.
     pub(super) unsafe fn new(
-        gl: &'a glow::Context,
+        gl: Current<'a>,
         unpack: Unpack,
         (region, layout): (Region, Layout),
         sink: Sink<'a>,
@@ -113,7 +114,7 @@ impl<'a> PixelWriter<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if pixels are missing, and those of [`Writer::commit`]. The texture is
+    /// [`Error::Invalid`] if pixels are missing or do not fit the texture, and those of [`Writer::commit`]. The texture is
     /// unchanged then.
     pub fn commit(self) -> Result<(), Error> {
         let Self { gl, unpack, region, layout, sink, taken, .. } = self;
@@ -121,14 +122,14 @@ impl<'a> PixelWriter<'a> {
         if layout.packed == 0 {
             return Ok(());
         }
+        unpack.bind(gl, &region, &layout)?;
         let source = match sink {
-            Sink::Stream(writer) => Source::Stream(writer.commit()?),
+            Sink::Stream(writer) => Source::of(writer.commit()?, None),
             Sink::Client { memory, .. } => Source::Client(&memory[..layout.packed]),
         };
-        let layout = Layout { is_flipped: false, ..layout };
         // SAFETY: the contract of `new` covers the context and the texture. Every row was taken,
         // and went to its place in the sink without its padding.
-        unsafe { unpack.transfer(gl, (&region, &layout), source, layout.row) };
+        unsafe { unpack.transfer(gl, &region, &layout, source) };
         Ok(())
     }
 }

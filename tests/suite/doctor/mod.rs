@@ -114,7 +114,7 @@ fn a_crash_is_a_row_and_driver_strings_stay_plain() {
         );
         assert!(text.contains("GLOW_STREAM_STRATEGY=buffer-data"), "{text}");
         assert!(text.contains("readback        persistent        crashed"), "{text}");
-        assert!(text.contains("GLOW_STREAM_READBACK=sub-data"), "{text}");
+        assert!(text.contains("GLOW_STREAM_READBACK=direct"), "{text}");
         // A strategy that crashes does not spoil the rows of what merely uses a stream.
         assert!(text.contains("draws         * multi-draw        passed"), "{text}");
     }

@@ -52,7 +52,7 @@ fn the_self_test_passes_over_each_route_that_a_fault_spoils() {
         ("no storage", sound(), &["glBufferStorage"], &fenced[..1]),
         ("null maps", refuse(0, None, nth("MapBufferRange", ..)), &[], &fenced[..2]),
         ("short reads", short_reads(), &[], fenced),
-        ("lost copies", refuse(0, None, nth("CopyBufferSubData", ..)), &[], fenced),
+        ("lost copies", refuse(0, None, nth("CopyBufferSubData", ..)), &[], &[]),
         ("null fences", refuse(0, None, nth("FenceSync", ..)), &[], fenced),
         ("stuck fences", Box::new(lag::stalled().1), &[], fenced),
     ];

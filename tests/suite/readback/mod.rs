@@ -1,5 +1,6 @@
 //! Read-back, under every route that the context has.
 
+mod arguments;
 mod faults;
 mod formats;
 mod results;
@@ -73,6 +74,39 @@ fn paint(gl: &glow::Context, canvas: &Canvas<'_>, seed: u64) -> Vec<u8> {
 fn read(gl: &glow::Context, readback: &mut Readback, region: Region) -> Result<Vec<u8>, Error> {
     let ticket = readback.request_pixels(gl, region)?;
     readback.wait(gl, ticket, LONG).map(<[u8]>::to_vec)
+}
+
+/// Binds a new framebuffer with one renderbuffer, of `samples` samples if that is not 0.
+fn bind_new(gl: &glow::Context, attachment: u32, internal: u32, samples: i32) {
+    // SAFETY: the context is current, and has the format. The objects go with it.
+    unsafe {
+        let storage = gl.create_renderbuffer().ok();
+        gl.bind_renderbuffer(glow::RENDERBUFFER, storage);
+        match samples {
+            0 => gl.renderbuffer_storage(glow::RENDERBUFFER, internal, SIZE[0], SIZE[1]),
+            _ => gl.renderbuffer_storage_multisample(glow::RENDERBUFFER, samples, internal, 37, 21),
+        }
+        gl.bind_framebuffer(glow::FRAMEBUFFER, gl.create_framebuffer().ok());
+        gl.framebuffer_renderbuffer(glow::FRAMEBUFFER, attachment, glow::RENDERBUFFER, storage);
+    }
+}
+
+/// What a plain `read_pixels` gives, unless the driver refuses it.
+fn plainly(
+    gl: &glow::Context,
+    [[x, y], [width, height]]: [[i32; 2]; 2],
+    (format, data_type, size): (u32, u32, usize),
+) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; (width * height) as usize * size];
+    // SAFETY: the context is current, and `bytes` holds every pixel with no padding.
+    unsafe {
+        gl.flush();
+        gl.pixel_store_i32(glow::PACK_ALIGNMENT, 1);
+        let into = glow::PixelPackData::Slice(Some(&mut bytes));
+        gl.read_pixels(x, y, width, height, format, data_type, into);
+        gl.pixel_store_i32(glow::PACK_ALIGNMENT, 4);
+        (gl.get_error() == glow::NO_ERROR).then_some(bytes)
+    }
 }
 
 /// A buffer of the caller's.

@@ -52,7 +52,10 @@ fn a_range_of_a_buffer_outlives_the_buffer() {
         assert_invalid(source.request(readback, 0..usize::MAX), "buffer of 3108");
         let ranges = [0..LEN, 3..10, LEN - 1..LEN, LEN..LEN];
         let tickets = ranges.clone().map(|range| source.request(readback, range).unwrap());
+        let name = source.1;
         drop(source);
+        // SAFETY: the name was the context's.
+        assert_invalid(unsafe { readback.request_buffer(gl, name, 0..4) }, "buffer of 0");
         for (ticket, range) in tickets.into_iter().zip(ranges) {
             assert_eq!(readback.wait(gl, ticket, LONG).unwrap(), &noise(1)[range]);
         }
@@ -198,16 +201,64 @@ fn memory_is_reused_and_comes_back_after_a_spike() {
 
         let dot = WHOLE.rect([0, 0], [1, 1]);
         let mut previous = readback.request_pixels(gl, dot).unwrap();
-        for _ in 0..305 {
+        for _ in 0..320 {
             let next = readback.request_pixels(gl, dot).unwrap();
             assert_eq!(readback.wait(gl, previous, LONG), Ok(&picture[..4]));
             previous = next;
         }
         let stats = readback.stats();
-        assert!(stats.held < LEN && stats.allocations <= 8 + 3, "{stats:?}");
+        assert!(stats.held <= 3 * 4096 && stats.allocations <= 8 + 3, "{stats:?}");
         readback.trim(gl);
         assert_eq!(readback.wait(gl, previous, LONG), Ok(&picture[..4]));
         readback.trim(gl);
         assert_eq!((readback.stats().held, shim::real(|real| real.buffers.len())), (0, 0));
+    });
+}
+
+#[test]
+fn batches_of_any_size_reuse_their_memory() {
+    under_each(Readback::builder().max_results(700), |gl, canvas, readback| {
+        let (picture, dot) = (paint(gl, canvas, 1), WHOLE.rect([0, 0], [1, 1]));
+        for _ in 0..2 {
+            let all: Vec<_> = (0..700).map(|_| readback.request_pixels(gl, dot).unwrap()).collect();
+            all.into_iter()
+                .for_each(|it| assert_eq!(readback.wait(gl, it, LONG), Ok(&picture[..4])));
+        }
+        // `sub-data` lends a copy.
+        assert!(readback.stats().allocations <= 701, "{:?}", readback.stats());
+    });
+}
+
+#[test]
+fn cancelled_results_behind_a_stalled_gpu_hold_bounded_memory() {
+    under_each(Readback::builder().max_results(4), |gl, _, readback| {
+        shim::inject(lag::stalled().1);
+        for _ in 0..30 {
+            let ticket = readback.request_pixels(gl, WHOLE).unwrap();
+            readback.cancel(gl, ticket);
+        }
+        shim::inject(shim::Real::pass);
+        assert!(readback.stats().held <= 4 * 4096, "{:?}", readback.stats());
+    });
+}
+
+#[test]
+fn a_buffer_that_is_mapped_is_an_error_and_not_an_earlier_result() {
+    under_each(Readback::builder(), |gl, _, readback| {
+        if !since(gl, (3, 0), (3, 0)) {
+            return lacking("mapped ranges");
+        }
+        let source = Source::new(gl, 1);
+        let mut read = || {
+            let ticket = source.request(readback, 0..64)?;
+            readback.wait(gl, ticket, LONG).map(<[u8]>::to_vec)
+        };
+        assert_eq!(read().unwrap(), noise(1)[..64]);
+        // SAFETY: the context is current, and the buffer is bound and that long.
+        unsafe {
+            gl.map_buffer_range(glow::ARRAY_BUFFER, 0, 64, glow::MAP_READ_BIT);
+            assert_invalid(read(), "bytes 0..64");
+            assert_eq!(gl.get_error(), glow::INVALID_OPERATION);
+        }
     });
 }

@@ -63,9 +63,13 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
     let state = || parameters.iter().map(|&p| unsafe { gl.get_parameter_i32(p) }).collect();
     let before: Vec<_> = state();
 
+    // Trials run once for each `glow::Context`, and the default's run in mid-request too.
+    let gl = &shim::wrap(&context);
     assert_eq!(automatic(gl).checks(), usual);
-    for route in routes(gl) {
-        let mut readback = try_build(gl, Readback::builder().route(route)).unwrap();
+    let forced = routes(gl).into_iter().map(|route| Readback::builder().route(route));
+    for builder in [Readback::builder()].into_iter().chain(forced) {
+        let mut readback = try_build(gl, builder).unwrap();
+        let route = readback.route();
         assert!(read(gl, &mut readback, WHOLE).unwrap() == picture, "{route}");
         if !gl.version().is_embedded {
             let words = Region::new(SIZE, RGBA, glow::UNSIGNED_INT_8_8_8_8_REV);
@@ -78,6 +82,7 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
         readback.destroy(gl);
         assert_eq!(state(), before, "{route}");
     }
+    assert!(!verdicts(gl).contains("failed"), "{}", verdicts(gl));
     assert_no_gl_error(gl);
 }
 
@@ -89,6 +94,8 @@ fn a_barrier_parts_a_buffer_request_from_the_shaders_before_it() {
             return lacking("memory barriers");
         }
         let (source, mut is_ordered) = (Source::new(gl, 1), false);
+        let first = source.request(readback, 0..64).unwrap();
+        readback.cancel(gl, first);
         shim::inject(move |real, call| match call {
             Call::CopyBufferSubData { .. } | Call::GetBufferSubData { .. } if !is_ordered => 0,
             Call::MemoryBarrier { bits } => {

@@ -200,3 +200,22 @@ pub fn with_environment(variables: &[(&str, &str)], body: impl FnOnce()) {
         }
     }
 }
+
+/// All that the self-tests have found on the context, as text.
+pub fn verdicts(gl: &glow::Context) -> String {
+    // SAFETY: a test's context is current on its thread.
+    format!("{:#?}", unsafe { Driver::of(gl) })
+}
+
+/// Each of GL's pixel formats with each of its data types, whether or not they go together.
+pub fn every_format_and_type() -> impl Iterator<Item = (u32, u32)> {
+    use glow::*;
+    let formats = (STENCIL_INDEX..=LUMINANCE_ALPHA).chain(RED_INTEGER..=BGRA_INTEGER);
+    formats.chain([RG, RG_INTEGER, BGR, BGRA, DEPTH_STENCIL]).flat_map(|format| {
+        let packed = (UNSIGNED_BYTE_3_3_2..=UNSIGNED_INT_10_10_10_2)
+            .chain(UNSIGNED_BYTE_2_3_3_REV..=UNSIGNED_INT_2_10_10_10_REV)
+            .chain([UNSIGNED_INT_10F_11F_11F_REV, UNSIGNED_INT_5_9_9_9_REV])
+            .chain([UNSIGNED_INT_24_8, FLOAT_32_UNSIGNED_INT_24_8_REV]);
+        (BYTE..=FLOAT).chain([HALF_FLOAT]).chain(packed).map(move |kind| (format, kind))
+    })
+}

@@ -95,6 +95,9 @@ calls! {
     DrawElements(mode: u32, count: i32, kind: u32, offset: Word);
     DrawElementsBaseVertex(mode: u32, count: i32, kind: u32, offset: Word, base: i32);
     TexSubImage2D(target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);
+    TexSubImage3D(target: u32, level: i32, x: i32, y: i32, z: i32, width: i32, height: i32, depth: i32, format: u32, kind: u32, data: Word);
+    PixelStorei(name: u32, value: i32);
+    CheckFramebufferStatus(target: u32) -> u32;
     ReadPixels(x: i32, y: i32, width: i32, height: i32, format: u32, kind: u32, data: Word);
     GetVertexAttribfv(index: u32, parameter: u32, result: Word);
     GetError() -> u32;

@@ -39,7 +39,9 @@ impl Device {
                 2.. => Feed::Pulled,
                 _ => Feed::Instances,
             };
-            let readback = Readback::builder().driver(driver).max_results(usize::MAX).build(&gl)?;
+            let mut readback =
+                Readback::builder().driver(driver).max_results(usize::MAX).build(&gl)?;
+            readback.expect_buffers(gl);
             let mut layouts = Layouts::new(gl, driver, feed)?;
             let stream = stream.build(&gl).inspect_err(|_| layouts.destroy(gl))?;
             Ok(Self { stream, readback, feed, block_limit, layouts, shelves: Shelves::default() })

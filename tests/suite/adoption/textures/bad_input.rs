@@ -3,6 +3,7 @@
 use super::sheet::{RGBA, SIZE, Sheet};
 use super::{any_stream, each_stream, stream, upload};
 use crate::support::*;
+use glow_stream::glow::HasContext;
 use glow_stream::texture::{Region, TextureStream};
 use glow_stream::{Error, Strategy, StreamBuffer, Target, glow};
 use std::io::{ErrorKind, Write};
@@ -115,4 +116,43 @@ fn the_streams_own_errors_come_through() {
     pixels.destroy(gl);
     assert_eq!(upload(gl, &mut pixels, region, &bytes), Err(Error::Destroyed));
     assert_eq!(pixels.end_frame(gl), Err(Error::Destroyed));
+}
+
+#[test]
+fn a_texture_that_is_no_longer_as_its_region_says_is_an_error_and_harms_no_other() {
+    let context = context();
+    let gl = context.gl();
+    let mut sheet = Sheet::new(gl, RGBA);
+    each_stream(gl, |pixels| {
+        let (flat, format, kind) = (glow::TEXTURE_2D, glow::RGBA, glow::UNSIGNED_BYTE);
+        // SAFETY: the context is current, and storage is made with no pixels.
+        unsafe {
+            let specify = |texture, side| {
+                gl.bind_texture(flat, Some(texture));
+                let none = glow::PixelUnpackData::Slice(None);
+                gl.tex_image_2d(flat, 0, format as i32, side, side, 0, format, kind, none);
+                gl.bind_texture(flat, Some(sheet.texture));
+            };
+            let texture = gl.create_texture().unwrap();
+            let region = Region::new(texture, [4; 2], format, kind);
+            specify(texture, 4);
+            upload(gl, pixels, region, &[9; 64]).unwrap();
+            if since(gl, (2, 0), (3, 1)) && !cfg!(feature = "glow-016") {
+                specify(texture, 2);
+                assert_invalid(upload(gl, pixels, region, &[9; 64]), "which is 2x2");
+            }
+            specify(texture, 4);
+            upload(gl, pixels, region, &[9; 64]).unwrap();
+            gl.delete_texture(texture);
+            gl.bind_texture(flat, Some(sheet.texture));
+            assert_invalid(upload(gl, pixels, region, &[9; 64]), "is deleted");
+
+            let cube = gl.create_texture().unwrap();
+            gl.bind_texture(glow::TEXTURE_CUBE_MAP, Some(cube));
+            let region = Region::new(cube, [4; 2], format, kind);
+            assert_invalid(upload(gl, pixels, region, &[9; 64]), "not one for target 0x0de1");
+            assert_eq!(gl.get_error(), glow::INVALID_OPERATION);
+        }
+        sheet.assert_right(pixels);
+    });
 }

@@ -153,7 +153,7 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
         let mut last = picture(streamed);
         each_route(gl, |pixels| {
             set(true);
-            for padding in [0, 0, 0, 3, bytes] {
+            for (step, padding) in [0, 0, 0, 3, bytes].into_iter().enumerate() {
                 let [[x, columns], [y, rows], [z, layers]] = [counts[0], counts[1], depth as usize]
                     .map(|count| {
                         let start = random.usize(..count);
@@ -176,7 +176,18 @@ fn any_box_of_blocks_arrives_whatever_the_unpack_settings() {
                 if target != TEXTURE_2D {
                     region = region.layers(z as i32, layers as i32);
                 }
-                deliver(gl, pixels, region, (&source, padding), &mut random);
+                if step > 0 {
+                    deliver(gl, pixels, region, (&source, padding), &mut random);
+                    continue;
+                }
+                // With a stride, a lease may run on past the region.
+                source.extend([0; 24]);
+                // SAFETY: the only write is here, and the region's texture is this context's.
+                unsafe {
+                    let mut lease = pixels.lease(gl, source.len()).unwrap();
+                    lease.extend_from_slice(&source);
+                    pixels.commit(gl, region, &mut lease).unwrap();
+                }
             }
             set(false);
             let got = picture(streamed);

@@ -1,20 +1,7 @@
 //! Pixels that a worker writes into a lease.
 
 use super::*;
-use glow_stream::texture::Route;
 use glow_stream::{Error, Lease};
-
-/// Runs `test` under each strategy, and on the two routes that force none.
-fn each_route(gl: &glow::Context, mut test: impl FnMut(&mut TextureStream)) {
-    each_stream(gl, &mut test);
-    for route in [Route::Auto, Route::Client] {
-        let builder = TextureStream::builder().driver(&untested(gl)).route(route);
-        // SAFETY: a test's context is current on its thread, and outlives its streams.
-        let mut pixels = unsafe { builder.build(gl) }.unwrap();
-        test(&mut pixels);
-        pixels.destroy(gl);
-    }
-}
 
 /// A lease with room to spare, to which another thread has written `bytes`.
 fn decoded(gl: &glow::Context, pixels: &mut TextureStream, bytes: &[u8]) -> Lease<u8> {
@@ -74,7 +61,7 @@ fn a_refused_lease_is_as_it_was_and_so_is_the_texture() {
             commit(gl, pixels, region, &mut lease).unwrap_err().to_string()
         };
         assert!(refusal(pixels, region).contains("got 20 bytes"));
-        assert!(refusal(pixels, region.stride(16)).contains("16 apart"));
+        assert!(refusal(pixels, region.stride(16)).contains("16 bytes apart, take 28"));
         assert!(refusal(&mut other, region).contains("another stream's"));
         sheet.look();
 
@@ -94,4 +81,23 @@ fn a_refused_lease_is_as_it_was_and_so_is_the_texture() {
         sheet.assert_right(pixels);
     });
     other.destroy(gl);
+}
+
+#[test]
+fn a_lease_of_a_decoders_padded_rows_arrives() {
+    let context = context();
+    let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(5));
+    for kind in kinds(gl) {
+        let mut sheet = Sheet::new(gl, kind);
+        each_route(gl, |pixels| {
+            for (stride, left_out) in [(256, 0), (256, 100), (255, 0)] {
+                let bytes = noise(&mut random, 9 * stride - left_out);
+                let region = sheet.region().rect([2, 1], [35, 9]).stride(stride);
+                let mut lease = decoded(gl, pixels, &bytes);
+                commit(gl, pixels, region, &mut lease).unwrap();
+                sheet.expect([2, 1], [35, 9], &bytes, stride);
+                sheet.assert_right(&pixels);
+            }
+        });
+    }
 }

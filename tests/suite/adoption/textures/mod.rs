@@ -1,5 +1,6 @@
 //! A texture stream puts each pixel where it belongs, whatever the layout and the caller's state.
 
+mod arguments;
 mod bad_input;
 mod compressed;
 mod layers;
@@ -15,9 +16,16 @@ use glow_stream::{Builder, Strategy, Target, WhenFull};
 use sheet::{RGBA, SIZE, Sheet, kinds};
 use std::io::Write;
 
+/// The routes that the context has.
+fn routes(gl: &glow::Context) -> &'static [Route] {
+    if targets(gl).contains(&Target::PixelUnpack) { Route::ALL } else { &[Route::Client] }
+}
+
+/// One that uses pixel buffers if the context has them.
 fn stream(gl: &glow::Context, builder: Builder) -> TextureStream {
+    let route = *routes(gl).last().unwrap();
     // SAFETY: a test's context is current on its thread, and outlives its streams.
-    unsafe { TextureStream::builder().stream(builder).build(gl) }.unwrap()
+    unsafe { TextureStream::builder().route(route).stream(builder).build(gl) }.unwrap()
 }
 
 fn restoring(gl: &glow::Context, restore: bool) -> TextureStream {
@@ -46,7 +54,7 @@ pub fn each_stream(gl: &glow::Context, mut test: impl FnMut(&mut TextureStream))
 /// Runs `test` as [`each_stream`] does, and then on the other two routes.
 fn each_route(gl: &glow::Context, mut test: impl FnMut(&mut TextureStream)) {
     each_stream(gl, &mut test);
-    for route in [Route::Auto, Route::Client] {
+    for &route in routes(gl).iter().take(2) {
         let builder = TextureStream::builder().driver(&untested(gl)).route(route);
         // SAFETY: a test's context is current on its thread, and outlives its streams.
         let mut pixels = unsafe { builder.build(gl) }.unwrap();
@@ -103,13 +111,11 @@ fn deliver(
 ) {
     if random.u8(..3) == 0 {
         // SAFETY: the only write is here, and the region's texture is this context's.
-        let committed = unsafe {
+        return unsafe {
             let mut lease = pixels.lease(gl, source.len()).unwrap();
             lease.extend_from_slice(source);
-            pixels.commit(gl, region, &mut lease)
+            pixels.commit(gl, region, &mut lease).unwrap();
         };
-        let Err(error) = committed else { return };
-        assert!(error.to_string().contains("rows without padding"), "{error}");
     }
     if random.bool() {
         return upload(gl, pixels, region, source).unwrap();
@@ -197,8 +203,10 @@ fn unpack_settings_have_no_effect_and_are_restored_or_reset() {
     let context = context();
     let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(6));
     let mut sheets: Vec<_> = kinds(gl).into_iter().map(|kind| Sheet::new(gl, kind)).collect();
-    for restore in [true, false] {
-        let mut pixels = restoring(gl, restore);
+    // SAFETY: the context is current, and outlives the stream.
+    let tested = unsafe { TextureStream::new(gl) }.unwrap();
+    let others = [true, false].map(|restore| (restore, restoring(gl, restore)));
+    for (restore, mut pixels) in [(true, tested)].into_iter().chain(others) {
         for sheet in &mut sheets {
             for _ in 0..12 {
                 // SAFETY: the context is current and has these settings.

@@ -1,7 +1,7 @@
 //! Which way pixels take, and that no frame is too large for either.
 
 use super::sheet::{Kind, RGBA, SIZE, Sheet, kinds};
-use super::{noise, scribble, upload};
+use super::{noise, routes, scribble, upload};
 use crate::support::shim::{Call, Real};
 use crate::support::*;
 use glow_stream::texture::{Builder, Route, TextureStream};
@@ -45,13 +45,14 @@ fn the_route_follows_the_choice_and_the_driver() {
     ];
     for (name, is_sound) in drivers {
         for (route, expected) in [
-            (Route::Auto, [false, is_sound]),
-            (Route::Client, [false; 2]),
-            (Route::PixelBuffer, [true; 2]),
+            (None, [false, is_sound]),
+            (Some(Route::Client), [false; 2]),
+            (Some(Route::PixelBuffer), [true; 2]),
         ] {
             let gl =
                 &shim::wrap_with(&context, Box::new(disguise::as_maker(context.gl(), name)), &[]);
-            let mut pixels = made(gl, TextureStream::builder().route(route));
+            let mut pixels =
+                made(gl, route.into_iter().fold(TextureStream::builder(), Builder::route));
             let mut sheet = Sheet::new(context.gl(), RGBA);
             let region = sheet.region().rect([0, 0], [1, 1]);
             let used = offsets(|| {
@@ -62,7 +63,9 @@ fn the_route_follows_the_choice_and_the_driver() {
                 writer.commit().unwrap();
             });
             assert_eq!([used[0].is_some(), used[1].is_some()], expected, "{name:?} {route:?}");
-            assert_eq!(pixels.route(), if expected[1] { route } else { Route::Client });
+            let default = if is_sound { Route::Mixed } else { Route::Client };
+            assert_eq!(pixels.route(), route.unwrap_or(default));
+            assert_eq!(pixels.stream().is_some(), expected[1]);
             sheet.expect([0, 0], [1, 1], &[2; 4], 4);
             sheet.assert_right(&pixels);
             pixels.destroy(gl);
@@ -75,7 +78,7 @@ fn any_rectangle_arrives_by_each_route_however_small_the_stream() {
     let context = context();
     let (gl, mut random) = (context.gl(), fastrand::Rng::with_seed(8));
     for kind in kinds(gl) {
-        for route in [Route::Auto, Route::Client, Route::PixelBuffer] {
+        for &route in routes(gl) {
             let stream = StreamBuffer::builder(Target::PixelUnpack).max_capacity(1000);
             let mut pixels = made(gl, TextureStream::builder().stream(stream).route(route));
             let mut sheet = Sheet::new(gl, kind);
@@ -118,8 +121,8 @@ fn a_pixel_buffer_is_aligned_to_its_pixels_and_on_angle_has_no_padding() {
 fn a_large_upload_does_not_overtake_a_small_one() {
     let context = context();
     let gl = context.gl();
-    for route in [Route::Auto, Route::Client] {
-        let mut pixels = made(gl, TextureStream::builder().route(route));
+    for builder in [TextureStream::builder(), TextureStream::builder().route(Route::Client)] {
+        let mut pixels = made(gl, builder);
         for round in 0..8 {
             let mut sheet = Sheet::new(gl, RGBA);
             for (side, value) in [(2, 1), (16, 2)] {
@@ -141,8 +144,8 @@ fn an_upload_does_not_overtake_a_draw() {
     let context = context();
     let gl = context.gl();
     let mut sheet = Sheet::new(gl, RGBA);
-    let routes = [Route::PixelBuffer, Route::Client, Route::PixelBuffer, Route::Auto];
-    for (value, route) in (1..).zip(routes) {
+    let routes = [Route::PixelBuffer, Route::Client, Route::PixelBuffer, Route::Mixed];
+    for (value, route) in (1..).zip(routes).filter(|(_, route)| super::routes(gl).contains(route)) {
         let mut pixels = made(gl, TextureStream::builder().route(route));
         sheet.look();
         upload(gl, &mut pixels, sheet.region().rect([0, 0], [2; 2]), &[value; 16]).unwrap();
@@ -150,4 +153,34 @@ fn an_upload_does_not_overtake_a_draw() {
         sheet.assert_right(&pixels);
         pixels.destroy(gl);
     }
+}
+
+#[test]
+fn only_the_route_in_use_is_built_and_tested() {
+    let context = context();
+    let gl = context.gl();
+    // SAFETY: the context is current, and outlives the stream.
+    let build = || unsafe { TextureStream::new(gl) }.unwrap().destroy(gl);
+    let lines = logs::logged(log::Level::Info, build);
+    let is_client = lines[0].starts_with("texture stream uses client: ");
+    assert!(
+        lines[0].starts_with("texture stream uses ") && lines[0].contains("passed"),
+        "{lines:?}"
+    );
+    assert_eq!(lines.len(), if is_client { 1 } else { 2 }, "{lines:?}");
+    assert_eq!(verdicts(gl).contains("pixel-"), !is_client, "{}", verdicts(gl));
+}
+
+#[test]
+fn the_player_can_override_the_choice_and_the_program_the_player() {
+    with_environment(&[("GLOW_STREAM_TEXTURES", "Client")], || {
+        let context = context();
+        let (gl, builder) = (context.gl(), TextureStream::builder());
+        let last = *routes(gl).last().unwrap();
+        for (builder, route) in [(builder.clone(), Route::Client), (builder.route(last), last)] {
+            let mut pixels = made(gl, builder);
+            assert_eq!(pixels.route(), route);
+            pixels.destroy(gl);
+        }
+    });
 }
