@@ -4,6 +4,7 @@
 //! llvmpipe shades vertices inside the draw call, which swamps them.
 
 mod by_hand;
+mod meshes;
 mod quads;
 mod sprites;
 
@@ -14,7 +15,8 @@ use support::{SIZE, canvas::Canvas};
 fn main() {
     common::main(|criterion, screen| {
         let gl = screen.gl();
-        let _canvas = Canvas::new(gl, SIZE).unwrap();
+        let canvas = Canvas::new(gl, SIZE).unwrap();
+        meshes::against_buffer_data(criterion, gl, &canvas);
         quads::frame_time(criterion, gl);
         quads::cpu_time(criterion, gl);
         sprites::cpu_time(criterion, gl);

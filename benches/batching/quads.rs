@@ -114,12 +114,13 @@ fn pushed(gl: &glow::Context) -> Contender<'_> {
     // SAFETY: a benchmark's context is current throughout, and each slice is drawn at once.
     unsafe {
         let mut stream = StreamBuffer::new(gl, Target::Vertex).unwrap();
-        let mut layout = VertexArray::new(gl, &LAYOUT).unwrap();
+        let mut layout = VertexArray::new(gl, &LAYOUT).unwrap().own_attributes(false);
         contender("push and draw each", move || {
             let submit = |stream: &mut StreamBuffer| {
                 layout.bind(gl);
                 for spark in &sparks {
-                    layout.draw(gl, glow::TRIANGLE_STRIP, stream.push(gl, &spark.quad()).unwrap());
+                    let quad = stream.push_once(gl, &spark.quad()).unwrap();
+                    layout.draw(gl, glow::TRIANGLE_STRIP, quad);
                 }
             };
             Clock::Frame.frame(gl, &mut stream, submit, |stream| stream.end_frame(gl).unwrap())

@@ -60,7 +60,7 @@ impl<V: NoUninit, S: Clone + PartialEq> Builder<V, S> {
     }
 
     /// The most vertices in one draw, from 8 to the default of 65,535. A draw has room for six
-    /// times as many indices. The vertex stream grows to hold about four full draws.
+    /// times as many indices. The vertex stream grows to hold about five full draws.
     pub fn max_vertices(self, count: usize) -> Self {
         Self { max_vertices: count, ..self }
     }

@@ -3,6 +3,7 @@
 
 use super::piece::{Piece, Scalar};
 use super::rules::{INDICES_PER_VERTEX, Rules};
+use super::waiting::Waiting;
 use super::{Draw, Sink, Topology};
 use crate::Error;
 use crate::layers::shared::{Break, Ledger};
@@ -79,8 +80,10 @@ pub(super) struct Joiner<'a, V, S, K> {
     open: Shape,
     /// That of the open draw, or of the last.
     state: Option<S>,
-    /// Whether the sink has been given `state` since the last flush.
+    /// Whether the sink has been given the next draw's state since the last flush. That is the first
+    /// draw that waits, or else the open one.
     applied: bool,
+    waiting: &'a mut Waiting<S>,
     /// The open draw's indices are the first `listed` of these.
     indices: &'a mut [u16],
     listed: usize,
@@ -96,7 +99,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         sink: K,
         rules: Rules,
         scratch: &'a mut Scratch,
-        (gathered, spike): (&'a mut Gathered, &'a mut Spike),
+        (gathered, waiting, spike): (&'a mut Gathered, &'a mut Waiting<S>, &'a mut Spike),
         ledger: &'a mut Ledger,
     ) -> Self {
         Self {
@@ -105,6 +108,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
             open: Shape { kind: Topology::Points, form: Form::Closed },
             state: None,
             applied: false,
+            waiting,
             indices: &mut scratch.indices,
             listed: 0,
             quads: &scratch.quads,
@@ -217,11 +221,16 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
             return Ok(());
         };
         self.emit(reason)?;
-        if !same_state {
-            self.applied = false;
-            self.state = Some(state.clone());
+        let room = self.rules.max_vertices;
+        if !(self.waiting.can_grow() && self.sink.sharing().is_some_and(|sink| sink.follow_on(room)))
+        {
+            self.replay()?;
+            self.sink.reserve(room)?;
         }
-        self.sink.reserve(self.rules.max_vertices)?;
+        if !same_state {
+            self.applied &= !self.waiting.is_empty();
+            self.waiting.keep(self.state.replace(state.clone()));
+        }
         self.gathered.generation += 1;
         (self.open, self.listed) = (shape, 0);
         Ok(())
@@ -240,27 +249,46 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         }
     }
 
-    /// Sends the open draw to the sink, if there is one. After an error it is still open.
+    /// Sends the open draw to the sink, if there is one, where it may wait for others to share its
+    /// upload. After an error it is still open.
     #[inline(never)]
     fn emit(&mut self, reason: Break) -> Result<(), Error> {
         let Shape { kind, form } = self.open;
         let Some(state) = self.state.as_ref().filter(|_| form != Form::Closed) else {
             return Ok(());
         };
-        if !self.applied {
-            self.sink.apply(state);
-            self.applied = true;
-        }
         let (written, count) = (self.written(), self.index_count());
         let indices = match form {
             Form::InOrder | Form::Closed => None,
             Form::Quads => Some(&self.quads[..count]),
             Form::Listed => Some(&self.indices[..count]),
         };
-        self.sink.draw(Draw { topology: kind, indices, quads: form == Form::Quads })?;
-        self.open.form = Form::Closed;
+        let draw = Draw { topology: kind, indices, quads: form == Form::Quads };
         let bytes = written * size_of::<V>() + self.listed * size_of::<u16>();
-        self.ledger.count_draw(count / kind.corners(), bytes, reason);
+        let primitives = count / kind.corners();
+        let is_alone = self.waiting.is_empty() && matches!(reason, Break::Flush | Break::Full);
+        if let Some(sink) = self.sink.sharing().filter(|_| !is_alone) {
+            self.waiting.push((primitives, bytes, reason), || sink.hold(draw))?;
+        } else {
+            if !self.applied {
+                self.sink.apply(state);
+                self.applied = true;
+            }
+            self.sink.draw(draw)?;
+            self.ledger.count_draw(primitives, bytes, reason);
+        }
+        self.open.form = Form::Closed;
+        Ok(())
+    }
+
+    /// Makes the draws that wait. No draw is open.
+    fn replay(&mut self) -> Result<(), Error> {
+        let Some(state) = self.state.as_ref().filter(|_| !self.waiting.is_empty()) else {
+            return Ok(());
+        };
+        let applied = std::mem::take(&mut self.applied);
+        self.waiting.replay(&mut self.sink, applied, state, self.ledger)?;
+        self.applied = true;
         Ok(())
     }
 
@@ -276,7 +304,7 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
     }
 
     pub(super) fn flush(&mut self) -> Result<(), Error> {
-        let result = self.emit(Break::Flush);
+        let result = self.emit(Break::Flush).and_then(|()| self.replay());
         self.rest();
         result
     }

@@ -5,6 +5,7 @@ use super::joiner::{Gathered, Joiner, Scratch};
 use super::piece::{Index, Piece, Scalar};
 use super::queue::Queue;
 use super::rules::Rules;
+use super::waiting::Waiting;
 use super::{Counts, Sink, Stats, Topology};
 use crate::Error;
 use crate::layers::shared::Ledger;
@@ -18,7 +19,7 @@ pub enum Order {
     /// As given, and each call draws before it returns.
     Immediate,
     /// As given, and deferred: a draw ends only when the state or the kind of primitive changes, or
-    /// when it is full.
+    /// when it is full. Draws that have ended wait to share an upload, at most until the next flush.
     #[default]
     Submission,
     /// State by state in order of first appearance, and within a state in the order given.
@@ -33,7 +34,7 @@ pub enum Order {
 pub struct Batcher<V, S> {
     rules: Rules,
     scratch: Scratch,
-    queues: Elastic<(Queue<V, S>, Gathered)>,
+    queues: Elastic<(Queue<V, S>, Gathered, Waiting<S>)>,
     ledger: Ledger,
 }
 
@@ -45,11 +46,12 @@ impl<V: Copy, S: Clone + PartialEq> Batcher<V, S> {
 
     /// Starts a pass whose draws go to `sink`.
     pub fn begin<K: Sink<V, S>>(&mut self, order: Order, sink: K) -> Pass<'_, V, S, K> {
-        let ((queue, gathered), spike) = self.queues.lend();
+        let ((queue, gathered, waiting), spike) = self.queues.lend();
         queue.clear();
+        waiting.clear();
         self.ledger.begin_pass();
         let (scratch, ledger) = (&mut self.scratch, &mut self.ledger);
-        let joiner = Joiner::new(sink, self.rules, scratch, (gathered, spike), ledger);
+        let joiner = Joiner::new(sink, self.rules, scratch, (gathered, waiting, spike), ledger);
         Pass { joiner, queue, order, ended: false }
     }
 

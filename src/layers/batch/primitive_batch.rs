@@ -1,15 +1,14 @@
-//! [`PrimitiveBatch`]: a batcher, its streams, and the sink that draws with GL.
+//! [`PrimitiveBatch`]: a batcher, and the GL objects that its passes draw with.
 
 use super::rules::{FEWEST_VERTICES, INDICES_PER_VERTEX, Rules};
-use super::{Batcher, Draw, Order, Pass, Sink, Stats};
+use super::{Batcher, GlSink, Order, Pass, Stats};
 use crate::driver::{Offsets, SelfTest};
 use crate::gl::{Buffer, Current};
 use crate::glow::{self, HasContext};
 use crate::helpers::budget::draw_budget;
 use crate::layers::shared::static_buffer;
-use crate::{Attribute, Driver, Error, StreamBuffer, Target, VertexArray, Writer};
+use crate::{Attribute, Driver, Error, Slice, StreamBuffer, Target, VertexArray};
 use bytemuck::NoUninit;
-use std::fmt;
 
 /// Draws many small pieces of geometry, of vertices `V` under states `S`, in few draws.
 ///
@@ -51,6 +50,8 @@ pub struct PrimitiveBatch<V, S> {
     batcher: Batcher<V, S>,
     vertices: StreamBuffer,
     indices: StreamBuffer,
+    /// The indices of the draws that wait for an upload.
+    staged: Vec<u16>,
     layout: VertexArray,
     /// The indices of a full draw of quads, for as long as the batch is alive.
     quads: Option<Buffer>,
@@ -89,7 +90,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
                 layout.destroy(gl);
             })?;
             let (batcher, asks) = (Batcher::new(rules), asks && known.caps().provoking_vertex);
-            let mut batch = Self { batcher, vertices, indices, layout, quads: None, asks };
+            let staged = Vec::new();
+            let mut batch = Self { batcher, vertices, indices, staged, layout, quads: None, asks };
             let fitted = batch.fit_to_streams(current(gl), rules);
             batch.layout.unbind(gl);
             fitted.inspect_err(|_| batch.delete(gl))?;
@@ -133,7 +135,8 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     }
 
     /// Starts a pass. It calls `apply` before its first draw, and before each whose state differs
-    /// from the last. A frame can have any number of passes, one at a time.
+    /// from the last. Draws wait to share an upload, so that may be in any later call on the pass, up
+    /// to its next [`flush`](Pass::flush). A frame can have any number of passes, one at a time.
     ///
     /// The batch is borrowed until the pass ends:
     ///
@@ -168,15 +171,11 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         if self.asks && self.quads.is_some() {
             self.ask(current(gl))?;
         }
-        let sink = GlSink {
-            quads: self.quads.ok_or(Error::Destroyed)?,
-            vertices: self.vertices.reserve(gl, 0)?,
-            indices: &mut self.indices,
-            layout: &mut self.layout,
-            bound: false,
-            gl,
-            apply,
-        };
+        let quads = self.quads.ok_or(Error::Destroyed)?;
+        let quads = Slice::of_buffer(quads.name, 0..quads.size as usize, size_of::<u16>())?;
+        let (vertices, indices) = (self.vertices.reserve(gl, 0)?, &mut self.indices);
+        let sink =
+            GlSink::new(gl, vertices, (indices, &mut self.staged), quads, &mut self.layout, apply);
         Ok(self.batcher.begin(order, sink))
     }
 
@@ -200,6 +199,7 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
     /// Gives spare memory back now, as [`StreamBuffer::trim`] does.
     pub fn trim(&mut self, gl: &glow::Context) {
         self.batcher.trim();
+        self.staged = Vec::new();
         self.vertices.trim(gl);
         self.indices.trim(gl);
     }
@@ -227,7 +227,7 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
         self.vertices.abandon();
         self.indices.abandon();
         self.batcher.release();
-        self.quads = None;
+        (self.staged, self.quads) = (Vec::new(), None);
     }
 
     fn delete(&mut self, gl: &glow::Context) {
@@ -243,78 +243,4 @@ impl<V: NoUninit, S: Clone + PartialEq> PrimitiveBatch<V, S> {
 fn current(gl: &glow::Context) -> Current<'_> {
     // SAFETY: whoever made the batch promised to pass its context, current, to every call.
     unsafe { Current::new(gl) }
-}
-
-/// The [`Sink`] of a [`PrimitiveBatch`]'s passes, which applies states by calling `F`.
-///
-/// It is public so that the type of such a pass can be written down.
-// No value of it may ever reach a caller: only the pass keeps indices within their vertices.
-pub struct GlSink<'a, V, F> {
-    vertices: Writer<'a, V>,
-    indices: &'a mut StreamBuffer,
-    layout: &'a mut VertexArray,
-    /// Whether `layout` has been bound since the last flush.
-    bound: bool,
-    quads: Buffer,
-    gl: &'a glow::Context,
-    apply: F,
-}
-
-impl<V, F> fmt::Debug for GlSink<'_, V, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GlSink").finish_non_exhaustive()
-    }
-}
-
-impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
-    fn reserve(&mut self, count: usize) -> Result<(), Error> {
-        // Each slice is drawn as soon as it is made, so the streams' frames can end early.
-        self.vertices.renew(count)
-    }
-
-    #[inline(always)]
-    fn remaining(&self) -> usize {
-        self.vertices.remaining()
-    }
-
-    #[inline(always)]
-    fn write(&mut self, vertices: &[V]) {
-        self.vertices.extend_from_slice(vertices);
-    }
-
-    fn apply(&mut self, state: &S) {
-        (self.apply)(state);
-    }
-
-    fn draw(&mut self, draw: Draw<'_>) -> Result<(), Error> {
-        let (gl, mode) = (self.gl, draw.topology.to_gl());
-        // SAFETY: the batch's contract has the context current.
-        unsafe { self.layout.bind(gl) };
-        self.bound = true;
-        // The indices go first: they can be pushed again, and the vertices are committed only once.
-        let listed = draw.indices.filter(|_| !draw.quads);
-        let indices = listed.map(|list| self.indices.recycling(gl, |stream| stream.push(gl, list)));
-        let (indices, vertices) = (indices.transpose()?, self.vertices.publish()?);
-        // SAFETY: the layout is bound, the slices are of this frame, the pass checked the indices,
-        // and `quads` covers a full draw. The batch's contract covers the rest of the GL state.
-        unsafe {
-            match indices {
-                Some(indices) => self.layout.draw_indexed(gl, mode, vertices, indices)?,
-                None if draw.quads => {
-                    self.layout.set_vertices(gl, vertices);
-                    self.quads.bind(current(gl), glow::ELEMENT_ARRAY_BUFFER);
-                    gl.draw_elements(mode, vertices.count() / 4 * 6, glow::UNSIGNED_SHORT, 0);
-                }
-                None => self.layout.draw(gl, mode, vertices),
-            }
-        }
-        Ok(())
-    }
-
-    fn flushed(&mut self) {
-        if std::mem::take(&mut self.bound) {
-            // SAFETY: the batch's contract has the context current.
-            unsafe { self.layout.unbind(self.gl) };
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 use super::Topology;
 use crate::Error;
+use std::ops::Range;
 
 /// Takes the draws of a [`Pass`](super::Pass).
 ///
@@ -36,6 +37,40 @@ pub trait Sink<V, S> {
 
     /// The pass was flushed or has ended, and other code may draw next.
     fn flushed(&mut self) {}
+
+    /// The sink, if it lets draws share an upload. Only the crate's own can.
+    #[doc(hidden)]
+    fn sharing(&mut self) -> Option<&mut dyn Sharing> {
+        None
+    }
+}
+
+/// A sink that holds draws back, uploads them together, and then makes them one by one.
+#[expect(unnameable_types, reason = "only the crate's own sink has it")]
+pub trait Sharing {
+    /// Takes the place of [`Sink::draw`]. After an error nothing has changed.
+    fn hold(&mut self, draw: Draw<'_>) -> Result<Held, Error>;
+
+    /// Takes the place of [`Sink::reserve`], if the upload has room for another full draw.
+    fn follow_on(&mut self, count: usize) -> bool;
+
+    /// Uploads all that is held. After an error it is still held.
+    fn upload(&mut self) -> Result<(), Error>;
+
+    /// Makes a draw of the last upload.
+    fn replay(&mut self, held: &Held);
+}
+
+/// Where a draw lies in its upload.
+#[expect(unnameable_types, reason = "as for `Sharing`")]
+pub struct Held {
+    pub(super) topology: Topology,
+    /// Its indices count from the first of these, which may be an earlier draw's.
+    pub(super) vertices: Range<usize>,
+    /// Empty if it has none.
+    pub(super) indices: Range<usize>,
+    /// Whether the indices are a range of the quads', and not of the upload's.
+    pub(super) quads: bool,
 }
 
 /// One draw call.
