@@ -21,6 +21,7 @@ fn main() {
         quads::cpu_time(criterion, gl);
         sprites::cpu_time(criterion, gl);
         sprites::static_against_dynamic(criterion, gl);
+        sprites::fallbacks(criterion, gl);
         sprites::clamping(criterion, gl);
         sprites::scaling(criterion, gl);
     });

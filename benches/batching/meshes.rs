@@ -173,9 +173,10 @@ fn ways(gl: &glow::Context) -> Vec<(String, Box<dyn Way>)> {
             };
             let layout = VertexArray::new(gl, &LAYOUT).unwrap().own_attributes(false);
             ways.push((format!("streams, {strategy}"), Box::new(Streams(layout, streams))));
-            for (name, order) in [("batch", Order::Submission), ("immediate", Order::Immediate)] {
-                let batch = (batch.build(gl, &LAYOUT).unwrap(), order);
-                ways.push((format!("{name}, {strategy}"), Box::new(batch)));
+            let batch = |order| Box::new((batch.build(gl, &LAYOUT).unwrap(), order));
+            ways.push((format!("batch, {strategy}"), batch(Order::Submission)));
+            if strategy == BufferData {
+                ways.push((format!("immediate, {strategy}"), batch(Order::Immediate)));
             }
         }
     }
@@ -206,7 +207,11 @@ pub fn against_buffer_data(criterion: &mut Criterion, gl: &glow::Context, canvas
         race(criterion, &format!("meshes/by-{run}/{clock_name}"), (COUNT, "mesh"), || {
             let textures = set_up(gl);
             let frames = Rc::new([0, 1].map(|frame| meshes(&textures, run, frame)));
-            let mut expected = None;
+            canvas.clear([1.0; 4]);
+            let (draws, mut expected) = (canvas.read().iter().all(|rgba| *rgba == [255; 4]), None);
+            if !draws {
+                println!("= this driver draws nothing, so no picture is compared");
+            }
             let checked = |(name, mut way): (String, Box<dyn Way>)| {
                 // Nothing waits between these frames, so they also show a buffer reused too soon.
                 canvas.clear([0.0; 4]);
@@ -214,12 +219,9 @@ pub fn against_buffer_data(criterion: &mut Criterion, gl: &glow::Context, canvas
                     way.submit(gl, meshes).and_then(|()| way.end_frame(gl)).unwrap();
                 }
                 let picture = canvas.read();
-                if expected.is_none() && picture.iter().all(|pixel| *pixel == picture[0]) {
-                    println!("= this driver draws nothing, so no picture is compared");
-                }
-                if *expected.get_or_insert_with(|| picture.clone()) != picture {
-                    println!("= {name} draws another picture than the first");
-                }
+                let is_right = picture.iter().filter(|rgba| rgba[0] != 0).count() > COUNT
+                    && *expected.get_or_insert_with(|| picture.clone()) == picture;
+                assert!(is_right || !draws, "{name} draws another picture");
                 let (frames, mut turn) = (frames.clone(), 0);
                 contender(name, move || {
                     turn ^= 1;

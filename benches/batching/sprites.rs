@@ -4,8 +4,8 @@ use crate::Clock;
 use crate::by_hand::{Fields, Mapped};
 use common::{Contender, contender, race};
 use criterion::Criterion;
-use glow_stream::glow;
 use glow_stream::sprite::{Filter, Order, Sprite, SpriteBatch, State, StaticBatch, Texture};
+use glow_stream::{Strategy, StreamBuffer, Target, glow};
 use std::hint::black_box;
 use support::SIZE;
 
@@ -136,6 +136,35 @@ pub fn static_against_dynamic(criterion: &mut Criterion, gl: &glow::Context) {
                 fixed("static, 100 changed", 100),
                 dynamic(gl, "dynamic", (clock, Order::Submission, plain()), sprites.clone(), 1),
             ]
+        });
+    }
+}
+
+/// What each strategy adds where sprites take many draws, and so many uploads.
+pub fn fallbacks(criterion: &mut Criterion, gl: &glow::Context) {
+    use Strategy::{BufferData, MapRange, Persistent, SubData};
+    const COUNT: usize = 2000;
+    for textures in [16, 1] {
+        race(criterion, &format!("sprites/fallbacks/by-{textures}"), (COUNT, "sprite"), || {
+            let (many, mut sprites) = ([(); 32].map(|()| texture(gl)), scattered(gl, COUNT));
+            sprites.iter_mut().zip(many.iter().cycle()).for_each(|(one, &to)| one.texture = to);
+            let of = |strategy| {
+                let stream = StreamBuffer::builder(Target::Vertex).strategy(strategy);
+                let builder = SpriteBatch::builder().stream(stream).max_textures(textures);
+                // SAFETY: a benchmark's context is current throughout, and no texture is deleted.
+                let built = unsafe { builder.build(gl) };
+                let mut batch = built.inspect_err(|error| println!("= left out: {error}")).ok()?;
+                let sprites = sprites.clone();
+                let submit = move |batch: &mut SpriteBatch| {
+                    let mut pass = batch.begin(gl, Order::Submission, &plain()).unwrap();
+                    sprites.iter().for_each(|sprite| pass.draw(sprite).unwrap());
+                    pass.end().unwrap();
+                };
+                Some(contender(strategy, move || {
+                    Clock::Frame.frame(gl, &mut batch, &submit, |b| b.end_frame(gl).unwrap())
+                }))
+            };
+            [Persistent, MapRange, SubData, BufferData].into_iter().filter_map(of).collect()
         });
     }
 }

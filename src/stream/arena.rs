@@ -37,6 +37,12 @@ struct Quick {
 }
 
 impl Quick {
+    /// Whether `len` bytes that are used once go to the buffer that is kept for such data.
+    #[inline(always)]
+    fn reuses(&self, len: u64) -> bool {
+        len.wrapping_sub(self.reused[0]) < self.reused[1] && len != 0
+    }
+
     fn closed(backing: &Backing) -> Self {
         let store = backing.memory.store();
         let (mapping, storage) = (store.mapping.unwrap_or(Mapping::NONE), store.storage());
@@ -213,8 +219,8 @@ impl Arena {
         bytes: &[u8],
         stride: u64,
     ) -> Result<(Place, u64), Error> {
-        let (len, [least, range]) = (bytes.len() as u64, self.quick.reused);
-        if len.wrapping_sub(least) < range && len != 0 {
+        let len = bytes.len() as u64;
+        if self.quick.reuses(len) {
             return Ok((self.reuse(gl, bytes, stride)?, self.align.size(len)));
         }
         self.push(gl, bytes, stride)
@@ -223,13 +229,10 @@ impl Arena {
     /// The slice takes its share of the ring on paper, as any pooled one does.
     #[inline(never)]
     fn reuse(&mut self, gl: Current<'_>, bytes: &[u8], stride: u64) -> Result<Place, Error> {
-        let (next, len) =
-            (self.align.next_quickly(self.room.ring().head(), stride), bytes.len() as u64);
-        let size = self.align.size(len);
-        let offset = self.find(gl, next, size, stride)?.offset;
-        let storage = self.backing()?.memory.write_pooled(gl, bytes, size, true)?;
-        self.room.give_out(offset + size, len);
-        Ok(Place::new(storage, 0))
+        let next = self.align.next_quickly(self.room.ring().head(), stride);
+        let size = self.align.size(bytes.len() as u64);
+        let spot = self.find(gl, next, size, stride)?;
+        self.write(gl, spot, bytes, true)
     }
 
     /// Finds room for `len` bytes of `stride`-byte elements.
@@ -250,7 +253,8 @@ impl Arena {
         Ok(reservation)
     }
 
-    /// Gives out the first `len` bytes of a reservation. After an error it is still good.
+    /// Gives out the first `len` bytes of a reservation. After an error it is still good. If they are
+    /// used only once, they may go where [`push_once`](Self::push_once) would put them.
     ///
     /// # Safety
     ///
@@ -262,10 +266,11 @@ impl Arena {
         gl: Current<'_>,
         reservation: Reservation,
         len: u64,
+        is_once: bool,
     ) -> Result<Place, Error> {
         if reservation.in_scratch || len == 0 {
             // SAFETY: the contracts are the same.
-            return unsafe { self.commit_slowly(gl, reservation, len) };
+            return unsafe { self.commit_slowly(gl, reservation, len, is_once) };
         }
         self.publish(gl, reservation.spot.offset, len);
         Ok(self.quick_place(reservation.spot.offset))
@@ -307,7 +312,7 @@ impl Arena {
         stride: u64,
     ) -> Result<Place, Error> {
         let spot = self.find(gl, next, self.align.size(bytes.len() as u64), stride)?;
-        self.write(gl, spot, bytes)
+        self.write(gl, spot, bytes, false)
     }
 
     #[cold]
@@ -337,15 +342,16 @@ impl Arena {
         gl: Current<'_>,
         Reservation { spot, .. }: Reservation,
         len: u64,
+        is_once: bool,
     ) -> Result<Place, Error> {
         if len == 0 {
-            return self.write(gl, spot, &[]);
+            return self.write(gl, spot, &[], false);
         }
         let scratch = std::mem::take(&mut self.backing()?.memory.scratch);
         // SAFETY: the reservation is the scratch's spare capacity, and the caller vouches that its
         // first `len` bytes are initialised.
         let bytes = unsafe { std::slice::from_raw_parts(scratch.as_ptr().cast(), len as usize) };
-        let place = self.write(gl, spot, bytes);
+        let place = self.write(gl, spot, bytes, is_once && self.quick.reuses(len));
         self.backing()?.memory.scratch = scratch;
         place
     }
@@ -379,17 +385,24 @@ impl Arena {
         })
     }
 
-    /// Uploads `bytes` to a spot found for at least that many, and gives it out.
+    /// Uploads `bytes` to a spot found for at least that many, and gives it out. If it `reuses`, they go
+    /// to the buffer for data that is used once.
     #[inline(always)]
-    fn write(&mut self, gl: Current<'_>, spot: Spot, bytes: &[u8]) -> Result<Place, Error> {
+    fn write(
+        &mut self,
+        gl: Current<'_>,
+        spot: Spot,
+        bytes: &[u8],
+        reuses: bool,
+    ) -> Result<Place, Error> {
         if bytes.is_empty() {
             return Ok(Place::new(self.quick.storage, 0));
         }
         let (len, size) = (bytes.len() as u64, self.align.size(bytes.len() as u64));
         let (storage, start) = loop {
             let memory = &mut self.backing()?.memory;
-            if spot.pooled {
-                break (memory.write_pooled(gl, bytes, size, false)?, 0);
+            if spot.pooled || reuses {
+                break (memory.write_pooled(gl, bytes, size, reuses)?, 0);
             }
             match memory.write(gl, spot.offset, bytes) {
                 Ok(storage) => break (storage, spot.offset),

@@ -167,14 +167,29 @@ impl<T: NoUninit> Writer<'_, T> {
     /// As for `commit`. The writer is then as it was, and the call can be retried.
     #[inline(always)]
     pub fn publish(&mut self) -> Result<Slice, Error> {
+        self.give_out(false)
+    }
+
+    /// Like [`publish`](Self::publish), for a slice that lasts as one from `push_once` does.
+    #[cfg(any(feature = "batch", feature = "sprite"))]
+    #[inline(always)]
+    pub(crate) fn publish_once(&mut self) -> Result<Slice, Error> {
+        self.stream.onces.tick();
+        self.give_out(true)
+    }
+
+    #[inline(always)]
+    fn give_out(&mut self, is_once: bool) -> Result<Slice, Error> {
         let (stride, held) = (size_of::<T>() as u64, (self.room.len, self.room.capacity));
         let len = self.room.len as u64 * stride;
         self.room.close();
         // SAFETY: `len` counts only bytes that were written, and the writer has borrowed the stream
         // since the reservation.
-        let place = unsafe { self.stream.arena.commit(current(self.gl), self.reservation, len) };
+        let place =
+            unsafe { self.stream.arena.commit(current(self.gl), self.reservation, len, is_once) };
         let place = place.inspect_err(|_| (self.room.len, self.room.capacity) = held)?;
-        let (size, life) = (self.align.size(len), self.stream.frames.now());
+        let clock = if is_once { &self.stream.onces } else { &self.stream.frames };
+        let (size, life) = (self.align.size(len), clock.now());
         Ok(Slice::new(place, len, size, Element::of::<T>(), life).written_by(self.stamp))
     }
 

@@ -1,4 +1,4 @@
-// Green comes from the vertex, and the rest from a record: in attributes, or with BLOCK in a uniform block.
+// Green comes from the vertex, and the rest from a record: in attributes, a uniform or a uniform block.
 #if __VERSION__ >= 300
 #define attribute in
 #define varying out
@@ -9,6 +9,8 @@ attribute vec3 corner_green;
 layout(std140) uniform Record {
     mat4 record;
 };
+#elif defined(UNIFORM)
+uniform mat4 record;
 #else
 attribute mat4 record;
 #endif

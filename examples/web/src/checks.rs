@@ -5,7 +5,7 @@ use crate::context;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::texture::{Region, TextureStream};
 use glow_stream::{
-    Attribute, Driver, Error, Strategy, StreamBuffer, Target, VertexArray, WhenFull,
+    Attribute, Driver, Error, Slice, Strategy, StreamBuffer, Target, VertexArray, WhenFull,
 };
 use wasm_bindgen::prelude::*;
 
@@ -90,7 +90,7 @@ pub fn draw_copies(context: JsValue) -> Result<(), JsError> {
             gl.bind_buffer(target.binding(), Some(kept));
             gl.buffer_data_size(target.binding(), 64, glow::STATIC_DRAW);
             let mut stream = StreamBuffer::new(&gl, target)?;
-            let room = glow_stream::Slice::of_buffer(kept, 8..64, 1)?;
+            let room = Slice::of_buffer(kept, 8..64, 1)?;
             let copied = stream.push(&gl, bytes)?.copy_into(&gl, room);
             stream.destroy(&gl);
             copied?;

@@ -82,9 +82,10 @@ impl<'a, V: NoUninit, F> GlSink<'a, V, F> {
         // The indices go first: they can be pushed again, and the vertices are committed only once.
         let (gl, indices) = (self.gl, indices.unwrap_or(self.staged));
         if !indices.is_empty() {
-            self.uploaded[1] = self.indices.recycling(gl, |stream| stream.push_once(gl, indices))?;
+            self.uploaded[1] =
+                self.indices.recycling(gl, |stream| stream.push_once(gl, indices))?;
         }
-        self.uploaded[0] = self.vertices.publish()?;
+        self.uploaded[0] = self.vertices.publish_once()?;
         self.staged.clear();
         (self.start, self.end) = (0, 0);
         Ok(())

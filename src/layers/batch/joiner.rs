@@ -222,7 +222,8 @@ impl<'a, V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Joiner<'a, V, S, K> {
         };
         self.emit(reason)?;
         let room = self.rules.max_vertices;
-        if !(self.waiting.can_grow() && self.sink.sharing().is_some_and(|sink| sink.follow_on(room)))
+        if !(self.waiting.can_grow()
+            && self.sink.sharing().is_some_and(|sink| sink.follow_on(room)))
         {
             self.replay()?;
             self.sink.reserve(room)?;

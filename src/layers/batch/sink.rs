@@ -62,6 +62,7 @@ pub trait Sharing {
 }
 
 /// Where a draw lies in its upload.
+#[derive(Debug)]
 #[expect(unnameable_types, reason = "as for `Sharing`")]
 pub struct Held {
     pub(super) topology: Topology,

@@ -186,7 +186,7 @@ impl<'a> OpenDraw<'a> {
         if !self.writer.is_empty() {
             self.painter.prepare(self.gl, &self.state)?;
         }
-        let slice = self.writer.publish()?;
+        let slice = self.writer.publish_once()?;
         let slots = std::mem::take(&mut self.slots);
         if !slice.is_empty() {
             // SAFETY: the batch's contract covers the context, the textures and the shader. The

@@ -81,7 +81,9 @@ fn a_failed_upload_loses_nothing_and_counts_no_draw() {
         return;
     }
     let scene = Scene::new(gl);
-    let mut batch = build(gl, builder(gl, |stream| stream.strategy(Strategy::MapRange)));
+    // Small draws make for many uploads.
+    let settings = builder(gl, |stream| stream.strategy(Strategy::MapRange)).max_vertices(100);
+    let mut batch = build(gl, settings);
     for order in ORDERS {
         let expected = scene.one_by_one(&in_order(&calls, order));
         let counts = scene.batched(&mut batch, order, &calls);

@@ -6,3 +6,4 @@ mod lifetime;
 mod pixels;
 mod properties;
 mod scene;
+mod sharing;

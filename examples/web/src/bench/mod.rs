@@ -1,4 +1,4 @@
-//! Times the streams against plain `bufferData`, and draw lists against a draw for each object, on
+//! Times streams and batches against plain `bufferData`, and draw lists against a draw for each object, on
 //! WebGL 2. The ways take turns, and a ratio is the median of those within a round.
 
 mod objects;
@@ -51,6 +51,8 @@ impl Bench {
         // SAFETY: a new context has no pixel unpack buffer bound.
         let (program, _) = unsafe { context::tile_pipeline(&gl, 1) }?;
         checks::zero_green(&gl)?;
+        let textures = [60, 120, 180, 240].map(|blue| texture(&gl, blue));
+        let textures = textures.into_iter().collect::<Result<Vec<_>, _>>()?;
         let race = |scene, coverage, ways: Vec<_>| Race {
             scene,
             coverage,
@@ -59,7 +61,8 @@ impl Bench {
         };
         let mut races = Vec::new();
         for scene in &SCENES {
-            races.push(race(scene.name, scene.coverage(), painters(&gl, scene, program)?));
+            let ways = painters(&gl, scene, program, &textures)?;
+            races.push(race(scene.name, scene.coverage(), ways));
         }
         races.push(race(objects::NAME, objects::COVERAGE, objects::all(&gl)?));
         Ok(Self { gl, side, races, rounds: 0 })
@@ -105,15 +108,28 @@ impl Bench {
         let renderer = driver.renderer();
         let mut lines = vec![format!("{renderer}: {vertices} for vertices, {indices} for indices")];
         for Race { scene, ways, times, .. } in &self.races {
-            lines.push(format!("{scene:25} ms a frame  over first (quartiles)"));
+            lines.push(format!("{scene:27} ms a frame  times faster (quartiles)"));
             for ((name, _), own) in ways.iter().zip(times) {
                 let [_, ms, _] = quartiles(own.clone());
                 let [low, ratio, high] =
-                    quartiles(own.iter().zip(&times[0]).map(|(own, plain)| own / plain).collect());
-                lines.push(format!("  {name:23} {ms:10.2}  {ratio:10.2} ({low:.2} to {high:.2})"));
+                    quartiles(own.iter().zip(&times[0]).map(|(own, plain)| plain / own).collect());
+                lines.push(format!("  {name:25} {ms:10.2}  {ratio:12.2} ({low:.2} to {high:.2})"));
             }
         }
         lines.join("\n")
+    }
+}
+
+/// A texture of one texel, which the tiles' program shows as blue.
+fn texture(gl: &glow::Context, blue: u8) -> Result<glow::Texture, JsError> {
+    let (flat, grey, texel) = (glow::TEXTURE_2D, glow::LUMINANCE, [blue]);
+    // SAFETY: a WebGL context is always current, and no pixel unpack buffer is bound.
+    unsafe {
+        let texture = gl.create_texture().map_err(|reason| JsError::new(&reason))?;
+        let texel = glow::PixelUnpackData::Slice(Some(&texel));
+        gl.bind_texture(flat, Some(texture));
+        gl.tex_image_2d(flat, 0, grey as i32, 1, 1, 0, grey, glow::UNSIGNED_BYTE, texel);
+        Ok(texture)
     }
 }
 
@@ -122,8 +138,9 @@ fn painters(
     gl: &glow::Context,
     scene: &Scene,
     program: glow::Program,
+    textures: &[glow::Texture],
 ) -> Result<Vec<(&'static str, Painter)>, JsError> {
-    let frames: Rc<[_]> = (0..FRAMES).map(|frame| scene.meshes(frame)).collect();
+    let frames: Rc<[_]> = (0..FRAMES).map(|frame| scene.meshes(frame, textures)).collect();
     let painter = |mut way: ways::Way| -> Painter {
         let frames = frames.clone();
         Box::new(move |gl, frame| {

@@ -39,12 +39,33 @@ pub fn all(gl: &glow::Context) -> Result<Vec<(&'static str, Painter)>, JsError> 
     });
     let list = |route, order| listed(gl, scene.clone(), route, order);
     Ok(vec![
+        ("a uniform and a draw each", uniforms(gl, scene.clone())?),
         ("a range and a draw each", ranges(gl, scene.clone())?),
         ("instanced", list(Route::Instanced, Order::Submission)?),
         ("instanced, grouped", list(Route::Instanced, Order::Grouped)?),
         ("constants", list(Route::Constants, Order::Submission)?),
-        ("constants, grouped", list(Route::Constants, Order::Grouped)?),
     ])
+}
+
+/// What most renderers do. The buffers stay bound, and the attribute pointed.
+fn uniforms(gl: &glow::Context, scene: Rc<Objects>) -> Result<Painter, JsError> {
+    let program = lists::program(gl, "#define UNIFORM\n")?;
+    // SAFETY: the benchmark keeps the context with its ways.
+    let (mut layout, location) =
+        unsafe { (VertexArray::new(gl, VERTEX)?, gl.get_uniform_location(program, "record")) };
+    // SAFETY: the indices lie within the vertices.
+    Ok(Box::new(move |gl, frame| unsafe {
+        gl.use_program(Some(program));
+        layout.bind(gl);
+        layout.set_vertices(gl, scene.vertices);
+        gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(scene.indices[0].buffer()));
+        for (kind, record) in &scene.frames[frame] {
+            gl.uniform_matrix_4_f32_slice(location.as_ref(), false, record.as_flattened());
+            gl.draw_elements(TRIANGLES, 6, glow::UNSIGNED_SHORT, scene.indices[*kind].offset());
+        }
+        layout.unbind(gl);
+        Ok(())
+    }))
 }
 
 /// The best that streams alone can do: one upload of uniform blocks, and a bind and a draw for each.
@@ -58,7 +79,13 @@ fn ranges(gl: &glow::Context, scene: Rc<Objects>) -> Result<Painter, JsError> {
     Ok(Box::new(move |gl, frame| {
         let objects = &scene.frames[frame];
         let records = objects.iter().map(|(_, record)| std::slice::from_ref(record));
-        let blocks = super::ways::blocks(gl, &mut stream, records)?;
+        let blocks = {
+            let bytes = COUNT * stream.block_size::<Record>(1);
+            let mut writer = stream.reserve::<u8>(gl, bytes)?;
+            let parts: Vec<_> = records.map(|record| writer.block(record)).collect();
+            let all = writer.commit()?;
+            parts.into_iter().map(move |part| all.part(part))
+        };
         // SAFETY: the blocks are this frame's, and the indices lie within the vertices.
         unsafe {
             gl.use_program(Some(program));

@@ -3,8 +3,9 @@
 
 use super::scene::{Mesh, Vertex};
 use bytemuck::cast_slice;
+use glow_stream::batch::{Order, PrimitiveBatch, Topology};
 use glow_stream::glow::{self, ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, HasContext, TRIANGLES};
-use glow_stream::{Attribute, Error, Slice, Strategy, StreamBuffer, Target, VertexArray};
+use glow_stream::{Attribute, Error, Strategy, StreamBuffer, Target, VertexArray};
 use wasm_bindgen::JsError;
 
 /// Draws one frame.
@@ -16,23 +17,42 @@ const LAYOUT: [(u32, i32, i32); 2] = [(0, 2, 0), (2, 1, 8)];
 /// Every way, with its name. The first is the baseline.
 pub fn all(gl: &glow::Context) -> Result<Vec<(&'static str, Way)>, JsError> {
     Ok(vec![
-        ("plain bufferData", plain(gl).map_err(|reason| JsError::new(&reason))?),
-        ("default", streamed(gl, None, push_each)?),
-        ("buffer-data", streamed(gl, Some(Strategy::BufferData), push_each)?),
-        ("sub-data", streamed(gl, Some(Strategy::SubData), push_each)?),
-        ("one upload, a draw each", streamed(gl, None, one_upload)?),
-        ("one upload, one draw", streamed(gl, None, one_draw)?),
+        ("plain bufferData", plain(gl, false).map_err(|reason| JsError::new(&reason))?),
+        ("the same, bound each", plain(gl, true).map_err(|reason| JsError::new(&reason))?),
+        ("push_once each", streamed::<true>(gl)?),
+        ("push each", streamed::<false>(gl)?),
+        ("batch, sub-data", batched(gl, Strategy::SubData)?),
+        ("batch, buffer-data", batched(gl, Strategy::BufferData)?),
     ])
 }
 
-/// `bufferData` and a draw, and no other call: the buffers stay bound and the attributes pointed.
-fn plain(gl: &glow::Context) -> Result<Way, String> {
+fn bind(gl: &glow::Context, texture: glow::Texture) {
+    // SAFETY: this context made the texture.
+    unsafe { gl.bind_texture(glow::TEXTURE_2D, Some(texture)) }
+}
+
+/// Calls `draw` for each mesh, with its texture bound.
+fn each(
+    gl: &glow::Context,
+    meshes: &[Mesh],
+    mut draw: impl FnMut(&Mesh) -> Result<(), Error>,
+) -> Result<(), Error> {
+    meshes.chunk_by(|one, next| one.texture == next.texture).try_for_each(|run| {
+        bind(gl, run[0].texture);
+        run.iter().try_for_each(&mut draw)
+    })
+}
+
+/// `bufferData` and a draw. The attributes stay pointed, and the buffers bound, unless it `binds` each
+/// before its upload as a library has to.
+fn plain(gl: &glow::Context, binds: bool) -> Result<Way, String> {
     // SAFETY: every object is made here, and the attributes lie within a vertex.
-    let (array, vertices) = unsafe {
-        let (array, vertices) = (gl.create_vertex_array()?, gl.create_buffer()?);
+    let (array, buffers) = unsafe {
+        let array = gl.create_vertex_array()?;
+        let buffers = [Some(gl.create_buffer()?), Some(gl.create_buffer()?)];
         gl.bind_vertex_array(Some(array));
-        gl.bind_buffer(ARRAY_BUFFER, Some(vertices));
-        gl.bind_buffer(ELEMENT_ARRAY_BUFFER, Some(gl.create_buffer()?));
+        gl.bind_buffer(ARRAY_BUFFER, buffers[0]);
+        gl.bind_buffer(ELEMENT_ARRAY_BUFFER, buffers[1]);
         let stride = size_of::<Vertex>() as i32;
         for (location, floats, offset) in LAYOUT {
             gl.enable_vertex_attrib_array(location);
@@ -40,115 +60,77 @@ fn plain(gl: &glow::Context) -> Result<Way, String> {
         }
         // Or the next index stream to be built would change it.
         gl.bind_vertex_array(None);
-        (array, vertices)
+        (array, buffers)
     };
     // SAFETY: each draw reads just what was uploaded for it.
     Ok(Box::new(move |gl, meshes| unsafe {
         gl.bind_vertex_array(Some(array));
-        gl.bind_buffer(ARRAY_BUFFER, Some(vertices));
-        for Mesh { vertices, indices } in meshes {
-            gl.buffer_data_u8_slice(ARRAY_BUFFER, cast_slice(vertices), glow::STREAM_DRAW);
+        gl.bind_buffer(ARRAY_BUFFER, buffers[0]);
+        let upload = |binding, buffer, bytes: &[u8]| {
+            if binds {
+                gl.bind_buffer(binding, buffer);
+            }
+            gl.buffer_data_u8_slice(binding, bytes, glow::STREAM_DRAW);
+        };
+        each(gl, meshes, |Mesh { vertices, indices, .. }| {
+            upload(ARRAY_BUFFER, buffers[0], cast_slice(vertices));
             if indices.is_empty() {
                 gl.draw_arrays(TRIANGLES, 0, vertices.len() as i32);
             } else {
-                let bytes = cast_slice(indices);
-                gl.buffer_data_u8_slice(ELEMENT_ARRAY_BUFFER, bytes, glow::STREAM_DRAW);
+                upload(ELEMENT_ARRAY_BUFFER, buffers[1], cast_slice(indices));
                 gl.draw_elements(TRIANGLES, indices.len() as i32, glow::UNSIGNED_SHORT, 0);
             }
-        }
+            Ok(())
+        })?;
         gl.bind_vertex_array(None);
         Ok(())
     }))
 }
 
-struct Streams {
-    layout: VertexArray,
-    vertices: StreamBuffer,
-    indices: StreamBuffer,
+fn attributes() -> [Attribute; 2] {
+    LAYOUT.map(|(at, floats, offset)| Attribute::new(at, floats, glow::FLOAT, offset as usize))
 }
 
-impl Streams {
-    fn draw(&mut self, gl: &glow::Context, vertices: Slice, indices: Option<Slice>) {
-        // SAFETY: `streamed` has bound the layout, and the slices are this frame's.
-        unsafe {
-            match indices {
-                Some(indices) => {
-                    self.layout.draw_indexed(gl, TRIANGLES, vertices, indices).unwrap()
-                }
-                None => self.layout.draw(gl, TRIANGLES, vertices),
-            }
-        }
-    }
-}
-
-fn streamed(
-    gl: &glow::Context,
-    strategy: Option<Strategy>,
-    paint: fn(&glow::Context, &mut Streams, &[Mesh]) -> Result<(), Error>,
-) -> Result<Way, Error> {
-    let builder = |target| {
-        strategy.into_iter().fold(StreamBuffer::builder(target), |all, one| all.strategy(one))
-    };
-    let attributes =
-        LAYOUT.map(|(at, floats, offset)| Attribute::new(at, floats, glow::FLOAT, offset as usize));
+/// The manual's loop. Unless it pushes `ONCE`, every slice lasts until the frame ends.
+fn streamed<const ONCE: bool>(gl: &glow::Context) -> Result<Way, Error> {
     // SAFETY: the benchmark keeps the context with its ways.
-    let mut streams = unsafe {
-        Streams {
-            layout: VertexArray::new(gl, &attributes)?,
-            vertices: builder(Target::Vertex).build(gl)?,
-            indices: builder(Target::Index).build(gl)?,
-        }
+    let (mut layout, mut vertices, mut indices) = unsafe {
+        let layout = VertexArray::new(gl, &attributes())?.own_attributes(false);
+        let build = |target| StreamBuffer::new(gl, target);
+        (layout, build(Target::Vertex)?, build(Target::Index)?)
     };
-    Ok(Box::new(move |gl, meshes| {
-        // SAFETY: this context made the layout.
-        unsafe { streams.layout.bind(gl) };
-        paint(gl, &mut streams, meshes)?;
-        streams.vertices.end_frame(gl)?;
-        streams.indices.end_frame(gl)
+    // SAFETY: this context made the layout, and a mesh's indices lie within its vertices.
+    Ok(Box::new(move |gl, meshes| unsafe {
+        layout.bind(gl);
+        each(gl, meshes, |mesh| {
+            let push = if ONCE { StreamBuffer::push_once } else { StreamBuffer::push };
+            let corners = push(&mut vertices, gl, &mesh.vertices)?;
+            if mesh.indices.is_empty() {
+                layout.draw(gl, TRIANGLES, corners);
+                return Ok(());
+            }
+            let push = if ONCE { StreamBuffer::push_once } else { StreamBuffer::push };
+            layout.draw_indexed(gl, TRIANGLES, corners, push(&mut indices, gl, &mesh.indices)?)
+        })?;
+        vertices.end_frame(gl).and(indices.end_frame(gl))
     }))
 }
 
-fn push_each(gl: &glow::Context, streams: &mut Streams, meshes: &[Mesh]) -> Result<(), Error> {
-    for mesh in meshes {
-        let vertices = streams.vertices.push(gl, &mesh.vertices)?;
-        let indices = (!mesh.indices.is_empty()).then(|| streams.indices.push(gl, &mesh.indices));
-        streams.draw(gl, vertices, indices.transpose()?);
-    }
-    Ok(())
-}
-
-fn one_upload(gl: &glow::Context, streams: &mut Streams, meshes: &[Mesh]) -> Result<(), Error> {
-    let vertices = blocks(gl, &mut streams.vertices, meshes.iter().map(|mesh| &*mesh.vertices))?;
-    let indexed = meshes.iter().map(|mesh| &*mesh.indices).filter(|indices| !indices.is_empty());
-    let mut indices = blocks(gl, &mut streams.indices, indexed)?.into_iter();
-    for vertices in vertices {
-        streams.draw(gl, vertices, indices.next());
-    }
-    Ok(())
-}
-
-/// A slice for each of `lists`, from one upload.
-pub fn blocks<'a, T: bytemuck::NoUninit>(
-    gl: &glow::Context,
-    stream: &mut StreamBuffer,
-    lists: impl Iterator<Item = &'a [T]> + Clone,
-) -> Result<Vec<Slice>, Error> {
-    let bytes = lists.clone().map(|list| stream.block_size::<T>(list.len())).sum();
-    let mut writer = stream.reserve::<u8>(gl, bytes)?;
-    let parts: Vec<_> = lists.map(|list| writer.block(list)).collect();
-    let all = writer.commit()?;
-    Ok(parts.into_iter().map(|part| all.part(part)).collect())
-}
-
-fn one_draw(gl: &glow::Context, streams: &mut Streams, meshes: &[Mesh]) -> Result<(), Error> {
-    let total = |count: fn(&Mesh) -> usize| meshes.iter().map(count).sum();
-    let mut vertices = streams.vertices.reserve(gl, total(|mesh| mesh.vertices.len()))?;
-    let mut indices = streams.indices.reserve(gl, total(|mesh| mesh.indices.len()))?;
-    for mesh in meshes {
-        indices.extend(mesh.indices.iter().map(|index| vertices.len() as u16 + index));
-        vertices.extend_from_slice(&mesh.vertices);
-    }
-    let (vertices, indices) = (vertices.commit()?, indices.commit()?);
-    streams.draw(gl, vertices, (!indices.is_empty()).then_some(indices));
-    Ok(())
+fn batched(gl: &glow::Context, strategy: Strategy) -> Result<Way, Error> {
+    let [vertices, indices] =
+        [Target::Vertex, Target::Index].map(|to| StreamBuffer::builder(to).strategy(strategy));
+    let builder = PrimitiveBatch::builder().streams(vertices, indices);
+    // SAFETY: the benchmark keeps the context with its ways.
+    let mut batch = unsafe { builder.build(gl, &attributes())? };
+    Ok(Box::new(move |gl, meshes| {
+        let mut pass = batch.begin(gl, Order::Submission, |&texture| bind(gl, texture))?;
+        for Mesh { texture, vertices, indices } in meshes {
+            match indices.is_empty() {
+                true => pass.draw(texture, Topology::Triangles, vertices)?,
+                false => pass.draw_indexed(texture, Topology::Triangles, vertices, indices)?,
+            }
+        }
+        pass.end()?;
+        batch.end_frame(gl)
+    }))
 }
