@@ -193,6 +193,17 @@ impl<T: NoUninit> Writer<'_, T> {
         Ok(Slice::new(place, len, size, Element::of::<T>(), life).written_by(self.stamp))
     }
 
+    /// Leaves room for `count` more elements, which may be less than was reserved.
+    ///
+    /// # Safety
+    ///
+    /// The reservation is still open, and holds that many after those that are written.
+    #[cfg(feature = "batch")]
+    #[inline(always)]
+    pub(crate) unsafe fn set_remaining(&mut self, count: usize) {
+        self.room.capacity = self.room.len + count;
+    }
+
     /// Where the first element will lie in its buffer, in elements.
     pub(crate) fn first(&self) -> usize {
         self.reservation.start() as usize / size_of::<T>()

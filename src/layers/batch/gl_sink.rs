@@ -2,7 +2,7 @@
 
 use super::rules::INDICES_PER_VERTEX;
 use super::sink::{Held, Sharing};
-use super::{Draw, Sink};
+use super::{Draw, Sink, Topology};
 use crate::layers::shared::MOST_VERTICES;
 use crate::{Error, Slice, StreamBuffer, VertexArray, Writer, glow};
 use bytemuck::NoUninit;
@@ -18,9 +18,10 @@ const SHARED: usize = 4;
 // No value of it may ever reach a caller: only the pass keeps indices within their vertices.
 pub struct GlSink<'a, V, F> {
     vertices: Writer<'a, V>,
-    /// Where in `vertices` the open draw starts, and where its room ends.
+    /// How many vertices that has reserved, of which it offers only the open draw's share.
+    reserved: usize,
+    /// Where in it the open draw starts.
     start: usize,
-    end: usize,
     indices: &'a mut StreamBuffer,
     /// The indices of the draws that are held.
     staged: &'a mut Vec<u16>,
@@ -45,8 +46,20 @@ impl<'a, V: NoUninit, F> GlSink<'a, V, F> {
         apply: F,
     ) -> Self {
         staged.clear();
-        let (start, end, uploaded, bound) = (0, 0, [quads.range(..0); 2], false);
-        Self { vertices, start, end, indices, staged, uploaded, quads, layout, bound, gl, apply }
+        let (reserved, start, uploaded, bound) = (0, 0, [quads.range(..0); 2], false);
+        Self {
+            vertices,
+            reserved,
+            start,
+            indices,
+            staged,
+            uploaded,
+            quads,
+            layout,
+            bound,
+            gl,
+            apply,
+        }
     }
 
     /// Where the open draw will lie, if its indices go after those that are staged.
@@ -56,6 +69,10 @@ impl<'a, V: NoUninit, F> GlSink<'a, V, F> {
     #[inline(always)]
     fn place(&self, draw: Draw<'_>) -> Held {
         let (start, end) = (self.start, self.vertices.len());
+        if draw.quads && end - start == 4 {
+            let topology = Topology::TriangleStrip;
+            return Held { topology, vertices: start..end, indices: 0..0, quads: false };
+        }
         let (base, first) = match draw.indices {
             Some(_) if draw.quads && end / 4 * 6 <= self.quads.count() as usize => {
                 (start % 4, start / 4 * 6)
@@ -85,9 +102,11 @@ impl<'a, V: NoUninit, F> GlSink<'a, V, F> {
             self.uploaded[1] =
                 self.indices.recycling(gl, |stream| stream.push_once(gl, indices))?;
         }
-        self.uploaded[0] = self.vertices.publish_once()?;
+        // Given up first, as the reservation is, in case the upload unwinds.
+        let reserved = std::mem::take(&mut self.reserved);
+        self.uploaded[0] =
+            self.vertices.publish_once().inspect_err(|_| self.reserved = reserved)?;
         self.staged.clear();
-        (self.start, self.end) = (0, 0);
         Ok(())
     }
 
@@ -118,14 +137,17 @@ impl<V, F> fmt::Debug for GlSink<'_, V, F> {
 
 impl<V: NoUninit, S, F: FnMut(&S)> Sink<V, S> for GlSink<'_, V, F> {
     fn reserve(&mut self, count: usize) -> Result<(), Error> {
-        (self.start, self.end) = (0, 0);
+        self.reserved = 0;
         // Every slice has been drawn by now, so the streams' frames can end early.
-        self.vertices.renew(count + count / SHARED).map(|()| self.end = count)
+        self.vertices.renew(count + count / SHARED)?;
+        self.reserved = self.vertices.remaining();
+        assert!(self.follow_on(count), "an empty upload has room for a draw");
+        Ok(())
     }
 
     #[inline(always)]
     fn remaining(&self) -> usize {
-        self.end - self.vertices.len()
+        self.vertices.remaining()
     }
 
     #[inline(always)]
@@ -169,10 +191,12 @@ impl<V: NoUninit, F> Sharing for GlSink<'_, V, F> {
 
     #[inline]
     fn follow_on(&mut self, count: usize) -> bool {
-        let fits = count <= self.vertices.remaining()
+        let fits = self.vertices.len() + count <= self.reserved
             && self.staged.len() <= INDICES_PER_VERTEX * count / SHARED;
         if fits {
-            (self.start, self.end) = (self.vertices.len(), self.vertices.len() + count);
+            self.start = self.vertices.len();
+            // SAFETY: `reserved` is 0 unless the reservation is open, and it holds that many more.
+            unsafe { self.vertices.set_remaining(count) };
         }
         fits
     }
