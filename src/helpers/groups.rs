@@ -45,8 +45,8 @@ impl<K: Clone, T: Copy, F: Finder<K>> Groups<K, T, F> {
     pub(crate) fn try_push(&mut self, key: &K, items: &[T]) -> bool {
         match self.finder.find(&self.keys, key) {
             Some(group) if items.len() <= room(&self.items).min(room(&self.groups)) => {
-                self.items.extend_from_slice(items);
-                self.groups.extend(items.iter().map(|_| group));
+                with_room(&mut self.items, items.len()).extend_from_slice(items);
+                with_room(&mut self.groups, items.len()).extend(items.iter().map(|_| group));
                 true
             }
             _ => false,
@@ -146,6 +146,14 @@ impl<K: Clone, T: Copy, F: Finder<K>> Groups<K, T, F> {
 #[inline(always)]
 pub(crate) fn room<T>(list: &Vec<T>) -> usize {
     list.capacity().min(u32::MAX as usize) - list.len()
+}
+
+/// A list that was found to have room for `more`. Checking again just before it is extended takes the
+/// call that grows it out of the caller's loop, which can then keep its values in registers.
+#[inline(always)]
+pub(crate) fn with_room<T>(list: &mut Vec<T>, more: usize) -> &mut Vec<T> {
+    assert!(more <= list.capacity() - list.len(), "room was made");
+    list
 }
 
 /// Makes [`room`] for `more`.

@@ -4,7 +4,7 @@
 use super::Topology;
 use super::piece::{Piece, Scalar};
 use crate::Error;
-use crate::helpers::groups::{Groups, Searched, make_room, room};
+use crate::helpers::groups::{Groups, Searched, make_room, room, with_room};
 
 /// One piece, as ranges of the queue's vertices and indices.
 #[derive(Clone, Copy)]
@@ -70,9 +70,10 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
 
     #[inline(always)]
     fn append<I: Scalar>(&mut self, piece: Piece<V, I>) {
-        self.vertices.extend_from_slice(piece.vertices);
+        with_room(&mut self.vertices, piece.vertices.len()).extend_from_slice(piece.vertices);
         if let Some(indices) = piece.indices {
-            self.indices.extend(indices.iter().map(|&index| index.into()));
+            let wide = indices.iter().map(|&index| index.into());
+            with_room(&mut self.indices, indices.len()).extend(wide);
         }
     }
 

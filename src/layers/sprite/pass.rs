@@ -155,8 +155,8 @@ impl<'a> OpenDraw<'a> {
     #[inline(always)]
     fn add(&mut self, sprite: &Sprite) -> Result<(), Error> {
         let mut slot = self.hints[sprite.texture.bucket()];
-        if !self.slots.holds(slot, sprite.texture) || self.writer.remaining() < 4 {
-            slot = self.make_room(sprite.texture)?;
+        if !self.slots.holds(slot, &sprite.texture) || self.writer.remaining() < 4 {
+            slot = self.make_room(&sprite.texture)?;
         }
         self.writer.extend_from_slice(&corners(sprite, slot));
         Ok(())
@@ -165,11 +165,11 @@ impl<'a> OpenDraw<'a> {
     /// Finds a slot for `texture`, in a draw with room for a sprite.
     #[cold]
     #[inline(never)]
-    fn make_room(&mut self, texture: Texture) -> Result<u8, Error> {
+    fn make_room(&mut self, texture: &Texture) -> Result<u8, Error> {
         loop {
             let reason = if self.writer.remaining() < 4 {
                 Break::Full
-            } else if let Some(slot) = self.slots.assign(texture, self.max_textures) {
+            } else if let Some(slot) = self.slots.assign(*texture, self.max_textures) {
                 self.hints[texture.bucket()] = slot;
                 return Ok(slot);
             } else {

@@ -10,8 +10,8 @@ pub(super) struct Slots([Option<Texture>; MOST_TEXTURES]);
 
 impl Slots {
     #[inline(always)]
-    pub(super) fn holds(&self, slot: u8, texture: Texture) -> bool {
-        self.0[usize::from(slot) % MOST_TEXTURES].is_some_and(|held| held.is(texture))
+    pub(super) fn holds(&self, slot: u8, texture: &Texture) -> bool {
+        self.0[usize::from(slot) % MOST_TEXTURES].as_ref().is_some_and(|held| held.is(texture))
     }
 
     /// The slot of `texture`. A new one gets the first that is free below `limit`, if any is.

@@ -37,15 +37,16 @@ impl Texture {
     }
 
     /// The same as `==`, in fewer steps: a size is never 0 or NaN.
+    // By reference, since reading the size from a fresh copy stalls, and doubled a sprite's time.
     #[inline(always)]
-    pub(super) fn is(self, other: Self) -> bool {
-        let size = |texture: Self| bytemuck::cast::<_, u64>(texture.size);
+    pub(super) fn is(&self, other: &Self) -> bool {
+        let size = |texture: &Self| bytemuck::cast::<_, u64>(texture.size);
         self.raw == other.raw && size(self) == size(other)
     }
 
     /// A number below 256 that seldom matches another texture's.
     #[inline(always)]
-    pub(super) fn bucket(self) -> usize {
+    pub(super) fn bucket(&self) -> usize {
         let mut sum = ByteSum(0);
         self.raw.hash(&mut sum);
         sum.0.into()
