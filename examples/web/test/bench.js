@@ -2,7 +2,7 @@
 import init, { Bench } from "../pkg/tiles.js";
 
 const SIZE = 512;
-const ROUNDS = 9;
+const ROUNDS = 7;
 
 export async function run() {
   await init();
@@ -12,7 +12,7 @@ export async function run() {
   const bench = new Bench(gl, SIZE);
   // A browser that has just started is still busy with that.
   await new Promise((resolve) => setTimeout(resolve, 3000));
-  bench.check(6);
+  bench.check(4);
   for (let round = 0; round < ROUNDS; round++) {
     await new Promise((resolve) => setTimeout(resolve));
     bench.round();
