@@ -31,8 +31,7 @@ fn scattered(gl: &glow::Context, count: usize) -> Vec<Sprite> {
     (0..count).map(sprite).collect()
 }
 
-fn page(gl: &glow::Context) -> impl Iterator<Item = Sprite> {
-    let atlas = texture(gl);
+fn page(atlas: Texture) -> impl Iterator<Item = Sprite> {
     (0..PAGE.0 * PAGE.1).map(move |n| {
         let glyph = Sprite::region(atlas, [(n % 16 * 8) as f32, (n % 7 * 16) as f32, 6.0, 10.0]);
         glyph.at([(n % PAGE.1 * 6) as f32, (n / PAGE.1 * 10) as f32])
@@ -111,16 +110,17 @@ pub fn cpu_time(criterion: &mut Criterion, gl: &glow::Context) {
     }
 }
 
-/// 100,000 sprites and a page of text.
+/// 100,000 sprites and a page of text. That shares their textures, so every draw has the same shader.
 pub fn static_against_dynamic(criterion: &mut Criterion, gl: &glow::Context) {
     for (clock, clock_name) in Clock::BOTH {
         race(criterion, &format!("sprites/static/{clock_name}"), (1, "frame"), || {
-            let sprites: Vec<_> = scattered(gl, 100_000).into_iter().chain(page(gl)).collect();
+            let mut sprites = scattered(gl, 100_000);
+            sprites.extend(page(sprites[0].texture));
             let fixed = |name: &str, changes: usize| {
                 let (mut batch, state) = (batch(gl), plain());
                 let mut fixed = StaticBatch::new(gl, &mut batch, Order::Texture, &sprites).unwrap();
                 let draws = fixed.draw(gl, &mut batch, &state).unwrap().draws;
-                println!("= {name}: {draws} draw for 5 textures");
+                println!("= {name}: {draws} draw for 4 textures");
                 contender(name, move || {
                     let submit = |batch: &mut SpriteBatch| {
                         for index in (0..changes).map(|n| n * 997) {
