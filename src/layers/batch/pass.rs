@@ -158,7 +158,8 @@ impl<V: Copy, S: Clone + PartialEq, K: Sink<V, S>> Pass<'_, V, S, K> {
     }
 
     /// Draws everything given so far. Under any [`Order`], call it before GL calls of your own that
-    /// draw, or that change what the states set: the next draw applies its state afresh.
+    /// draw, that change what the states set, or that change how earlier pieces would be drawn. The
+    /// next draw applies its state afresh.
     ///
     /// # Errors
     ///
