@@ -17,7 +17,6 @@
 //! ```
 
 use crate::Error;
-use crate::gl::Current;
 use crate::glow::{self, HasContext};
 use crate::internals::{Request, attributes, newest_first};
 use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
@@ -106,7 +105,7 @@ impl Context {
         };
         let context = Self { gl, egl: Rc::new(egl), display };
         // SAFETY: the context was just made current.
-        if crate::driver::quirks(unsafe { Current::new(&context.gl) }).dangling_contexts {
+        if unsafe { crate::Driver::of(&context.gl) }.quirks().dangling_contexts {
             std::mem::forget(Rc::clone(&context.egl));
         }
         let got = context.gl.version();

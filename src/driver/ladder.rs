@@ -64,7 +64,12 @@ impl<R: Named> dyn Ladder<R> {
         let (verdict, detail, is_final) = match test.run(|test| self.trial(test, rung)) {
             Ok(detail) => (Verdict::Passed, detail, true),
             Err(Failure::Obstacle(_)) if known.verdict != Verdict::Skipped => return known,
-            Err(obstacle @ Failure::Obstacle(_)) => (Verdict::Skipped, obstacle.to_string(), false),
+            Err(obstacle @ Failure::Obstacle(_)) => {
+                // Any other obstacle may pass.
+                let caps = test.driver.caps();
+                let is_lasting = !(cfg!(web) || (caps.vertex_arrays && caps.framebuffers));
+                (Verdict::Skipped, obstacle.to_string(), is_lasting)
+            }
             Err(failure) => {
                 let may_pass = matches!(failure, Failure::Call(Error::OutOfMemory { .. }));
                 (Verdict::Failed, failure.to_string(), !may_pass)

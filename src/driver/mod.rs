@@ -17,8 +17,3 @@ pub(crate) use ladder::{Choice, Ladder, from_variable};
 pub(crate) use offsets::{Offset, Offsets};
 pub use report::{Finding, Verdict};
 pub(crate) use self_test::{Failure, Outcome, SelfTest};
-
-/// The faults that the context's driver has on any route.
-pub(crate) fn quirks(gl: crate::gl::Current<'_>) -> crate::gl::Quirks {
-    Driver::on(gl, None).quirks()
-}

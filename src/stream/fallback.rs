@@ -52,7 +52,7 @@ impl Fallbacks {
         // `buffer-data` allocates nothing yet, so it would seem to get round a shortage.
         let is_short = matches!(error, Error::OutOfMemory { .. });
         let helps = |strategy: &Strategy| {
-            !(unfenced && strategy.is_fenced()) && !(is_short && *strategy == Strategy::BufferData)
+            !((unfenced && strategy.is_fenced()) || (is_short && *strategy == Strategy::BufferData))
         };
         for strategy in self.choice.lower().into_iter().filter(helps) {
             // One that gets no memory is kept: that may be short only for the moment.

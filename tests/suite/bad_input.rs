@@ -63,7 +63,7 @@ fn extreme_but_meaningful_settings_work() {
 fn bad_requests_allocate_nothing_and_spoil_nothing() {
     let context = context();
     let gl = &shim::wrap(&context);
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(512).max_capacity(4096));
         let before = painter.push(&mut stream, 0);
@@ -93,7 +93,7 @@ fn bad_requests_allocate_nothing_and_spoil_nothing() {
 fn forgetting_end_frame_ends_in_the_same_error_on_every_strategy() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         for (when_full, fit) in [(WhenFull::Grow, 100), (WhenFull::Wait, 10), (WhenFull::Fail, 10)]
         {
             let mut painter = Painter::new(gl, target);

@@ -205,7 +205,7 @@ fn a_storage_id_is_never_reused_though_names_are() {
 fn a_writer_that_is_dropped_forgotten_or_unwound_publishes_nothing() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy));
         let before = painter.push(&mut stream, 36);

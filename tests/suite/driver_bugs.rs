@@ -14,10 +14,6 @@ use std::ffi::CStr;
 /// A context that has every strategy, on which any demotion is the fault's doing.
 fn complete_context() -> Option<Context> {
     let context = context();
-    if setting("BROKEN").is_some() {
-        lacking("a driver with no faults of its own");
-        return None;
-    }
     has(context.gl(), Persistent).then_some(context)
 }
 

@@ -152,7 +152,7 @@ fn a_writers_blocks_stay_aligned_when_its_commit_falls_back() {
     with_environment(&[("GLOW_STREAM_STRATEGY", "map-range")], || {
         let context = context();
         let gl = &shim::wrap(&context);
-        if !has(gl, MapRange) || !can_leave_mapping() {
+        if !has(gl, MapRange) {
             return;
         }
         let mut painter = Painter::new(gl, Target::Vertex);

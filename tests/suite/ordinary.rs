@@ -6,7 +6,7 @@ use glow_stream::glow::{self, HasContext};
 use glow_stream::{Slice, Strategy, Target, VertexArray};
 
 fn sound_strategies(gl: &glow::Context, target: Target) -> impl Iterator<Item = Strategy> {
-    sound_pairs(gl).into_iter().filter(move |pair| pair.0 == target).map(|pair| pair.1)
+    pairs(gl).into_iter().filter(move |pair| pair.0 == target).map(|pair| pair.1)
 }
 
 /// Has the painter stream only corners, with a constant colour until [`add_colors`].
@@ -209,10 +209,7 @@ fn a_layout_follows_a_buffer_that_is_made_again_under_its_name() {
 fn vertices_can_come_from_a_stream_of_any_target() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
-        if is_broken(Target::Vertex, strategy) {
-            continue;
-        }
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, Target::Vertex);
         let mut stream = build(gl, forced(target, strategy));
         let mut indices = build(gl, forced(Target::Index, strategy));

@@ -42,7 +42,7 @@ fn churn(
 fn a_fixed_ring_wraps(when_full: WhenFull) {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(4096).when_full(when_full));
         churn(gl, &mut painter, &mut stream, &[14; 12]);
@@ -67,7 +67,7 @@ fn a_ring_that_fails_is_right_when_retried() {
 fn a_flush_just_before_end_frame_frees_nothing_early() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Index) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Index) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(64).when_full(WhenFull::Wait));
         for _ in 0..8 {
@@ -109,7 +109,7 @@ fn a_push_just_after_a_swap_frees_nothing_early() {
 fn growth_disturbs_no_live_slice() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(64));
         churn(
@@ -162,7 +162,7 @@ fn buffer_data_updates_no_buffer_however_many_slices_a_frame_has() {
 fn earlier_slices_draw_while_a_writer_is_open() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(1024));
         for frame in 0..12 {
@@ -187,7 +187,7 @@ fn earlier_slices_draw_while_a_writer_is_open() {
 fn blocks_of_mixed_types_share_one_upload() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(2048));
         for _ in 0..6 {
@@ -221,7 +221,7 @@ fn blocks_of_mixed_types_share_one_upload() {
 fn a_typed_writer_publishes_only_what_was_written() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(512));
         let mut pieces = Vec::new();
@@ -248,7 +248,7 @@ fn a_typed_writer_publishes_only_what_was_written() {
 fn indexed_draws_follow_both_streams_with_or_without_base_vertex() {
     let context = context();
     let gl = context.gl();
-    for (_, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (_, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let mut painter = Painter::new(gl, Target::Vertex);
         let mut vertices = build(gl, forced(Target::Vertex, strategy).capacity(256));
         let mut indices = build(gl, forced(Target::Index, strategy).capacity(32));
@@ -316,7 +316,7 @@ fn storage_but_for_indices_is_specified_through_the_streams_own_target() {
 fn slices_that_are_used_once_mix_with_those_that_last_the_frame() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(4096));
         let mut random = fastrand::Rng::with_seed(4);

@@ -43,7 +43,7 @@ fn every_target_gets_the_best_strategy_that_the_driver_has() {
 }
 
 #[test]
-fn the_self_test_fails_exactly_what_is_known_to_be_broken() {
+fn every_strategy_that_the_context_has_passes_the_self_test() {
     let context = context();
     let gl = context.gl();
     if !can_self_test(gl) {
@@ -51,17 +51,9 @@ fn the_self_test_fails_exactly_what_is_known_to_be_broken() {
     }
     let driver = untested(gl);
     for (target, strategy) in pairs(gl) {
-        let broken = is_broken(target, strategy);
-        // Some of the known faults are races, which a busy machine can hide for a run or two.
         // SAFETY: the context is current.
-        let mut runs = std::iter::repeat_with(|| unsafe { driver.test(gl, target, strategy) });
-        let check = runs.by_ref().take(5).find(|check| !broken || check.verdict == Verdict::Failed);
-        let wanted = if broken { Verdict::Failed } else { Verdict::Passed };
-        assert_eq!(
-            check.as_ref().map(|check| check.verdict),
-            Some(wanted),
-            "{target} {strategy}: {check:?}"
-        );
+        let check = unsafe { driver.test(gl, target, strategy) };
+        assert_eq!(check.verdict, Verdict::Passed, "{check}");
     }
 }
 

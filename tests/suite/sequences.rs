@@ -29,7 +29,6 @@ fn run(gl: &glow::Context, seed: u64, (target, strategy): (Target, Strategy)) ->
     let capacity = random.usize(600..6000);
     let builder = match random.bool() {
         true => forced(target, strategy),
-        false if setting("BROKEN").is_some() => StreamBuffer::builder(target),
         false => StreamBuffer::builder(target).driver(&untested(gl)),
     };
     let builder = builder.capacity(capacity).max_capacity(capacity << random.u8(..5));
@@ -91,7 +90,7 @@ fn run(gl: &glow::Context, seed: u64, (target, strategy): (Target, Strategy)) ->
 fn every_slice_that_was_given_draws_right() {
     let context = context();
     let gl = &shim::wrap(&context);
-    let (pairs, mut totals) = (sound_pairs(gl), [0; 3]);
+    let (pairs, mut totals) = (pairs(gl), [0; 3]);
     for seed in 0..setting("SEQUENCES").map_or(60, |count| count.parse().unwrap()) {
         let counts = run(gl, seed, pairs[seed as usize % pairs.len()]);
         (0..3).for_each(|n| totals[n] += counts[n]);

@@ -19,7 +19,12 @@ fn of_the_self_test() {
     for target in targets(gl) {
         // SAFETY: the context is current.
         let check = unsafe { driver.test(gl, target, Strategy::BufferData) };
-        assert!(matches!(check.verdict, Verdict::Passed | Verdict::Failed), "{check:?}");
+        // A driver with no GPU under it compiles the shaders, and then paints nothing.
+        let is_blind = check.to_string().contains("not even a plain draw");
+        assert!(
+            is_blind || matches!(check.verdict, Verdict::Passed | Verdict::Failed),
+            "{check:?}"
+        );
     }
 }
 

@@ -68,7 +68,7 @@ fn memory_is_given_back_long_after_a_spike() {
     let context = context();
     let gl = &shim::wrap(&context);
     let held = || shim::real(|real| real.buffers.values().map(|buffer| buffer.size).sum::<usize>());
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Index) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Index) {
         let mut painter = Painter::new(gl, target);
         let before = held();
         let mut stream = build(gl, forced(target, strategy).capacity(4096));
@@ -117,7 +117,7 @@ fn busy_and_timeout_can_be_retried_and_lose_nothing() {
 fn a_frame_up_to_the_limit_fits_wherever_it_starts() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let mut painter = Painter::new(gl, target);
         let mut stream =
             build(gl, forced(target, strategy).capacity(720).when_full(WhenFull::Wait));

@@ -8,7 +8,7 @@ use glow_stream::{Strategy, Target};
 fn a_stale_slice_panics_in_any_later_frame() {
     let context = context();
     let gl = context.gl();
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(64));
         // The second one makes the ring grow, so the first is in a retired buffer.

@@ -1,6 +1,6 @@
 //! Running trials, and judging them.
 
-use super::state::SavedState;
+use super::state::{SavedState, Undo};
 use crate::driver::known::Driver;
 use crate::gl::{Buffer, Current, Kind, glsl, guarded, needing_functions};
 use crate::glow::{self, HasContext};
@@ -60,7 +60,7 @@ pub(crate) struct SelfTest<'a> {
     /// By fragment source. Compiling is most of a trial's cost.
     programs: Vec<(&'static str, glow::Program)>,
     /// What to do when the running trial ends, last first.
-    litter: Vec<Box<dyn FnOnce(Current<'_>)>>,
+    litter: Vec<Undo>,
     /// Fences are the same for every trial, and each that never signals costs a long wait.
     fences_are_stuck: bool,
 }
@@ -172,7 +172,12 @@ impl<'a> SelfTest<'a> {
             let zeros = glow::PixelUnpackData::Slice(Some(&zeros));
             gl.tex_image_2d(flat, 0, format, width, height, 0, glow::RGBA, bytes, zeros);
             gl.framebuffer_texture_2d(glow::FRAMEBUFFER, color, flat, Some(texture), 0);
-            gl.check_framebuffer_status(glow::FRAMEBUFFER)
+            let status = gl.check_framebuffer_status(glow::FRAMEBUFFER);
+            if self.driver.quirks().harmful_status_checks {
+                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, color, flat, None, 0);
+                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, color, flat, Some(texture), 0);
+            }
+            status
         };
         match status {
             glow::FRAMEBUFFER_COMPLETE => Ok(framebuffer),

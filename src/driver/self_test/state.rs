@@ -12,7 +12,7 @@ use crate::glow::{self, HasContext};
 const ALPHA_TEST: u32 = 0x0BC0;
 const POLYGON_STIPPLE: u32 = 0x0B42;
 
-type Undo = Box<dyn FnOnce(Current<'_>)>;
+pub(super) type Undo = Box<dyn FnOnce(Current<'_>)>;
 
 /// The steps that put the caller's state back.
 pub(crate) struct SavedState {

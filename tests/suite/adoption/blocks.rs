@@ -32,7 +32,7 @@ fn ranges_parts_and_static_blocks_are_bound() {
         let mut painter = Painter::new(gl, target);
         let own = fixed(gl, target.binding(), &data(target, 9).0);
         let own = Slice::of_buffer(own, 0..16, 4).unwrap();
-        for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(target, s)) {
+        for strategy in strategies(gl) {
             let mut stream = build(gl, forced(target, strategy).capacity(2048));
             for _ in 0..3 {
                 let [a, b, c] = [(); 3].map(|()| painter.number());

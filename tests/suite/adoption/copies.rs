@@ -36,7 +36,7 @@ fn copies_are_right_long_after_the_ring_has_wrapped() {
         return lacking("copies between buffers");
     }
     let wanted = [Target::Vertex, Target::Index, Target::Uniform];
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| wanted.contains(&pair.0)) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| wanted.contains(&pair.0)) {
         let mut painter = Painter::new(gl, target);
         let mut stream =
             build(gl, forced(target, strategy).capacity(1024).when_full(WhenFull::Wait));
@@ -121,7 +121,7 @@ fn a_copy_into_a_described_buffer_makes_no_query_and_keeps_within_its_range() {
     let cache = Slice::of_buffer(lasting(gl, Target::Vertex, 108), 0..108, 12).unwrap();
     // The first copy runs the self-test.
     copy(cache.range(..1), cache.range(1..)).unwrap();
-    for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(Target::Vertex, s)) {
+    for strategy in strategies(gl) {
         let mut stream = build(gl, forced(Target::Vertex, strategy));
         let [first, second] = [(); 2].map(|()| painter.push(&mut stream, 72));
         let calls = shim::calls_in(|| copy(first.slice.range(3..), cache.range(3..6)).unwrap());

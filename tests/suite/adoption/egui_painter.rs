@@ -2,7 +2,7 @@
 
 use crate::support::canvas::Canvas;
 use crate::support::headless::{Api, Context};
-use crate::support::{self, assert_no_gl_error, forced, is_broken, lacking, since};
+use crate::support::{self, assert_no_gl_error, forced, lacking, since};
 use egui::epaint::{ClippedPrimitive, Mesh, Primitive};
 use egui_example::interface::Interface;
 use egui_example::painter::{Painter, Picture};
@@ -68,7 +68,7 @@ fn compare_on_every_strategy(context: &Context) {
         let mut painter = painter(gl, strategy);
         let got = film(gl, |index| painter.paint(gl, &pictures[index]).unwrap());
         for (frame, (got, wanted)) in got.iter().zip(&wanted).enumerate() {
-            if got != wanted && !is_broken(Target::Vertex, strategy) {
+            if got != wanted {
                 let differing = got.iter().zip(wanted).filter(|(a, b)| a != b).count();
                 panic!("{differing} pixels differ in frame {frame} under {strategy}");
             }

@@ -22,7 +22,7 @@ pub fn kept<T: NoUninit>(gl: &glow::Context, target: Target, elements: &[T]) -> 
 
 /// Runs `test` with a small vertex stream and a small index stream under each strategy.
 fn each_strategy(gl: &glow::Context, mut test: impl FnMut(&mut [StreamBuffer; 2])) {
-    for strategy in strategies(gl).into_iter().filter(|&s| !is_broken(Target::Vertex, s)) {
+    for strategy in strategies(gl) {
         let made = |target| build(gl, forced(target, strategy).capacity(256));
         let mut streams = [Target::Vertex, Target::Index].map(made);
         test(&mut streams);

@@ -18,7 +18,7 @@ fn check(
     // SAFETY: the context is current, and the loader is its own.
     let second = &unsafe { glow::Context::from_loader_function(|name| load(context, name)) };
     let mut painter = Painter::new(context.gl(), Target::Vertex);
-    for strategy in strategies(second).into_iter().filter(|&s| !is_broken(Target::Vertex, s)) {
+    for strategy in strategies(second) {
         let mut stream = build(second, forced(Target::Vertex, strategy).capacity(128));
         for _ in 0..8 {
             for number in [painter.number(), painter.number()] {

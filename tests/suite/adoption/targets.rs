@@ -65,9 +65,7 @@ fn check(
         layout.bind(gl);
         layout
     };
-    let is_sound =
-        |&strategy: &_| !is_broken(target, strategy) && !is_broken(Target::Vertex, strategy);
-    for strategy in strategies(gl).into_iter().filter(is_sound) {
+    for strategy in strategies(gl) {
         let canvas = Canvas::new(gl, [SIDE; 2]).unwrap();
         let [mut vertices, mut stream] =
             [Target::Vertex, target].map(|target| build(gl, forced(target, strategy).capacity(64)));

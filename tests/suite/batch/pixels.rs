@@ -4,9 +4,9 @@ use super::capture::{Call, ORDERS, in_order};
 use super::scene::*;
 use crate::support::glsl::shader;
 use crate::support::{self, context, lacking, since};
+use glow_stream::WhenFull;
 use glow_stream::batch::{Order, Topology};
 use glow_stream::glow::{self, HasContext};
-use glow_stream::{Target, WhenFull};
 
 #[test]
 fn pixels_equal_those_of_a_draw_each_in_every_mode_and_strategy() {
@@ -16,9 +16,6 @@ fn pixels_equal_those_of_a_draw_each_in_every_mode_and_strategy() {
     let expected = ORDERS.map(|order| scene.one_by_one(&in_order(&calls, order)));
     assert!(expected[1] != expected[2], "the scene should show its order");
     for strategy in support::strategies(gl) {
-        if [Target::Vertex, Target::Index].iter().any(|&t| support::is_broken(t, strategy)) {
-            continue;
-        }
         for max_vertices in [11, 65_535] {
             let builder = builder(gl, |stream| stream.strategy(strategy));
             let mut batch = build(gl, builder.max_vertices(max_vertices));

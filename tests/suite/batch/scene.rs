@@ -29,13 +29,7 @@ pub fn builder(
 ) -> Builder<Vertex, u8> {
     let [vertices, indices] =
         [Target::Vertex, Target::Index].map(StreamBuffer::builder).map(describe);
-    let builder = Batch::builder().streams(vertices, indices);
-    // The self-test is slow, and needed only where some strategy is broken.
-    if support::setting("BROKEN").is_some() {
-        builder
-    } else {
-        builder.driver(&support::untested(gl))
-    }
+    Batch::builder().streams(vertices, indices).driver(&support::untested(gl))
 }
 
 pub fn build(gl: &glow::Context, builder: Builder<Vertex, u8>) -> Batch {
@@ -117,7 +111,7 @@ impl<'a> Scene<'a> {
     /// The pixels of one GL draw for each call, in its own topology.
     pub fn one_by_one(&self, calls: &[Call<Vertex>]) -> Vec<[u8; 4]> {
         let gl = self.gl;
-        let strategy = support::sound_pairs(gl)[0].1;
+        let strategy = support::pairs(gl)[0].1;
         let mut stream = support::build(gl, support::forced(Target::Vertex, strategy));
         // SAFETY: a test's context is current, and each slice is drawn at once.
         unsafe {

@@ -4,9 +4,9 @@ use super::capture::Call;
 use super::scene::*;
 use crate::support::shim::{self, Real};
 use crate::support::{self, context, faults, lacking, since};
+use glow_stream::Strategy;
 use glow_stream::batch::{Order, PrimitiveBatch, Topology};
 use glow_stream::glow::HasContext;
-use glow_stream::{Strategy, Target};
 use std::rc::Rc;
 
 /// A draw for each call.
@@ -22,9 +22,6 @@ fn a_new_state_for_every_call_takes_few_uploads() {
     let scene = Scene::new(gl);
     let expected = scene.one_by_one(&calls);
     for strategy in support::strategies(gl) {
-        if [Target::Vertex, Target::Index].iter().any(|&t| support::is_broken(t, strategy)) {
-            continue;
-        }
         let mut batch = build(gl, builder(gl, |stream| stream.strategy(strategy)));
         let made = shim::calls_in(|| {
             assert_eq!(scene.batched(&mut batch, Order::Submission, &calls).draws, 1200);

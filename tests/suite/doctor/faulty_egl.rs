@@ -1,7 +1,8 @@
 //! Built as `libEGL.so.1`: the real EGL, with the GL fault that `FAULTY_EGL_FAULT` names. The fault
 //! `nvidia` is a disguise, which `scripts/on-driver` also uses.
 //!
-//! glutin looks up by `eglGetProcAddress` whatever a library does not export, so that is all it has.
+//! glutin looks up by `eglGetProcAddress` whatever a library does not export, so it has that, and the
+//! one function more by which the crate finds the window system.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
@@ -61,8 +62,7 @@ extern "C" fn hostile_string(name: u32) -> *const c_char {
 static ASKED: Mutex<BTreeMap<usize, ([i32; 2], &CStr)>> = Mutex::new(BTreeMap::new());
 
 fn asked() -> Option<([i32; 2], &'static CStr)> {
-    let context = pass!(c"eglGetCurrentContext" as extern "C" fn() -> usize);
-    ASKED.lock().unwrap().get(&context).copied()
+    ASKED.lock().unwrap().get(&eglGetCurrentContext()).copied()
 }
 
 /// NVIDIA's driver gives exactly the version that is named, with every extension that it has.
@@ -109,6 +109,11 @@ extern "C" fn nvidia_integer(name: u32, result: *mut i32) {
         Some((part, (version, _))) => unsafe { *result = version[part] },
         None => pass!(c"glGetIntegerv" as extern "C" fn(u32, *mut i32), name, result),
     }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn eglGetCurrentContext() -> usize {
+    pass!(c"eglGetCurrentContext" as extern "C" fn() -> usize)
 }
 
 /// # Safety

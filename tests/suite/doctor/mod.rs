@@ -84,7 +84,7 @@ fn it_agrees_with_the_library() {
     list.destroy(gl);
     let tested = driver.checks().into_iter().any(|check| check.verdict.name() == "passed");
     assert_eq!(report["draws"]["checks"][3]["result"], if tested { "passed" } else { "skipped" });
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         assert_eq!(report["selected"][target.name()], driver.strategy(target).unwrap().name());
         let result = &check(&report, target.name(), strategy.name())["result"];
         assert_eq!(result, if tested { "passed" } else { "skipped" }, "{target} {strategy}");

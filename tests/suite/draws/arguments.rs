@@ -135,9 +135,9 @@ fn route_under(context: &headless::Context, name: &str, fault: Fault) -> Result<
 
 fn complete_context() -> Option<headless::Context> {
     let context = context();
-    let is_complete = since(context.gl(), (4, 3), (9, 0)) && setting("BROKEN").is_none();
+    let is_complete = since(context.gl(), (4, 3), (9, 0));
     if !is_complete {
-        lacking("GL 4.3 with no faults of its own");
+        lacking("GL 4.3");
     }
     is_complete.then_some(context)
 }
@@ -147,7 +147,7 @@ fn a_list_gets_round_each_spoiled_argument_or_says_that_it_cannot() {
     use Argument::*;
     use Route::{Constants, Instanced};
     let Some(context) = complete_context() else { return };
-    let (narrow, lost): (fn(usize) -> usize, fn(usize) -> usize) = (|n| n & 0xffff, |_| 0);
+    let [narrow, lost]: [fn(usize) -> usize; 2] = [|n| n & 0xffff, |_| 0];
     let cases = [
         ("Draw", First, lost, Some(Instanced)),
         ("Draw", First, narrow, Some(Instanced)),

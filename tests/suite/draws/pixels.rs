@@ -11,7 +11,7 @@ use glow_stream::{Attribute, Error, Target, WhenFull};
 fn static_and_streamed_meshes_through_small_rings_under_every_strategy() {
     let context = context();
     let (rig, gl) = (Rig::new(&context), context.gl());
-    for strategy in strategies(gl).into_iter().filter(|&one| !is_broken(Target::Vertex, one)) {
+    for strategy in strategies(gl) {
         let small = |target| forced(target, strategy).capacity(2048);
         let (records, commands) = (small(Target::Vertex), small(Target::Indirect));
         let [mut vertices, mut indices] =

@@ -113,11 +113,9 @@ impl<'a> Rig<'a> {
         Self { context, gl, program, shapes, canvas: Canvas::new(gl, [32; 2]).unwrap(), shimmed }
     }
 
-    /// With a loader, and with streams that are neither tested nor known to be broken.
+    /// With a loader, and with streams that are not tested.
     pub fn builder<R: bytemuck::Pod>(&self) -> Builder<R> {
-        let is_sound = setting("BROKEN").is_none();
-        let driver = if is_sound { untested(self.gl) } else { probe(self.gl) };
-        self.tested().driver(&driver)
+        self.tested().driver(&untested(self.gl))
     }
 
     /// With a loader, and otherwise as by default.

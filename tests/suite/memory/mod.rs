@@ -77,7 +77,7 @@ fn what_is_held_is_reported_and_within_the_stated_bounds() {
 fn trimming_keeps_this_frames_slices_and_frees_all_else() {
     let context = context();
     let gl = &shim::wrap(&context);
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(4096));
         let at_first = stream.stats().held;
@@ -175,7 +175,7 @@ fn a_driver_may_round_sizes_up() {
         }
         result
     });
-    for (target, strategy) in sound_pairs(gl) {
+    for (target, strategy) in pairs(gl) {
         let mut painter = Painter::new(gl, target);
         let mut stream = build(gl, forced(target, strategy).capacity(1000));
         (0..3).for_each(|_| painter.frame(&mut stream, &[60, 5000]));

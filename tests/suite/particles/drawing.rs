@@ -4,11 +4,11 @@ use super::rig::{
     self, FRAME, ORIGIN, Rig, by_depth, flat, has_compute, inert, looking_from, moving,
 };
 use crate::support::{self, canvas::Canvas, shim};
+use glow_stream::Blend;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::particles::{
     Camera, Curl, Effect, EffectId, Emitter, Facing, Filter, Mode, Order,
 };
-use glow_stream::{Blend, Strategy};
 
 const SIDE: usize = 40;
 const CLEAR: [u8; 4] = [0; 4];
@@ -280,10 +280,7 @@ fn every_strategy_gives_the_same_picture() {
     };
     let actual = format!("{:?}", [Mode::Cpu, mode].map(fingerprint));
     let expected = support::setting("PICTURES").unwrap_or_else(|| actual.clone());
-    let is_sound = |&strategy: &Strategy| {
-        glow_stream::Target::ALL.iter().all(|&target| !support::is_broken(target, strategy))
-    };
-    for strategy in support::strategies(context.gl()).into_iter().filter(is_sound) {
+    for strategy in support::strategies(context.gl()) {
         let variables =
             [("GLOW_STREAM_STRATEGY", strategy.name()), ("GLOW_STREAM_TEST_PICTURES", &expected)];
         support::with_environment(&variables, || assert_eq!(actual, expected));

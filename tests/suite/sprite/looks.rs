@@ -10,7 +10,7 @@ use glow_stream::{Blend, Target};
 fn every_field_is_drawn_as_described_under_every_strategy() {
     let context = context();
     let gl = context.gl();
-    for (_, strategy) in support::sound_pairs(gl).into_iter().filter(|p| p.0 == Target::Vertex) {
+    for (_, strategy) in support::pairs(gl).into_iter().filter(|p| p.0 == Target::Vertex) {
         let mut stage = Stage::with(gl, builder(gl, |s| s.strategy(strategy)).max_textures(2));
         // SAFETY: the context is current.
         unsafe { gl.enable(glow::CULL_FACE) };

@@ -106,10 +106,7 @@ pub fn builder(
     gl: &glow::Context,
     describe: impl FnOnce(glow_stream::Builder) -> glow_stream::Builder,
 ) -> Builder {
-    let mut stream = StreamBuffer::builder(Target::Vertex);
-    if support::setting("BROKEN").is_none() {
-        stream = stream.driver(&support::untested(gl));
-    }
+    let stream = StreamBuffer::builder(Target::Vertex).driver(&support::untested(gl));
     SpriteBatch::builder().stream(describe(stream))
 }
 

@@ -21,7 +21,6 @@ use std::process::Command;
 /// |---|---|
 /// | `NAME`, `API` | The driver's name, and `gles` to ask for GLES |
 /// | `RENDERER`, `VERSION`, `STRATEGY` | How the driver's strings must begin, and the strategy that it must get |
-/// | `BROKEN` | The `target/strategy` pairs that must fail the self-test, and that the pixel tests leave out |
 /// | `COMPLETE` | The driver has everything, so a test that lacks something fails |
 /// | `PROBES` | How many times a sound driver has to pass the self-test; 3 by default |
 /// | `SEQUENCES` | How many seeded random sequences of calls to run; 60 by default |
@@ -121,28 +120,6 @@ pub fn targets(gl: &glow::Context) -> Vec<Target> {
 /// Every strategy that the context has.
 pub fn strategies(gl: &glow::Context) -> Vec<Strategy> {
     pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex).map(|pair| pair.1).collect()
-}
-
-/// Whether this driver is known to draw wrongly with `strategy`, as `scripts/on-driver` lists. One
-/// test holds the self-test to exactly that list.
-pub fn is_broken(target: Target, strategy: Strategy) -> bool {
-    let name = format!("{target}/{strategy}");
-    setting("BROKEN").is_some_and(|list| list.split(' ').any(|pair| pair == name))
-}
-
-/// Whether a vertex stream has a sound strategy below those that map. If not, says that the test was
-/// not run.
-pub fn can_leave_mapping() -> bool {
-    let can = !is_broken(Target::Vertex, Strategy::SubData);
-    if !can {
-        lacking("a sound sub-data");
-    }
-    can
-}
-
-/// [`pairs`], less those that the driver is known to get wrong.
-pub fn sound_pairs(gl: &glow::Context) -> Vec<(Target, Strategy)> {
-    pairs(gl).into_iter().filter(|&(target, strategy)| !is_broken(target, strategy)).collect()
 }
 
 /// Whether `stream` gets new storage in each frame, so that its ring need hold only one.

@@ -19,7 +19,7 @@ fn every_target_draws_leases_that_come_back_late_and_out_of_order() {
     let gl = &shim::wrap(&context);
     for target in targets(gl) {
         let mut painter = Painter::new(gl, target);
-        for (_, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == target) {
+        for (_, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == target) {
             shim::inject(lag::lagging(3));
             let mut stream = build(gl, forced(target, strategy).max_leased(8 * 4096));
             let (mut out, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));

@@ -32,7 +32,7 @@ fn a_forgotten_lease_counts_for_good_and_holds_up_no_other() {
     let context = context();
     let gl = context.gl();
     let mut painter = Painter::new(gl, Target::Vertex);
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         let stream = &mut build(gl, forced(target, strategy).max_leased(8192));
         std::mem::forget(Mesh::new(gl, &mut painter, stream, SMALL));
         for _ in 0..5 {
@@ -89,9 +89,6 @@ fn a_lease_outlasts_growth_shrinking_and_a_trim() {
 
 #[test]
 fn leases_outlast_each_fallback_and_can_cause_one() {
-    if !can_leave_mapping() {
-        return;
-    }
     let context = context();
     let gl = &shim::wrap(&context);
     let stream = &mut build(gl, StreamBuffer::builder(Target::Vertex).driver(&probe(gl)));

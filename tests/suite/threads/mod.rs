@@ -24,7 +24,7 @@ fn each_strategy(
     let context = context();
     let gl = &shim::wrap(&context);
     let mut painter = Painter::new(gl, Target::Vertex);
-    for (target, strategy) in sound_pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
+    for (target, strategy) in pairs(gl).into_iter().filter(|pair| pair.0 == Target::Vertex) {
         shim::inject(shim::Real::pass);
         let before = objects();
         let mut stream = build(gl, settings(forced(target, strategy)));
