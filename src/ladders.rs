@@ -3,7 +3,7 @@
 use crate::driver::{Copies, Driver, Ladder, Offsets, SelfTest};
 use crate::gl::Current;
 use crate::named::Named;
-use crate::{Target, draws, glow, readback, texture};
+use crate::{Target, draws, glow, readback, scene, texture};
 
 /// Something to do with each ladder, whatever its rungs are.
 pub(crate) trait Visitor {
@@ -15,6 +15,8 @@ pub(crate) fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit(Offsets::LADDER);
     visitor.visit(Copies::LADDER);
     visitor.visit(draws::ladder::Routes::LADDER);
+    visitor.visit(scene::trial::Uploads::LADDER);
+    visitor.visit(scene::trial::Cullings::LADDER);
     visitor.visit(readback::ladder::Routes::LADDER);
     visitor.visit(texture::ladder::Routes::LADDER);
     #[cfg(feature = "particles")]

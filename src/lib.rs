@@ -29,6 +29,7 @@ mod memory;
 mod named;
 pub mod readback;
 mod ring;
+pub mod scene;
 mod strategies;
 mod stream;
 mod target;
@@ -50,7 +51,7 @@ pub use layers::sprite;
 pub use memory::Strategy;
 pub use ring::{Counts, Stats, WhenFull};
 pub use strategies::Check;
-pub use stream::{Lease, Part, Piece, Slice, StreamBuffer, Writer};
+pub use stream::{Lease, Lessor, Part, Piece, Slice, StreamBuffer, Writer};
 pub use target::Target;
 
 /// The manual, a page to a module. It is documentation only, and cannot be imported.
@@ -63,6 +64,6 @@ pub mod manual {
             pub mod $page {}
         )*};
     }
-    pages!(start streams threads adopting draws textures readback batching sprites particles);
+    pages!(start streams threads adopting draws scenes textures readback batching sprites particles);
     pages!(drivers platforms performance architecture testing);
 }

@@ -96,6 +96,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         keeps_old_storage: driver.maker() == Some(Maker::Qualcomm),
         // Seen on Mesa 26.2.3 once the GPU has gone idle, and not on 25.0.7.
         reuses_busy_storage: zink && driver.mesa().is_none_or(|major| major >= 26),
+        // Skia's fMaxInstancesPerDrawWithoutCrashing. ANGLE and browsers pass the draw on.
+        fragile_instances: driver.renderer.contains("PowerVR"),
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw
         // fails, and it drops the guest's context.
         loses_indirect_binding: driver.renderer.starts_with("virgl"),

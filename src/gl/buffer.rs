@@ -1,6 +1,6 @@
 //! The one place that makes buffers.
 
-use super::{Current, guarded, with_slice};
+use super::{Current, Quirks, guarded, with_slice};
 use crate::Error;
 use crate::glow::{self, HasContext};
 
@@ -89,12 +89,29 @@ impl Buffer {
         }
         self.delete(gl);
     }
+
+    /// The same, through `COPY_WRITE_BUFFER`, for one that vertex arrays may have kept bound for long.
+    pub(crate) fn free_drawn(self, gl: Current<'_>, quirks: Quirks) {
+        if quirks.reuses_busy_storage {
+            // SAFETY: the context is current.
+            unsafe { gl.finish() };
+        }
+        self.free(gl, glow::COPY_WRITE_BUFFER);
+    }
 }
 
 /// Some of glow's queries give only the number, which on the web means nothing.
 pub(crate) fn buffer_named(_name: i32) -> Option<glow::Buffer> {
     #[cfg(not(web))]
     return std::num::NonZeroU32::new(_name as u32).map(glow::NativeBuffer);
+    #[cfg(web)]
+    None
+}
+
+/// The same for a texture.
+pub(crate) fn texture_named(_name: i32) -> Option<glow::Texture> {
+    #[cfg(not(web))]
+    return std::num::NonZeroU32::new(_name as u32).map(glow::NativeTexture);
     #[cfg(web)]
     None
 }

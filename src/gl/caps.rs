@@ -94,13 +94,14 @@ features! {
         && (since((4, 3), NEVER)
             || arb("GL_ARB_multi_draw_indirect")
             || (since(NEVER, (3, 1)) && has("GL_EXT_multi_draw_indirect"))),
+    texture_storage: since((4, 2), (3, 0)) || arb("GL_ARB_texture_storage"),
+    depth_clamp: since((3, 2), NEVER) || has("GL_EXT_depth_clamp") || has("EXT_depth_clamp"),
     bgra_attributes: since((3, 2), NEVER) || arb("GL_ARB_vertex_array_bgra"),
     /// Integer attributes, and `RASTERIZER_DISCARD`.
     gl_3_0: since((3, 0), (3, 0)),
     wide_indices: since(ALWAYS, (3, 0))
         || has("GL_OES_element_index_uint")
         || has("OES_element_index_uint"),
-    #[cfg_attr(not(feature = "particles"), expect(dead_code))]
     compute: !cfg!(web) && since((4, 3), (3, 1)),
     #[cfg_attr(not(feature = "particles"), expect(dead_code))]
     clip_control: since((4, 5), NEVER)
@@ -255,6 +256,21 @@ impl Caps {
             glow::INT_2_10_10_10_REV | glow::UNSIGNED_INT_2_10_10_10_REV => self.gl_3_3,
             glow::UNSIGNED_INT_10F_11F_11F_REV => self.since((4, 4), NEVER),
             _ => true,
+        }
+    }
+
+    /// Says why the program in use could not be set aside and put back, if so. It makes queries.
+    pub(crate) fn holds_program(&self, gl: super::Current<'_>) -> Option<&'static str> {
+        // SAFETY: the context is current, and has each parameter that is asked for.
+        unsafe {
+            let is_doomed =
+                |program| gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
+            if self.feedback_status && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0 {
+                return Some("transform feedback is active");
+            }
+            let program = gl.bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM));
+            let why = "the current program is deleted, and would not survive being unbound";
+            program.is_some_and(is_doomed).then_some(why)
         }
     }
 

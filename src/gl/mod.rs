@@ -7,7 +7,7 @@ mod guard;
 mod pixels;
 mod quirks;
 
-pub(crate) use buffer::{Buffer, Kind, buffer_named};
+pub(crate) use buffer::{Buffer, Kind, buffer_named, texture_named};
 pub(crate) use caps::{Caps, Compression};
 pub(crate) use guard::{guarded, needing_functions};
 pub(crate) use pixels::{HALF_FLOAT_OES, UNPACK_FLIP_Y_WEBGL, UNPACK_PREMULTIPLY_ALPHA_WEBGL};
@@ -41,6 +41,14 @@ impl<'a> Current<'a> {
     /// does not ask.
     pub(crate) fn bound<T>(self, query: impl FnOnce() -> Option<T>) -> Option<T> {
         if cfg!(web) { None } else { query() }
+    }
+
+    /// Keeps the next copy into a vertex buffer from overtaking the draws that read it.
+    pub(crate) fn keep_behind_draws(self, quirks: Quirks) {
+        if quirks.reuses_busy_storage {
+            // SAFETY: the context is current.
+            unsafe { self.flush() };
+        }
     }
 
     /// How many locations attributes can have.

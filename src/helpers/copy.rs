@@ -52,13 +52,14 @@ impl Slice {
         if !destination.is_lasting() {
             return Err(Error::invalid("a stream's slice cannot be copied into; see of_buffer"));
         }
-        let (len, room) = (self.count() * self.stride(), destination.size());
+        let (len, room) = (self.byte_len(), destination.size());
         if len > room {
             return Err(Error::invalid(format!("{len} bytes do not fit a destination of {room}")));
         }
         // SAFETY: the caller vouches for the context.
         let gl = unsafe { Current::new(gl) };
-        Copies::LADDER.choose(&mut SelfTest::new(gl, &Driver::on(gl, None)), None)?;
+        let driver = Driver::on(gl, None);
+        Copies::LADDER.choose(&mut SelfTest::new(gl, &driver), None)?;
         if self.is_empty() {
             return Ok(());
         }
@@ -72,6 +73,7 @@ impl Slice {
                 "{len} bytes at offset {start} overlap their copy at {offset}"
             )));
         }
+        gl.keep_behind_draws(driver.quirks());
         // SAFETY: the caller vouches for the context and both buffers, the context has these
         // bindings, and the copy is made only within the destination.
         unsafe {

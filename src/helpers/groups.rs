@@ -16,15 +16,17 @@ pub(crate) struct Groups<K, T, F> {
     items: Vec<T>,
     /// For each item.
     groups: Vec<u32>,
-    /// The scratch of the counting sort: a cursor for each group, and the items' indices in order.
+    /// The scratch of the counting sort: the groups in order, a cursor for each, and the items' indices
+    /// in order.
+    ranking: Vec<u32>,
     cursors: Vec<u32>,
     sorted: Vec<u32>,
 }
 
 impl<K, T, F: Default> Default for Groups<K, T, F> {
     fn default() -> Self {
-        let (finder, keys, items, groups, cursors, sorted) = Default::default();
-        Self { finder, keys, items, groups, cursors, sorted }
+        let (finder, keys, items, groups, ranking, cursors, sorted) = Default::default();
+        Self { finder, keys, items, groups, ranking, cursors, sorted }
     }
 }
 
@@ -71,20 +73,22 @@ impl<K: Clone, T: Copy, F: Finder<K>> Groups<K, T, F> {
         Ok(())
     }
 
-    /// Hands every item to `take`: group by group, and within a group in the order given. After an
-    /// error, that item and the rest are still held, as `take` left them.
+    /// Hands every item to `take`: group by group, by the `rank` of their keys and then in order of
+    /// first appearance, and within a group in the order given. After an error, that item and the rest
+    /// are still held, as `take` left them.
     #[inline]
-    pub(crate) fn drain(
+    pub(crate) fn drain<O: Ord>(
         &mut self,
+        rank: impl Fn(&K) -> O,
         mut take: impl FnMut(&K, &mut T) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if self.items.is_empty() {
             return Ok(());
         }
-        self.count()?;
-        self.sort(0..self.keys.len() as u32);
+        self.sort(|key, _| rank(key))?;
         let mut at = 0;
-        for (key, &end) in self.keys.iter().zip(&self.cursors) {
+        for &group in &self.ranking {
+            let (key, end) = (&self.keys[group as usize], self.cursors[group as usize]);
             for &index in &self.sorted[at..end as usize] {
                 if let Err(error) = take(key, &mut self.items[index as usize]) {
                     self.forget(at);
@@ -97,39 +101,30 @@ impl<K: Clone, T: Copy, F: Finder<K>> Groups<K, T, F> {
         Ok(())
     }
 
-    /// The items' indices, with the largest group first. `ranking` is scratch.
-    #[cfg(feature = "sprite")]
-    pub(crate) fn largest_first(&mut self, ranking: &mut Vec<u32>) -> Result<&[u32], Error> {
-        self.count()?;
-        ranking.clear();
-        reserve(ranking, self.keys.len())?;
-        ranking.extend(0..self.keys.len() as u32);
-        ranking.sort_unstable_by_key(|&group| (!self.cursors[group as usize], group));
-        self.sort(ranking.iter().copied());
-        Ok(&self.sorted)
-    }
-
-    /// Sets each cursor to the size of its group.
-    fn count(&mut self) -> Result<(), Error> {
-        let lists = [(&mut self.cursors, self.keys.len()), (&mut self.sorted, self.groups.len())];
-        for (list, len) in lists {
+    /// Gives the items' indices, with the groups in order of the `rank` of their key and their size.
+    /// It leaves each cursor at its group's end.
+    pub(crate) fn sort<O: Ord>(&mut self, rank: impl Fn(&K, u32) -> O) -> Result<&[u32], Error> {
+        let Self { keys, groups, ranking, cursors, sorted, .. } = self;
+        for (list, len) in
+            [(&mut *ranking, keys.len()), (cursors, keys.len()), (sorted, groups.len())]
+        {
             list.clear();
             reserve(list, len)?;
             list.resize(len, 0);
         }
-        self.groups.iter().for_each(|&group| self.cursors[group as usize] += 1);
-        Ok(())
-    }
-
-    /// Fills `sorted` with the counted groups in `order`, and leaves each cursor at its group's end.
-    fn sort(&mut self, order: impl Iterator<Item = u32>) {
-        let (cursors, sorted) = (&mut self.cursors[..], &mut self.sorted[..]);
-        order.fold(0, |at, group| at + std::mem::replace(&mut cursors[group as usize], at));
-        for (index, &group) in (0..).zip(&self.groups) {
+        let (cursors, sorted) = (&mut cursors[..], &mut sorted[..]);
+        groups.iter().for_each(|&group| cursors[group as usize] += 1);
+        ranking.iter_mut().zip(0..).for_each(|(place, group)| *place = group);
+        ranking.sort_unstable_by_key(|&at| (rank(&keys[at as usize], cursors[at as usize]), at));
+        ranking
+            .iter()
+            .fold(0, |at, &group| at + std::mem::replace(&mut cursors[group as usize], at));
+        for (index, &group) in (0..).zip(&*groups) {
             let cursor = &mut cursors[group as usize];
             sorted[*cursor as usize] = index;
             *cursor += 1;
         }
+        Ok(sorted)
     }
 
     /// Drops the first `count` items of the sorted order.
@@ -243,6 +238,12 @@ impl Hasher for Mixer {
         self.write_u64(word.into());
     }
 
+    #[inline(always)]
+    fn write_usize(&mut self, word: usize) {
+        self.write_u64(word as u64);
+    }
+
+    #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
     }

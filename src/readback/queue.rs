@@ -295,7 +295,6 @@ impl Readback {
     }
 
     /// Runs now the self-tests that a small read of a buffer would wait for. That read gives any error.
-    #[cfg(feature = "particles")]
     pub(crate) fn expect_buffers(&mut self, gl: Current<'_>) {
         let _ = self.route_for(gl, Routes::BUFFERS);
     }

@@ -11,10 +11,10 @@ use crate::ring::Room;
 use crate::timeline::Fence;
 use crate::{Error, Strategy, glow};
 use bytemuck::NoUninit;
-use std::io;
+use std::{fmt, io};
 
 /// Room for elements that any thread may fill, over any number of frames, from
-/// [`StreamBuffer::lease`] or [`TextureStream::lease`](crate::texture::TextureStream::lease).
+/// [`StreamBuffer::lease`], [`TextureStream::lease`](crate::texture::TextureStream::lease) or a [`Lessor`].
 ///
 /// It is `Send + 'static`, and borrows nothing. It stays good to write to whatever becomes of its
 /// stream. Dropping it, on any thread, publishes nothing and gives its memory back; one that is
@@ -95,12 +95,44 @@ impl io::Write for Lease<u8> {
     }
 }
 
+/// Lets a worker take a [`Lease`] by itself, once it knows how much room it needs.
+///
+/// It comes from [`StreamBuffer::lessor`] or [`TextureStream::lessor`](crate::texture::TextureStream::lessor),
+/// and any thread may have a clone. Only the context's thread can map a buffer, so these leases are CPU
+/// memory, and a commit uploads them. They count against the stream's
+/// [`max_leased`](crate::Builder::max_leased), which keeps workers from running far ahead.
+pub struct Lessor(Lender);
+
+impl Lessor {
+    /// Lends room for up to `count` elements. It makes no GL call, and does not wait for one.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::LeaseLimit`] if it would pass the limit. Try again once a frame has ended.
+    /// - [`Error::Invalid`] if `T` has no size, or the elements take 2 GiB or more.
+    /// - [`Error::OutOfMemory`], or [`Error::Destroyed`] once the stream has ended.
+    pub fn lease<T: NoUninit>(&self, count: usize) -> Result<Lease<T>, Error> {
+        let loan = self.0.lend_heap(self.0.book(byte_len::<T>(count)?)?.0)?;
+        // SAFETY: the loan has room for that many, and is not mapped.
+        Ok(unsafe { Lease::new(loan, count) })
+    }
+}
+
+impl Clone for Lessor {
+    fn clone(&self) -> Self {
+        self.0.lessor()
+    }
+}
+
+impl fmt::Debug for Lessor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Lessor").finish_non_exhaustive()
+    }
+}
+
 impl Lender {
-    /// A lease of CPU memory, from a lender that has never lent any other.
-    pub(crate) fn lease(&mut self, bytes: usize) -> Result<Lease<u8>, Error> {
-        let size = self.admit(bytes as u64)?.size;
-        // SAFETY: the loan has at least that many bytes, and is not mapped.
-        self.lend_heap(size).map(|loan| unsafe { Lease::new(loan, bytes) })
+    pub(crate) fn lessor(&self) -> Lessor {
+        Lessor(self.share())
     }
 
     /// Checks that `lease` can be committed here.
@@ -142,22 +174,27 @@ impl StreamBuffer {
         count: usize,
     ) -> Result<Lease<T>, Error> {
         let bytes = self.arena.align().size(byte_len::<T>(count)?);
-        let (gl, lender) = (current(gl), &mut self.lender);
+        let (gl, lender) = (current(gl), &self.lender);
         let loan = self.arena.change(gl, |room, host| {
-            let grant = lender.admit(bytes)?;
+            let (loan, grant) = lender.book(bytes)?;
             // Second, so that a lease dropped meanwhile is counted twice and not missed.
             host.shelve(lender.take_returned());
             while host.backing.memory.store().mapping.is_some() {
                 if let Some(store) = host.block(room, grant)? {
                     let memory = store.mapping.map(|mapping| mapping.at(0));
                     let memory = memory.ok_or_else(|| Error::driver("a block is not mapped"))?;
-                    return Ok(lender.lend(Block::Mapped(store), memory, grant.size));
+                    return Ok(loan.fill(Block::Mapped(store), memory));
                 }
             }
-            lender.lend_heap(grant.size)
+            lender.lend_heap(loan)
         })?;
         // SAFETY: the loan has at least `bytes`, and the caller vouches for the context.
         Ok(unsafe { Lease::new(loan, count) })
+    }
+
+    /// A handle with which workers take leases for themselves.
+    pub fn lessor(&self) -> Lessor {
+        self.lender.lessor()
     }
 
     /// Publishes what was written to a lease, as a slice of this frame. With a persistent mapping

@@ -46,7 +46,7 @@ fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
 
 /// A block that is out. It owns its memory, so nothing that a stream does can take that away.
 pub(super) struct Loan {
-    /// `None` once a commit has taken the store.
+    /// `None` until it is filled, and once a commit has taken the store.
     pub(super) block: Option<Block>,
     pub(super) memory: WriteOnly,
     size: u64,
@@ -56,6 +56,14 @@ pub(super) struct Loan {
 }
 
 impl Loan {
+    /// Gives it its block. `memory` is the block's, and has the loan's size.
+    pub(super) fn fill(mut self, block: Block, memory: WriteOnly) -> Self {
+        self.held = if let Block::Mapped(store) = &block { store.held() } else { self.size };
+        lock(&self.ledger).held += self.held;
+        (self.block, self.memory) = (Some(block), memory);
+        self
+    }
+
     /// Ends the loan. Its size stays on the books until the frame ends.
     pub(super) fn settle(mut self) {
         self.is_committed = true;
@@ -82,17 +90,17 @@ impl Drop for Loan {
 /// Keeps one stream's leases within their limit, and has the CPU memory for them.
 pub(crate) struct Lender {
     limit: u64,
-    /// `None` until the first lease, so that other streams pay nothing.
-    ledger: Option<Arc<Mutex<Ledger>>>,
+    ledger: Arc<Mutex<Ledger>>,
+    is_shared: bool,
 }
 
 impl Lender {
     pub(crate) fn new(limit: u64) -> Self {
-        Self { limit, ledger: None }
+        Self { limit, ledger: Arc::default(), is_shared: false }
     }
 
-    fn with<T: Default>(&self, work: impl FnOnce(&mut Ledger) -> T) -> T {
-        self.ledger.as_ref().map(|ledger| work(&mut lock(ledger))).unwrap_or_default()
+    fn with<T>(&self, work: impl FnOnce(&mut Ledger) -> T) -> T {
+        work(&mut lock(&self.ledger))
     }
 
     /// Rounding alone never makes a request too large.
@@ -100,32 +108,46 @@ impl Lender {
         block_size(bytes).min(self.limit.min(LARGEST_BLOCK).max(bytes).max(1))
     }
 
-    /// Checks a new lease of `bytes` against the limit.
-    pub(super) fn admit(&self, bytes: u64) -> Result<Grant, Error> {
+    /// A second lender with the same accounts, which does not close them when it is dropped.
+    pub(super) fn share(&self) -> Self {
+        Self { limit: self.limit, ledger: self.ledger.clone(), is_shared: true }
+    }
+
+    /// Books a new lease of `bytes`, if that is within the limit. The loan has no memory yet.
+    pub(super) fn book(&self, bytes: u64) -> Result<(Loan, Grant), Error> {
         if bytes > LARGEST_BLOCK {
             let reason =
                 format!("a lease of {bytes} bytes is not under 2 GiB, as a buffer must be");
             return Err(Error::invalid(reason));
         }
-        let (size, limit) = (self.size_for(bytes), self.limit);
-        let leased = self.with(|ledger| ledger.out + ledger.committed);
+        let (size, limit, ledger) = (self.size_for(bytes), self.limit, self.ledger.clone());
+        let books = &mut *lock(&self.ledger);
+        let leased = books.out + books.committed;
+        (books.state == State::Open).then_some(()).ok_or(Error::Destroyed)?;
         let spare = limit.checked_sub(leased + size);
         let spare = spare.ok_or(Error::LeaseLimit { requested: size, leased, limit })?;
-        Ok(Grant { size, spare })
+        (books.leases, books.out) = (books.leases + 1, books.out + size);
+        let (block, memory) = (None, WriteOnly::NONE);
+        Ok((
+            Loan { block, memory, size, held: 0, is_committed: false, ledger },
+            Grant { size, spare },
+        ))
     }
 
-    /// Leave for the buffer that `bytes` of a loan's CPU memory are uploaded to.
+    /// The size of the buffer that `bytes` of a loan's CPU memory are uploaded to, and what the limit
+    /// leaves beside it.
     pub(super) fn upload(&self, loan: &Loan, bytes: u64) -> Grant {
         let (size, ledger) = (self.size_for(bytes), lock(&loan.ledger));
-        Grant { size, spare: self.limit - (ledger.out + ledger.committed - loan.size + size) }
+        let leased = ledger.out + ledger.committed - loan.size + size;
+        Grant { size, spare: self.limit.saturating_sub(leased) }
     }
 
-    /// Lends `size` bytes of CPU memory, which were admitted.
-    pub(super) fn lend_heap(&mut self, size: u64) -> Result<Loan, Error> {
-        let limit = self.limit;
+    /// Fills a loan with CPU memory.
+    pub(super) fn lend_heap(&self, loan: Loan) -> Result<Loan, Error> {
+        let (limit, size) = (self.limit, loan.size);
         let idle = self.with(|ledger| {
             let idle = ledger.heap.take(size);
-            ledger.heap.shrink_to(limit - ledger.out - size, drop);
+            ledger.heap.shrink_to(limit - ledger.out, drop);
             idle
         });
         let mut heap = idle.unwrap_or_default();
@@ -134,23 +156,11 @@ impl Lender {
             crate::error::reserve(&mut heap, size as usize)?;
         }
         let memory = WriteOnly::spare(&mut heap);
-        Ok(self.lend(Block::Heap(heap), memory, size))
-    }
-
-    /// `memory` is the block's, and has `size` bytes, which were admitted.
-    pub(super) fn lend(&mut self, block: Block, memory: WriteOnly, size: u64) -> Loan {
-        let ledger = self.ledger.get_or_insert_default().clone();
-        let held = if let Block::Mapped(store) = &block { store.held() } else { size };
-        self.with(|ledger| {
-            ledger.leases += 1;
-            ledger.out += size;
-            ledger.held += held;
-        });
-        Loan { block: Some(block), memory, size, held, is_committed: false, ledger }
+        Ok(loan.fill(Block::Heap(heap), memory))
     }
 
     pub(super) fn has_lent(&self, loan: &Loan) -> bool {
-        self.ledger.as_ref().is_some_and(|ledger| Arc::ptr_eq(ledger, &loan.ledger))
+        Arc::ptr_eq(&self.ledger, &loan.ledger)
     }
 
     pub(super) fn take_returned(&self) -> Vec<Store> {
@@ -162,7 +172,8 @@ impl Lender {
         self.with(|Ledger { leases, out, held, committed, heap, returned, .. }| {
             let returned: u64 = returned.iter().map(Store::held).sum();
             stats.held += (*held + heap.bytes() + returned) as usize;
-            (stats.leases, stats.leased) = (*leases, (*out + *committed) as usize);
+            stats.leases += *leases;
+            stats.leased += (*out + *committed) as usize;
         });
         stats
     }
@@ -193,6 +204,8 @@ impl Lender {
 
 impl Drop for Lender {
     fn drop(&mut self) {
-        self.close(false);
+        if !self.is_shared {
+            self.close(false);
+        }
     }
 }

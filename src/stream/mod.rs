@@ -12,7 +12,7 @@ mod push;
 mod slice;
 mod writer;
 
-pub use lease::Lease;
+pub use lease::{Lease, Lessor};
 pub(crate) use lender::Lender;
 pub use piece::Piece;
 pub use slice::{Part, Slice};

@@ -108,6 +108,37 @@ impl Slice {
         Ok(Self::new(place, len, len, Element::sized(stride), Life::LASTING))
     }
 
+    /// Some of its `bytes`, as elements that start `stride` bytes apart. The last may be cut short, as
+    /// in a glTF file. So one buffer or one lease can hold all of a mesh's arrays. It makes no GL call.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if `bytes` lies outside the slice, or `stride` is 0.
+    pub fn view(self, bytes: Range<usize>, stride: usize) -> Result<Self, Error> {
+        let (all, len) = (self.byte_len() as usize, bytes.len());
+        if bytes.start > bytes.end || bytes.end > all || stride == 0 || stride > i32::MAX as usize {
+            return Err(Error::invalid(format!(
+                "bytes {bytes:?} of a slice of {all} are no view of {stride}-byte elements"
+            )));
+        }
+        let place = Place { offset: self.place.offset + bytes.start as u32, ..self.place };
+        let (size, count) = (len as u32, len.div_ceil(stride) as u32);
+        Ok(Self { place, size, count, element: Element::sized(stride), ..self })
+    }
+
+    /// The bytes of its elements, with no padding after the last.
+    #[inline(always)]
+    pub(crate) fn byte_len(self) -> i32 {
+        (self.count * self.element.stride).min(self.size) as i32
+    }
+
+    /// The size of its last element, if that is cut short.
+    #[inline(always)]
+    pub(crate) fn short_element(self) -> Option<usize> {
+        let Element { stride, .. } = self.element;
+        (self.size < self.count * stride).then(|| (self.size % stride) as usize)
+    }
+
     /// Whether it is of the caller's own buffer.
     #[inline(always)]
     pub(crate) fn is_lasting(self) -> bool {
@@ -122,11 +153,11 @@ impl Slice {
     /// The same bytes as single indices, however many each element holds.
     #[inline(always)]
     pub(crate) fn as_indices(self) -> Result<Self, Error> {
-        let Element { stride, unit } = self.element;
+        let Element { unit, .. } = self.element;
         if !matches!(unit, 1 | 2 | 4) || self.place.offset & (unit - 1) != 0 {
             return Err(not_indices(unit, self.place.offset));
         }
-        let count = (self.count * stride) >> unit.trailing_zeros();
+        let count = self.byte_len() as u32 >> unit.trailing_zeros();
         Ok(Self { count, element: Element { stride: unit, unit }, ..self })
     }
 
@@ -161,7 +192,7 @@ impl Slice {
 
     /// Bytes from the start of the buffer: a multiple of the element size and of 4, or, for uniform
     /// and storage streams, of the driver's alignment for ranges. A [`range`](Self::range) starts
-    /// a whole number of elements further on.
+    /// a whole number of elements further on, and a [`view`](Self::view) wherever it is told to.
     #[inline(always)]
     pub fn offset(self) -> i32 {
         self.place.offset as i32

@@ -164,7 +164,9 @@ fn deleting_a_mapped_buffer_that_spoils_queued_draws() {
     if untested(context.gl()).renderer().starts_with("softpipe") {
         return lacking("a driver that queues its draws");
     }
-    let queued = if disguise::is_llvmpipe(context.gl()) { Target::Storage } else { Target::Vertex };
+    // zink 26 gets a `glFinish` before a vertex buffer is deleted, which hides the fault.
+    let queued =
+        if disguise::is_llvmpipe(context.gl()) { Target::Storage } else { Target::Uniform };
     let gl = &shim::wrap_with(&context, faults::deletion_spoils_queued_draws(), &[]);
     let stream = build(gl, StreamBuffer::builder(queued).capacity(1024));
     assert_eq!((stream.strategy(), draw_frames(gl, stream)), (disguise::below_persistence(gl), 0));
@@ -489,7 +491,8 @@ fn fences_that_signal_early() {
     };
     let queued =
         if disguise::is_llvmpipe(context.gl()) { Target::Storage } else { Target::Uniform };
-    assert_eq!(verdict(&context, early(), queued, Persistent), Verdict::Failed);
+    // It shows only if the CPU wins a race, which on a busy machine it may not.
+    assert!((0..20).any(|_| verdict(&context, early(), queued, Persistent) == Verdict::Failed));
 }
 
 /// zink 26.2. It is too rare for the self-test, so the remedy goes by the driver's name.

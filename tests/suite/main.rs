@@ -17,6 +17,7 @@ mod ordinary;
 mod particles;
 mod pixels;
 mod readback;
+mod scene;
 mod selection;
 mod sequences;
 mod shaders;

@@ -29,6 +29,18 @@ fn of_the_self_test() {
 }
 
 #[test]
+fn of_scenes() {
+    let context = context();
+    if since(context.gl(), (3, 3), (3, 0)) {
+        // The trials compile them all.
+        let stage = crate::scene::Stage::new(&context, glow_stream::scene::Builder::new());
+        stage.static_list().destroy(context.gl());
+        let verdicts = verdicts(context.gl());
+        assert!(!verdicts.contains("refuse") && !verdicts.contains("compile"), "{verdicts}");
+    }
+}
+
+#[test]
 fn of_sprites() {
     let context = context();
     let gl = context.gl();

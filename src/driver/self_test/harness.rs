@@ -57,8 +57,8 @@ pub(crate) struct SelfTest<'a> {
     pub(crate) may_unbind: bool,
     /// The caller's state. `None` until the first trial.
     saved: Option<SavedState>,
-    /// By fragment source. Compiling is most of a trial's cost.
-    programs: Vec<(&'static str, glow::Program)>,
+    /// By their sources. Compiling is most of a trial's cost.
+    programs: Vec<([String; 2], glow::Program)>,
     /// What to do when the running trial ends, last first.
     litter: Vec<Undo>,
     /// Fences are the same for every trial, and each that never signals costs a long wait.
@@ -199,17 +199,22 @@ impl<'a> SelfTest<'a> {
         self.saved.as_mut().expect("a trial is running")
     }
 
-    /// The program of the one vertex shader and `fragment`.
-    pub(super) fn program(&mut self, fragment: &'static str) -> Result<glow::Program, Failure> {
-        if let Some(known) = self.programs.iter().find(|known| known.0 == fragment) {
+    /// The program of these shaders.
+    pub(super) fn program(
+        &mut self,
+        vertex: &str,
+        fragment: &str,
+    ) -> Result<glow::Program, Failure> {
+        let texts = [vertex, fragment];
+        if let Some(known) = self.programs.iter().find(|known| known.0 == texts) {
             return Ok(known.1);
         }
-        let stages = glsl::stages(glsl::shader!("self_test/cell.vert"), fragment);
+        let stages = glsl::stages(vertex, fragment);
         // SAFETY: the context is current.
         let program = unsafe { glsl::program(&self.gl, &stages, &["corner", "color"]) };
         let program =
             program.map_err(|log| format!("its shader does not compile: {}", log.trim()))?;
-        self.programs.push((fragment, program));
+        self.programs.push((texts.map(str::to_owned), program));
         Ok(program)
     }
 

@@ -34,6 +34,7 @@ pub(crate) fn float_color<const N: usize>(cell: usize) -> [f32; N] {
 pub(crate) struct Row<'a> {
     gl: Current<'a>,
     pub(crate) framebuffer: glow::Framebuffer,
+    pub(crate) program: Option<glow::Program>,
     cell: Option<glow::UniformLocation>,
 }
 
@@ -45,20 +46,30 @@ impl<'a> Row<'a> {
         target: Target,
         fragment: &'static str,
     ) -> Result<Self, Failure> {
+        Self::with_shaders(test, target, [shader!("self_test/cell.vert"), fragment])
+    }
+
+    /// The same with a vertex shader of the trial's own.
+    pub(crate) fn with_shaders(
+        test: &mut SelfTest<'a>,
+        target: Target,
+        [vertex, fragment]: [&str; 2],
+    ) -> Result<Self, Failure> {
         test.set_up(|test| {
             test.will_draw(target, [CELLS, 1])?;
             let (gl, framebuffer) = (test.gl, test.canvas([CELLS, 1])?);
             if target == Target::PixelUnpack {
-                return Ok(Self { gl, framebuffer, cell: None });
+                return Ok(Self { gl, framebuffer, program: None, cell: None });
             }
-            let program = test.program(fragment)?;
+            let program = test.program(vertex, fragment)?;
             // SAFETY: the context is current, made the program, and has vertex array objects.
             let row = unsafe {
                 let array = gl.create_vertex_array()?;
                 test.at_end(move |gl| gl.delete_vertex_array(array));
                 gl.bind_vertex_array(Some(array));
                 gl.use_program(Some(program));
-                Self { gl, framebuffer, cell: gl.get_uniform_location(program, "cell") }
+                let cell = gl.get_uniform_location(program, "cell");
+                Self { gl, framebuffer, program: Some(program), cell }
             };
             row.place(0);
             Ok(row)

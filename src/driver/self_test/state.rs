@@ -41,7 +41,12 @@ impl SavedState {
         [width, height]: [usize; 2],
     ) -> Result<(), &'static str> {
         if !self.is_drawing {
-            check_obstacles(gl, caps)?;
+            if !caps.vertex_arrays {
+                return Err(
+                    "without vertex array objects, attribute pointers could not be put back",
+                );
+            }
+            caps.holds_program(gl).map_or(Ok(()), Err)?;
             self.is_drawing = true;
             self.take(gl, caps, &[Self::drawing, Self::switches, Self::rasterisation]);
         }
@@ -283,25 +288,5 @@ fn set_viewport(gl: Current<'_>, are_many: bool, to: [f32; 4]) {
         if !are_many || guarded(indexed).is_err() {
             gl.viewport(to[0] as i32, to[1] as i32, to[2] as i32, to[3] as i32);
         }
-    }
-}
-
-fn check_obstacles(gl: Current<'_>, caps: &Caps) -> Result<(), &'static str> {
-    // SAFETY: the context is current, and has each parameter that is asked for.
-    unsafe {
-        let is_doomed = |program| gl.get_program_parameter_i32(program, glow::DELETE_STATUS) != 0;
-        Err(if !caps.vertex_arrays {
-            "without vertex array objects, attribute pointers could not be put back"
-        } else if caps.feedback_status && gl.get_parameter_i32(glow::TRANSFORM_FEEDBACK_ACTIVE) != 0
-        {
-            "transform feedback is active"
-        } else if gl
-            .bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM))
-            .is_some_and(is_doomed)
-        {
-            "the current program is deleted, and would not survive being unbound"
-        } else {
-            return Ok(());
-        })
     }
 }

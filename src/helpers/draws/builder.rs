@@ -90,7 +90,7 @@ impl<R: NoUninit> Builder<R> {
     /// - [`Error::Invalid`] if `R` has no size, or more than 2,048 bytes (255 on the web), or does not
     ///   hold its attributes or keep them aligned.
     /// - [`Error::Invalid`] if location 0 is not the vertex's, a location is given twice, an attribute
-    ///   has a further source, or one of the vertex is per instance.
+    ///   of the record has a further source, or one of the vertex is per instance.
     /// - [`Error::Invalid`] if a stream is for another target, or cannot hold four records or commands.
     /// - [`Error::Unsupported`] if the forced route cannot be taken.
     /// - [`Error::Driver`] if every route fails the self-test.

@@ -1,7 +1,8 @@
-//! Refusing a mesh that GL would refuse, or would read out of bounds.
+//! Refusing a mesh that GL would refuse or would read out of bounds, and warning of a shader that the
+//! routes would draw differently.
 
-use super::Mesh;
-use crate::gl::{Caps, Current};
+use super::mesh::Arrays;
+use crate::gl::{Caps, Current, needing_functions};
 use crate::glow::{self, HasContext};
 use crate::helpers::groups::Mixer;
 use crate::helpers::vertex::checked_index_type;
@@ -23,36 +24,85 @@ struct Known {
 
 pub(super) struct Inspector {
     /// Those of a vertex.
-    attributes: Vec<Attribute>,
+    pub(super) attributes: Vec<Attribute>,
     caps: Caps,
     /// Good until the caller next has the chance to change a buffer, unless they `are_steady`.
     known: HashMap<glow::Buffer, Known, BuildHasherDefault<Mixer>>,
     pub(super) are_steady: bool,
+    /// The programs that have been looked at, and whether this frame looks for more.
+    programs: Vec<glow::Program>,
+    looks_at_programs: bool,
 }
 
 impl Inspector {
     pub(super) fn new(attributes: Vec<Attribute>, caps: Caps) -> Self {
-        Self { attributes, caps, known: HashMap::default(), are_steady: false }
+        let (known, programs) = Default::default();
+        Self { attributes, caps, known, are_steady: false, programs, looks_at_programs: true }
     }
 
-    /// Checks a mesh that is not empty, and gives the sizes of its two buffers. `before_query` has
-    /// to see that the element binding is not that of the caller's vertex array.
+    /// Checks a mesh that is not empty, and says how many vertices and indices its buffers hold.
+    /// `before_query` has to see that the element binding is not that of the caller's vertex array.
     #[track_caller]
     pub(super) fn admit(
         &mut self,
         gl: Current<'_>,
-        mesh: &Mesh,
+        arrays: &Arrays,
         mut before_query: impl FnMut(),
     ) -> Result<[u32; 2], Error> {
-        let (stride, offset) = (mesh.vertices.stride() as usize, mesh.vertices.offset() as usize);
-        self.attributes.iter().try_for_each(|one| one.check_within("vertex", stride, offset))?;
-        mesh.indices.map(|indices| checked_index_type(indices, &self.caps)).transpose()?;
-        let [vertices_end, indices_end] = mesh.key.ends;
-        let vertices =
-            self.size(gl, glow::ARRAY_BUFFER, mesh.vertices, vertices_end, &mut before_query)?;
-        let Some(indices) = mesh.indices else { return Ok([vertices; 2]) };
-        let binding = glow::ELEMENT_ARRAY_BUFFER;
-        Ok([vertices, self.size(gl, binding, indices, indices_end, &mut before_query)?])
+        let (mut vertices, mut sources) = (UNBOUNDED, 0);
+        for (source, slice, start) in arrays.each() {
+            let mut reach = 0;
+            for one in self.attributes.iter().filter(|one| one.source == source) {
+                one.check_slice("vertex", slice)?;
+                reach = reach.max(one.end()? as u32);
+            }
+            sources += 1;
+            if reach != 0 && !arrays.is_pooled {
+                // GL reads no further than the last vertex's last attribute.
+                let stride = slice.stride() as u32;
+                let end = slice.offset() as u32 + (slice.count() as u32 - 1) * stride + reach;
+                let size = self.size(gl, glow::ARRAY_BUFFER, slice, end, &mut before_query)?;
+                vertices = vertices.min((size - start as u32 - reach) / stride + 1);
+            }
+        }
+        if let Some(one) = self.attributes.iter().find(|one| one.source >= sources) {
+            let (source, last) = (one.source, sources - 1);
+            return Err(
+                one.invalid(format!("reads source {source}, and the mesh's last is {last}"))
+            );
+        }
+        let Some(indices) = arrays.indices.filter(|_| !arrays.is_pooled) else {
+            return Ok([vertices; 2]);
+        };
+        checked_index_type(indices, &self.caps)?;
+        let end = (indices.offset() + indices.byte_len()) as u32;
+        let size = self.size(gl, glow::ELEMENT_ARRAY_BUFFER, indices, end, &mut before_query)?;
+        Ok([vertices, size / indices.stride() as u32])
+    }
+
+    /// Warns, once, if the program in use reads a number that differs between routes. The query could
+    /// wait for the driver's thread, so only one frame in 300 makes it.
+    #[inline]
+    pub(super) fn look_at_program(&mut self, gl: Current<'_>) {
+        if !self.looks_at_programs {
+            return;
+        }
+        // SAFETY: the context is current, and the program is in use on it.
+        let _ = needing_functions(|| unsafe {
+            let program = gl.bound(|| gl.get_parameter_program(glow::CURRENT_PROGRAM));
+            let program = program.filter(|program| !self.programs.contains(program))?;
+            self.programs.push(program);
+            let inputs = 0..gl.get_active_attributes(program);
+            let mut names =
+                inputs.filter_map(|at| Some(gl.get_active_attribute(program, at)?.name));
+            let differs = |name: &String| name.starts_with("gl_") && name.contains("ID");
+            names.find(differs).inspect(|name| {
+                log::warn!(
+                    "{program:?} reads {name}, which differs between a draw list's routes, and so \
+                     between drivers; use the record, or a pool's vertex_number()"
+                );
+            })
+        });
     }
 
     /// The size of the buffer of `slice`, which has to reach `end`.
@@ -106,7 +156,8 @@ impl Inspector {
 
     /// Now and then forgets the buffers that are no longer drawn. `frames` have ended so far.
     pub(super) fn end_frame(&mut self, frames: u64) {
-        if frames.is_multiple_of(CALM_FRAMES.into()) {
+        self.looks_at_programs = frames.is_multiple_of(CALM_FRAMES.into());
+        if self.looks_at_programs {
             self.known.retain(|_, known| std::mem::take(&mut known.is_recent));
         }
     }

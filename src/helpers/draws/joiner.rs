@@ -2,8 +2,8 @@
 
 use super::Route;
 use super::lane::{Lane, Room};
-use super::mesh::Mesh;
-use super::painter::{Command, FEWEST_COMMANDS, Painter, Records, Run, Section};
+use super::mesh::{Arrays, Key};
+use super::painter::{Command, FEWEST_COMMANDS, Painter, Records, Run, Section, Work};
 use super::stats::Break;
 use crate::error::{Error, reserve};
 use crate::gl::Current;
@@ -33,6 +33,11 @@ impl<R> Default for Scratch<R> {
 }
 
 impl<R> Scratch<R> {
+    pub(super) fn empty_sections(&mut self) -> &mut Vec<Section> {
+        self.clear();
+        &mut self.sections
+    }
+
     fn clear(&mut self) {
         self.runs.clear();
         self.sections.clear();
@@ -40,7 +45,17 @@ impl<R> Scratch<R> {
     }
 }
 
-pub(super) struct Joiner<'a, R> {
+/// The keys of a pass, and the caller's way to apply one if it has any.
+pub(super) struct Keys<'a, K, F> {
+    /// Those of the sections that wait.
+    pub(super) waiting: &'a mut Vec<K>,
+    /// That of the last section since the last flush.
+    pub(super) last: Option<K>,
+    pub(super) apply: Option<F>,
+}
+
+pub(super) struct Joiner<'a, R, K, F> {
+    keys: Keys<'a, K, F>,
     /// `None` on the route that streams no records.
     writer: Option<Writer<'a, R>>,
     /// `None` on every route but multi-draw.
@@ -62,20 +77,23 @@ pub(super) struct Joiner<'a, R> {
     pub(super) gl: Current<'a>,
 }
 
-impl<'a, R: NoUninit> Joiner<'a, R> {
+impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
     pub(super) fn new(
         gl: Current<'a>,
         [records, commands]: [Option<&'a mut StreamBuffer>; 2],
         limit: usize,
         (scratch, spike): (&'a mut Scratch<R>, &'a mut Spike),
         painter: &'a mut Painter,
+        keys: Keys<'a, K, F>,
     ) -> Result<Self, Error> {
         scratch.clear();
+        keys.waiting.clear();
         painter.inspector.forget();
         let writer = records.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let commands = commands.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let (lane, (uploaded, is_long, capacity, spilled)) = (Lane::new(), Default::default());
         Ok(Self {
+            keys,
             writer,
             commands,
             uploaded,
@@ -99,39 +117,54 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
 
     /// Adds some records, if they go on with the last section and the stream has room.
     #[inline(always)]
-    pub(super) fn try_add(&mut self, mesh: &Mesh, records: &[R]) -> bool {
-        self.lane.try_add(&mesh.key, records)
+    pub(super) fn try_add(&mut self, key: K, mesh: &Key, records: &[R]) -> bool {
+        (size_of::<K>() == 0 || self.keys.last == Some(key)) && self.lane.try_add(mesh, records)
     }
 
     /// Adds any number of records of a mesh that is not empty.
     #[track_caller]
-    pub(super) fn add(&mut self, mesh: &Mesh, mut records: &[R]) -> Result<(), Error> {
-        let sizes = self.painter.admit(self.gl, mesh)?;
+    pub(super) fn add(
+        &mut self,
+        key: K,
+        mesh: &Key,
+        arrays: &Arrays,
+        mut records: &[R],
+    ) -> Result<(), Error> {
+        let (sizes, is_indexed) = (self.painter.admit(self.gl, arrays)?, arrays.indices.is_some());
+        // The arrays may be those of an earlier mesh, whose buffer has been enlarged since.
+        let sizes = [0, 1].map(|which| sizes[which].max(mesh.ends[which]));
         while !records.is_empty() {
             self.pause();
             if self.len() == self.capacity || self.uploaded.is_some() {
                 self.submit(Break::Full)?;
                 self.renew(records.len())?;
             }
-            if !self.lane.has(&mesh.key) {
+            let is_new = self.keys.last != Some(key);
+            if is_new || !self.lane.has(mesh) {
                 reserve(&mut self.scratch.sections, 1)?;
+                let at = (is_new && self.keys.apply.is_some()).then_some(self.keys.waiting.len());
+                if at.is_some() {
+                    reserve(self.keys.waiting, 1)?;
+                    self.keys.waiting.push(key);
+                }
+                self.keys.last = Some(key);
                 let (runs, commands) = self.lengths();
                 self.scratch.sections.push(Section {
-                    mesh: *mesh,
+                    arrays: *arrays,
+                    mode: mesh.binding.mode(),
+                    key: at,
                     runs: runs..runs,
                     commands: commands..commands,
                 });
-                self.lane.begin(Some(mesh.key.binding));
+                self.lane.begin(Some(mesh.binding));
                 self.is_long = false;
             }
             let (now, later) = records.split_at(records.len().min(self.capacity - self.len()));
-            let (runs, room) = (self.room_for_runs(mesh), self.room_for_records());
+            let (runs, room) = (self.room_for_runs(mesh, is_indexed), self.room_for_records());
             // SAFETY: `pause` closes the lane before the writers or the scratch are next used. The
             // section's runs are the last of whichever of the two they are in.
-            unsafe {
-                self.lane.open::<R>(sizes, room, runs, self.is_long && mesh.indices.is_none())
-            };
-            assert!(self.lane.try_add(&mesh.key, now), "room was made");
+            unsafe { self.lane.open::<R>(sizes, room, runs, self.is_long && !is_indexed) };
+            assert!(self.lane.try_add(mesh, now), "room was made");
             records = later;
         }
         Ok(())
@@ -160,6 +193,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
     pub(super) fn flush(&mut self) -> Result<(), Error> {
         self.submit(Break::Flush)?;
         self.painter.inspector.forget();
+        self.keys.last = None;
         let spilled = std::mem::take(&mut self.spilled);
         self.expect(spilled);
         Ok(())
@@ -175,7 +209,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
 
     /// The memory for the last section's runs, with room for one of `mesh`. They are kept for calls of
     /// their own until there are enough for an indirect one.
-    fn room_for_runs(&mut self, mesh: &Mesh) -> Room {
+    fn room_for_runs(&mut self, mesh: &Key, is_indexed: bool) -> Room {
         let Scratch { runs, sections, .. } = &mut *self.scratch;
         let start = sections.last().map_or(0, |section| section.runs.start);
         let is_multi = self.painter.choice.rung == Route::MultiDraw;
@@ -186,7 +220,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             return room_in(commands);
         }
         let most = start + FEWEST_COMMANDS - 1;
-        if runs.len() < most || (runs.len() == most && self.lane.joins(&mesh.key)) {
+        if runs.len() < most || (runs.len() == most && self.lane.joins(mesh)) {
             return Room::of(runs, most);
         }
         // Without room for commands every run can still be drawn by a call, so this loses nothing.
@@ -196,7 +230,7 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             log::debug!("no multi-draw this time: {error}");
             return Room::of(runs, usize::MAX);
         }
-        commands.extend(runs.drain(start..).map(|run| run.command(mesh.indices.is_some())));
+        commands.extend(runs.drain(start..).map(|run| run.command(is_indexed)));
         self.is_long = true;
         room_in(commands)
     }
@@ -241,8 +275,20 @@ impl<'a, R: NoUninit> Joiner<'a, R> {
             Some(writer) => Records::Streamed(writer.publish()?),
             None => Records::Kept(bytemuck::cast_slice(kept), size_of::<R>()),
         };
+        let (Keys { waiting, last, apply }, commands) = (&mut self.keys, self.uploaded.take());
+        let apply = &mut |at: usize| apply.iter_mut().for_each(|apply| apply(&waiting[at]));
         let drawn =
-            self.painter.draw(self.gl, sections, runs, records, self.uploaded.take(), reason);
+            self.painter.draw(self.gl, Work { sections, runs, records, commands }, apply, reason);
+        let counts = &mut self.painter.counts;
+        let streamed = if let Records::Streamed(slice) = records { slice.size() } else { 0 };
+        counts.bytes += (streamed + commands.map_or(0, Slice::size)) as u64;
+        if drawn.is_ok() {
+            counts.runs += (runs.len() + commands.map_or(0, Slice::count) as usize) as u64;
+            counts.records += len as u64;
+        } else {
+            *last = None;
+        }
+        waiting.clear();
         self.scratch.clear();
         self.capacity = 0;
         self.spilled += len;

@@ -10,7 +10,7 @@ const COMMAND: usize = size_of::<Command>();
 /// Memory for the records and the runs of one section. Nothing fits while it is closed.
 pub(super) struct Lane {
     binding: Option<Binding>,
-    /// The sizes of the section's two buffers.
+    /// How many vertices and indices the section's buffers hold.
     sizes: [u32; 2],
     /// Where record 0 of the buffer would be, and the numbers of the next record and of the first that
     /// has no room.

@@ -34,9 +34,10 @@ impl Layout {
         for (index, one) in all.iter().enumerate() {
             if all[..index].iter().any(|earlier| earlier.location == one.location) {
                 return Err(one.invalid("is given twice".into()));
-            } else if one.source != 0 {
-                return Err(one.invalid("reads a further source, and a mesh has none".into()));
             }
+        }
+        if let Some(one) = record.iter().find(|one| one.source != 0) {
+            return Err(one.invalid("reads a further source, and a record has none".into()));
         }
         // Old GL draws nothing unless location 0 is an array, and WebGL 1 needs one with no divisor.
         if vertex.iter().all(|one| one.location != 0) {

@@ -31,33 +31,46 @@ mod layout;
 mod mesh;
 mod painter;
 mod pass;
+mod queue;
 mod route;
 mod self_test;
 mod stats;
 mod streams;
 
 pub use builder::Builder;
-pub use mesh::Mesh;
-pub use pass::{Order, Pass};
+pub(crate) use mesh::{Arrays, Key, Parts};
+pub use mesh::{Geometry, Mesh};
+pub use pass::{KeyedPass, Order, Pass, StateKey};
 pub use route::Route;
 pub use stats::{Breaks, Counts, Stats};
 
 use crate::driver::{Choice, Offset};
+use crate::error::reserve;
 use crate::gl::Current;
 use crate::ring::Elastic;
-use crate::{Attribute, Error, StreamBuffer, glow};
+use crate::{Attribute, Error, Slice, StreamBuffer, glow};
 use bytemuck::NoUninit;
-use joiner::{Joiner, Scratch};
+use joiner::{Joiner, Keys, MOST_RECORDS, Scratch};
 use layout::Layout;
-use painter::Painter;
-use pass::Queue;
+use painter::{Painter, Records, Section, Work};
+use queue::Queue;
+use stats::Break;
+use std::any::Any;
 use std::fmt;
+use std::ops::Range;
 use streams::Streams;
+
+/// The queue of a pass, and the keys of its sections.
+type Waiting<R, K> = (Queue<R, K>, Vec<K>);
+
+/// What passes keep for the next. Keyed ones have a [`Waiting`] for each type of key.
+type Queues<R> = (Scratch<R>, Waiting<R, ()>, Keyed);
+type Keyed = Vec<Box<dyn Any + Send + Sync>>;
 
 /// Draws meshes, each with a record of type `R`, by the fastest [`Route`] that the driver gets right.
 ///
 /// The program and all other state are yours. A shader must not use `gl_InstanceID`, `gl_VertexID`
-/// or `gl_DrawID`, which differ between routes.
+/// or `gl_DrawID`, which differ between routes. Where GL tells that one does, the log gets a warning.
 ///
 /// A pass takes any number of draws, and hands them to GL 16,384 at a time at most. Steady frames do
 /// not allocate.
@@ -74,7 +87,7 @@ pub struct DrawList<R> {
     /// Only multi-draw has one.
     commands: Option<StreamBuffer>,
     painter: Painter,
-    queues: Elastic<(Scratch<R>, Queue<R>)>,
+    queues: Elastic<Queues<R>>,
     /// The most records that may wait at once.
     limit: usize,
     /// With the total as it was when the last frame ended.
@@ -114,7 +127,8 @@ impl<R: NoUninit> DrawList<R> {
         offset: Offset,
         mut streams: Streams<'_>,
     ) -> Result<Self, Error> {
-        let (queues, limit) = (Elastic::default(), streams.limit(size_of::<R>())?);
+        let most = if choice.driver.quirks().fragile_instances { 8192 } else { usize::MAX };
+        let (queues, limit) = (Elastic::default(), streams.limit(size_of::<R>())?.min(most));
         let painter = Painter::new(gl, layout, choice, offset)?;
         let (records, commands) = (streams.records.take(), streams.commands.take());
         Ok(Self {
@@ -138,14 +152,88 @@ impl<R: NoUninit> DrawList<R> {
         gl: &'a glow::Context,
         order: Order,
     ) -> Result<Pass<'a, R>, Error> {
+        self.open(gl, order, None, |unkeyed, _| unkeyed).map(Pass)
+    }
+
+    /// Starts a pass in which each draw has a key, and which calls `apply` whenever that changes. It
+    /// makes no GL call.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Destroyed`].
+    #[expect(clippy::missing_panics_doc, reason = "the queue was just found to be of that type")]
+    pub fn begin_keyed<'a, K: StateKey, F: FnMut(&K)>(
+        &'a mut self,
+        gl: &'a glow::Context,
+        order: Order,
+        apply: F,
+    ) -> Result<KeyedPass<'a, R, K, F>, Error>
+    where
+        R: Send + Sync,
+    {
+        self.open(gl, order, Some(apply), |_, keyed| {
+            let known = keyed.iter().position(|one| one.is::<Waiting<R, K>>());
+            let at = known.unwrap_or_else(|| {
+                keyed.push(Box::<Waiting<R, K>>::default());
+                keyed.len() - 1
+            });
+            keyed[at].downcast_mut().expect("it is of that type")
+        })
+    }
+
+    fn open<'a, K: StateKey, F: FnMut(&K)>(
+        &'a mut self,
+        gl: &'a glow::Context,
+        order: Order,
+        apply: Option<F>,
+        pick: impl FnOnce(&'a mut Waiting<R, ()>, &'a mut Keyed) -> &'a mut Waiting<R, K>,
+    ) -> Result<KeyedPass<'a, R, K, F>, Error> {
         self.is_alive.then_some(()).ok_or(Error::Destroyed)?;
         // SAFETY: the builder's contract has the context current while a pass is open.
         let gl = unsafe { Current::new(gl) };
-        let ((scratch, groups), spike) = self.queues.lend();
+        let ((scratch, unkeyed, keyed), spike) = self.queues.lend();
+        let (queue, waiting) = pick(unkeyed, keyed);
         let (streams, painter) =
             ([self.records.as_mut(), self.commands.as_mut()], &mut self.painter);
-        let joiner = Joiner::new(gl, streams, self.limit, (scratch, spike), painter)?;
-        Ok(Pass::new(joiner, groups, order))
+        let keys = Keys { waiting, last: None, apply };
+        let joiner = Joiner::new(gl, streams, self.limit, (scratch, spike), painter, keys)?;
+        Ok(KeyedPass::new(joiner, queue, order))
+    }
+
+    /// Draws a pool's meshes by `commands` and `records` that are on the GPU already. Each of `calls` is
+    /// a mode and some of the commands, and `apply` is given its number if it `is_keyed`. The route is
+    /// multi-draw.
+    pub(crate) fn draw_commands(
+        &mut self,
+        gl: Current<'_>,
+        arrays: &Arrays,
+        [commands, records]: [Slice; 2],
+        calls: impl Iterator<Item = (bool, u32, Range<usize>)>,
+        apply: &mut dyn FnMut(usize),
+    ) -> Result<(), Error> {
+        self.is_alive.then_some(()).ok_or(Error::Destroyed)?;
+        let ((scratch, ..), _) = self.queues.lend();
+        let sections = scratch.empty_sections();
+        for (number, (is_keyed, mode, all)) in calls.enumerate() {
+            // The self-test tries no more commands than this in one call.
+            for start in all.clone().step_by(MOST_RECORDS) {
+                let key = (is_keyed && start == all.start).then_some(number);
+                let commands = start..all.end.min(start + MOST_RECORDS);
+                reserve(sections, 1)?;
+                sections.push(Section { arrays: *arrays, mode, key, runs: 0..0, commands });
+            }
+        }
+        let (records, commands) = (Records::Streamed(records), Some(commands));
+        let work = Work { sections, runs: &[], records, commands };
+        let admitted = self.painter.admit(gl, arrays);
+        let drawn = admitted.and_then(|_| self.painter.draw(gl, work, apply, Break::Flush));
+        self.painter.unbind(gl);
+        drawn
+    }
+
+    /// The attributes of a vertex.
+    pub(crate) fn vertex(&self) -> &[Attribute] {
+        &self.painter.inspector.attributes
     }
 
     /// Ends the frame. Call it once a frame, after the last pass.

@@ -3,7 +3,7 @@
 use super::Route;
 use super::inspector::Inspector;
 use super::layout::Layout;
-use super::mesh::{Mesh, Span};
+use super::mesh::{Arrays, Span};
 use super::stats::{Break, Counts};
 use crate::driver::{Choice, EntryPoints, Offset};
 use crate::gl::{Caps, Current, needing_functions};
@@ -41,8 +41,11 @@ impl Run {
 
 /// Runs that one call could draw.
 pub(super) struct Section {
-    /// That of its first run.
-    pub(super) mesh: Mesh,
+    /// Those of its first run.
+    pub(super) arrays: Arrays,
+    pub(super) mode: u32,
+    /// Which of the waiting keys to apply first, if it is not that of the section before.
+    pub(super) key: Option<usize>,
     /// A short section has runs, and a long one commands.
     pub(super) runs: Range<usize>,
     pub(super) commands: Range<usize>,
@@ -53,6 +56,15 @@ pub(super) enum Records<'a> {
     Streamed(Slice),
     /// Their bytes, and the size of one.
     Kept(&'a [u8], usize),
+}
+
+/// Sections, and all that they are drawn from.
+#[derive(Clone, Copy)]
+pub(super) struct Work<'a> {
+    pub(super) sections: &'a [Section],
+    pub(super) runs: &'a [Run],
+    pub(super) records: Records<'a>,
+    pub(super) commands: Option<Slice>,
 }
 
 pub(super) struct Painter {
@@ -93,10 +105,10 @@ impl Painter {
         })
     }
 
-    /// Checks a mesh that is not empty, and gives the sizes of its buffers.
+    /// Checks a mesh that is not empty, and says how many vertices and indices its buffers hold.
     #[track_caller]
-    pub(super) fn admit(&mut self, gl: Current<'_>, mesh: &Mesh) -> Result<[u32; 2], Error> {
-        self.inspector.admit(gl, mesh, || {
+    pub(super) fn admit(&mut self, gl: Current<'_>, arrays: &Arrays) -> Result<[u32; 2], Error> {
+        self.inspector.admit(gl, arrays, || {
             if self.caps.vertex_arrays {
                 // SAFETY: the context is current, and made the array.
                 unsafe { self.array.bind(&gl) };
@@ -112,21 +124,15 @@ impl Painter {
         }
     }
 
-    /// Draws admitted meshes.
+    /// Draws admitted meshes. `apply` is given each section's key.
     pub(super) fn draw(
         &mut self,
         gl: Current<'_>,
-        sections: &[Section],
-        runs: &[Run],
-        records: Records<'_>,
-        commands: Option<Slice>,
+        work: Work<'_>,
+        apply: &mut dyn FnMut(usize),
         reason: Break,
     ) -> Result<(), Error> {
-        let (count, bytes) = match records {
-            Records::Streamed(slice) => (slice.count() as usize, slice.size()),
-            Records::Kept(bytes, size) => (bytes.len() / size, 0),
-        };
-        self.counts.bytes += (bytes + commands.map_or(0, Slice::size)) as u64;
+        let Work { sections, records, .. } = work;
         // SAFETY: the context is current, and made the array.
         unsafe { self.array.bind(&gl) };
         self.is_bound = true;
@@ -137,7 +143,7 @@ impl Painter {
         // The section and the run to go on from.
         let mut next = [0; 2];
         let drawn = loop {
-            let draw = || self.draw_from(gl, &mut next, sections, runs, records, commands);
+            let draw = || self.draw_from(gl, &mut next, work, apply);
             match needing_functions(draw) {
                 // Only a route that could not be tested gets this far without its functions.
                 Err(error) if self.fall_back(gl, &error) => {}
@@ -149,10 +155,16 @@ impl Painter {
             unsafe { gl.vertex_attrib_4_f32(location, x, y, z, w) };
         }
         if drawn.is_ok() {
-            let Counts { runs: all_runs, records, breaks, .. } = &mut self.counts;
-            *all_runs += (runs.len() + commands.map_or(0, Slice::count) as usize) as u64;
-            *records += count as u64;
-            breaks.buffers += sections.len() as u64 - 1;
+            let breaks = &mut self.counts.breaks;
+            for (last, next) in sections.iter().zip(&sections[1..]) {
+                *match next.key {
+                    Some(_) => &mut breaks.state,
+                    _ if last.mode == next.mode && last.arrays.is_like(&next.arrays) => {
+                        &mut breaks.alignment
+                    }
+                    _ => &mut breaks.buffers,
+                } += 1;
+            }
             *match reason {
                 Break::Full => &mut breaks.full,
                 Break::Flush => &mut breaks.flush,
@@ -177,46 +189,52 @@ impl Painter {
         &mut self,
         gl: Current<'_>,
         [next_section, next_run]: &mut [usize; 2],
-        sections: &[Section],
-        runs: &[Run],
-        records: Records<'_>,
-        commands: Option<Slice>,
+        Work { sections, runs, records, commands }: Work<'_>,
+        apply: &mut dyn FnMut(usize),
     ) {
-        if let Some(commands) = commands {
-            // SAFETY: the context is current, and has the binding since it has the stream.
-            unsafe { gl.bind_buffer(glow::DRAW_INDIRECT_BUFFER, Some(commands.buffer())) };
-            self.counts.calls += 1;
-        }
-        let mut bound_indices = None;
-        for section @ Section { mesh, .. } in &sections[*next_section..] {
+        let (mut bound_indices, mut is_first) = (None, true);
+        for section @ &Section { ref arrays, mode, key, .. } in &sections[*next_section..] {
+            if let Some(key) = key {
+                apply(key);
+                self.array.rebind(gl);
+                (bound_indices, self.counts.calls) = (None, self.counts.calls + 1);
+            }
+            if std::mem::take(&mut is_first) || key.is_some() {
+                self.inspector.look_at_program(gl);
+                if let Some(commands) = commands {
+                    // SAFETY: the context is current, and has the binding since it has commands.
+                    unsafe { gl.bind_buffer(glow::DRAW_INDIRECT_BUFFER, Some(commands.buffer())) };
+                    self.counts.calls += 1;
+                }
+            }
             let commands = commands.filter(|_| !section.commands.is_empty());
             let has_base_instance = commands.is_some() || self.choice.rung.has_base_instance();
             if let (Records::Streamed(slice), true) = (records, has_base_instance) {
-                self.counts.calls += self.array.point_into(gl, true, slice, 0);
+                self.counts.calls += self.array.point_into(gl, None, slice, 0);
             }
-            if let Some(indices) = mesh.indices
+            if let Some(indices) = arrays.indices
                 && bound_indices.replace(indices.buffer()) != bound_indices
             {
                 self.array.bind_indices(gl, indices);
                 self.counts.calls += 1;
             }
-            let can_shift = has_base_instance || self.offset.shifts(mesh.indices.is_some());
-            if can_shift {
-                self.counts.calls += self.array.point_into(gl, false, mesh.vertices, mesh.phase());
-            }
+            let can_shift = has_base_instance || self.offset.shifts(arrays.indices.is_some());
+            let mut pointed = can_shift.then(|| self.point(gl, arrays, 0));
             if let Some(commands) = commands {
-                self.multi_draw(gl, mesh, commands.range(section.commands.clone()));
+                self.multi_draw(gl, section, commands.range(section.commands.clone()));
             }
             for run in &runs[*next_run..section.runs.end] {
                 let (span, which) = (run.span, run.records());
                 let [mut first, mut base_vertex] = span.starts();
                 if !can_shift {
-                    first = if mesh.indices.is_some() { first } else { 0 };
-                    let skipped = std::mem::take(&mut base_vertex) * mesh.vertices.stride();
-                    let base = mesh.phase() + skipped;
-                    self.counts.calls += self.array.point_into(gl, false, mesh.vertices, base);
+                    first = if arrays.indices.is_some() { first } else { 0 };
+                    if pointed != Some(base_vertex) {
+                        pointed = Some(self.point(gl, arrays, base_vertex));
+                    }
+                    base_vertex = 0;
                 }
-                self.draw_run(gl, mesh, [span.count, first, base_vertex], which, records);
+                let numbers = [span.count, first, base_vertex];
+                self.draw_run(gl, (mode, arrays.indices), numbers, which, records);
                 *next_run += 1;
             }
             self.counts.breaks.mesh += section.runs.len().saturating_sub(1) as u64;
@@ -224,32 +242,41 @@ impl Painter {
         }
     }
 
-    fn multi_draw(&mut self, _: Current<'_>, mesh: &Mesh, commands: Slice) {
+    /// Points the vertex's attributes at `vertex` of the arrays' buffers, and gives that number back.
+    fn point(&mut self, gl: Current<'_>, arrays: &Arrays, vertex: i32) -> i32 {
+        for (source, slice, start) in arrays.each() {
+            let base = start + vertex * slice.stride();
+            self.counts.calls += self.array.point_into(gl, Some(source), slice, base);
+        }
+        vertex
+    }
+
+    fn multi_draw(&mut self, _: Current<'_>, section: &Section, commands: Slice) {
         let (arrays, elements) = self.entry_points.multi(&self.caps).expect("the route has them");
         let (offset, stride) = (without_provenance(commands.offset() as usize), commands.stride());
         // SAFETY: the context is current, and the list's contract makes these its functions. The
         // commands are bound, and each is of an admitted mesh and of records that were uploaded.
         unsafe {
-            match mesh.indices.map(index_type) {
-                Some(kind) => elements(mesh.mode(), kind, offset, commands.count(), stride),
-                None => arrays(mesh.mode(), offset, commands.count(), stride),
+            match section.arrays.indices.map(index_type) {
+                Some(kind) => elements(section.mode, kind, offset, commands.count(), stride),
+                None => arrays(section.mode, offset, commands.count(), stride),
             }
         }
         self.counts.draws += 1;
     }
 
-    /// Draws a span of the buffers of `mesh`, which are bound, for each of the records `which`.
+    /// Draws a span of the buffers that are bound, for each of the records `which`.
     #[inline(always)]
     fn draw_run(
         &mut self,
         gl: Current<'_>,
-        mesh: &Mesh,
+        (mode, indices): (u32, Option<Slice>),
         [count, first, base_vertex]: [i32; 3],
         which: Range<i32>,
         records: Records<'_>,
     ) {
-        let (mode, times) = (mesh.mode(), which.len() as i32);
-        let indices = mesh.indices.map(|indices| (index_type(indices), first * indices.stride()));
+        let times = which.len() as i32;
+        let indices = indices.map(|indices| (index_type(indices), first * indices.stride()));
         // SAFETY: the context is current, and each call is one that the route was chosen for, or has
         // a base vertex only if that is advertised. The mesh was admitted, and the records are there.
         unsafe {
@@ -279,7 +306,7 @@ impl Painter {
                 }
                 Records::Streamed(slice) => {
                     let base = which.start * slice.stride();
-                    self.counts.calls += self.array.point_into(gl, true, slice, base);
+                    self.counts.calls += self.array.point_into(gl, None, slice, base);
                     match indices {
                         None => gl.draw_arrays_instanced(mode, first, count, times),
                         Some((kind, at)) if base_vertex == 0 => {

@@ -1,37 +1,19 @@
 //! Taking draws from the caller.
 #![forbid(unsafe_code)]
 
+use super::Counts;
 use super::joiner::Joiner;
-use super::mesh::Key;
-use super::{Counts, Mesh};
+use super::mesh::{Arrays, Geometry, Key};
+use super::queue::Queue;
 use crate::Error;
-use crate::helpers::groups::{Groups, Hashed};
 use bytemuck::NoUninit;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
-/// Records that wait to be drawn mesh by mesh.
-pub(super) type Queue<R> = Groups<Mesh, R, Hashed<MeshName>>;
+/// What a draw can be keyed by: a material's number, say, or a small struct that derives these traits.
+pub trait StateKey: Copy + Ord + Hash + Send + Sync + 'static {}
 
-/// A mesh's key, hashed in few steps.
-#[derive(PartialEq, Eq)]
-pub(super) struct MeshName(Key);
-
-impl From<Mesh> for MeshName {
-    #[inline(always)]
-    fn from(mesh: Mesh) -> Self {
-        Self(mesh.key)
-    }
-}
-
-impl Hash for MeshName {
-    #[inline(always)]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let Key { binding, span, .. } = self.0;
-        let [vertices, indices] = binding.buffers;
-        (vertices, indices, span.count as u32, span.place).hash(state);
-    }
-}
+impl<K: Copy + Ord + Hash + Send + Sync + 'static> StateKey for K {}
 
 /// The order in which a pass draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,8 +22,9 @@ pub enum Order {
     /// As given. Neighbours that share a mesh become instances of one draw.
     #[default]
     Submission,
-    /// Mesh by mesh in order of first appearance, and within a mesh in the order given. Records wait
-    /// in CPU memory until the pass is flushed.
+    /// In as few calls as can be: by key from the least, then with the meshes that can share a call
+    /// together, then mesh by mesh. Ties are in order of first appearance, and a mesh's draws in the
+    /// order given. Records wait in CPU memory until the pass is flushed.
     Grouped,
 }
 
@@ -51,9 +34,17 @@ pub enum Order {
 /// you change it. Dropping a pass draws what is left, as [`end`](Self::end) does, but can only log an
 /// error.
 #[must_use = "a pass draws only what it is given"]
-pub struct Pass<'a, R: NoUninit> {
-    pub(super) joiner: Joiner<'a, R>,
-    groups: &'a mut Queue<R>,
+pub struct Pass<'a, R: NoUninit>(pub(super) KeyedPass<'a, R, (), fn(&())>);
+
+/// A [`Pass`] whose draws each have a key, and which calls `F` to apply a key before it draws under it.
+///
+/// The callback sets whatever the key stands for: a program, textures, uniforms or the winding of front
+/// faces. It may bind any buffer or vertex array, and push to your own streams, but leaves the meshes'
+/// buffers as they are. It can run in any call on the pass, or as late as the next flush.
+#[must_use = "a pass draws only what it is given"]
+pub struct KeyedPass<'a, R: NoUninit, K: StateKey, F: FnMut(&K)> {
+    pub(super) joiner: Joiner<'a, R, K, F>,
+    queue: &'a mut Queue<R, K>,
     order: Order,
     /// The list's counts when the pass began.
     before: Counts,
@@ -61,11 +52,6 @@ pub struct Pass<'a, R: NoUninit> {
 }
 
 impl<'a, R: NoUninit> Pass<'a, R> {
-    pub(super) fn new(joiner: Joiner<'a, R>, groups: &'a mut Queue<R>, order: Order) -> Self {
-        groups.clear();
-        Self { before: joiner.painter.counts, joiner, groups, order, ended: false }
-    }
-
     /// Adds one draw of `mesh`, whose shader reads `record`. An empty mesh draws nothing.
     ///
     /// # Errors
@@ -82,12 +68,8 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     /// As [`Slice::buffer`](crate::Slice::buffer) does.
     #[inline(always)]
     #[track_caller]
-    pub fn draw(&mut self, mesh: &Mesh, record: &R) -> Result<(), Error> {
-        match self.try_add(mesh, std::slice::from_ref(record)) {
-            true => Ok(()),
-            // The copy lets a record that was just worked out stay in registers on the other path.
-            false => self.add_slowly(mesh, &[*record]),
-        }
+    pub fn draw(&mut self, mesh: &impl Geometry<'a>, record: &R) -> Result<(), Error> {
+        self.0.draw(&(), mesh, record)
     }
 
     /// Adds a draw of `mesh` for each of `records`, any number of them.
@@ -103,32 +85,8 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     /// As `draw` does.
     #[inline]
     #[track_caller]
-    pub fn draw_instances(&mut self, mesh: &Mesh, records: &[R]) -> Result<(), Error> {
-        match records.is_empty() || self.try_add(mesh, records) {
-            true => Ok(()),
-            false => self.add_slowly(mesh, records),
-        }
-    }
-
-    #[inline(always)]
-    fn try_add(&mut self, mesh: &Mesh, records: &[R]) -> bool {
-        // In grouped order the joiner takes nothing but within a flush.
-        self.joiner.try_add(mesh, records)
-            || (self.order == Order::Grouped && self.groups.try_push(mesh, records))
-    }
-
-    #[cold]
-    #[inline(never)]
-    #[track_caller]
-    fn add_slowly(&mut self, mesh: &Mesh, records: &[R]) -> Result<(), Error> {
-        match self.order {
-            _ if mesh.is_empty() => Ok(()),
-            Order::Submission => self.joiner.add(mesh, records),
-            Order::Grouped => {
-                self.joiner.painter.admit(self.joiner.gl, mesh)?;
-                self.groups.push(mesh, records)
-            }
-        }
+    pub fn draw_instances(&mut self, mesh: &impl Geometry<'a>, records: &[R]) -> Result<(), Error> {
+        self.0.draw_instances(&(), mesh, records)
     }
 
     /// Draws everything given so far. Call it before GL calls of your own that draw, that change
@@ -140,13 +98,7 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     /// What was not drawn is still held, and the call can be retried. [`Error::Driver`] if the route
     /// was forced and the driver lacks its functions.
     pub fn flush(&mut self) -> Result<(), Error> {
-        let joiner = &mut self.joiner;
-        joiner.expect(self.groups.len());
-        let drained = self.groups.drain(|mesh, record| {
-            let record = std::slice::from_ref(&*record);
-            if joiner.try_add(mesh, record) { Ok(()) } else { joiner.add(mesh, record) }
-        });
-        drained.and_then(|()| joiner.flush()).inspect_err(|_| joiner.pause())
+        self.0.flush()
     }
 
     /// Draws what is left, unbinds the list's vertex array, and says what the pass drew.
@@ -154,13 +106,97 @@ impl<'a, R: NoUninit> Pass<'a, R> {
     /// # Errors
     ///
     /// As for [`flush`](Self::flush). To be able to retry, flush first.
+    pub fn end(self) -> Result<Counts, Error> {
+        self.0.end()
+    }
+}
+
+#[expect(clippy::missing_errors_doc, reason = "each call is documented on Pass")]
+impl<'a, R: NoUninit, K: StateKey, F: FnMut(&K)> KeyedPass<'a, R, K, F> {
+    pub(super) fn new(
+        joiner: Joiner<'a, R, K, F>,
+        queue: &'a mut Queue<R, K>,
+        order: Order,
+    ) -> Self {
+        queue.clear();
+        Self { before: joiner.painter.counts, joiner, queue, order, ended: false }
+    }
+
+    /// As [`Pass::draw`], under `key`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn draw(&mut self, key: &K, mesh: &impl Geometry<'a>, record: &R) -> Result<(), Error> {
+        match self.try_add(*key, &mesh.key(), std::slice::from_ref(record)) {
+            true => Ok(()),
+            // The copies let what was just worked out stay in registers on the other path.
+            false => self.add_slowly(*key, &mesh.key(), mesh.arrays(), &[*record]),
+        }
+    }
+
+    /// As [`Pass::draw_instances`], under `key`.
+    #[inline]
+    #[track_caller]
+    pub fn draw_instances(
+        &mut self,
+        key: &K,
+        mesh: &impl Geometry<'a>,
+        records: &[R],
+    ) -> Result<(), Error> {
+        match records.is_empty() || self.try_add(*key, &mesh.key(), records) {
+            true => Ok(()),
+            false => self.add_slowly(*key, &mesh.key(), mesh.arrays(), records),
+        }
+    }
+
+    #[inline(always)]
+    fn try_add(&mut self, key: K, mesh: &Key, records: &[R]) -> bool {
+        // In grouped order the joiner takes nothing but within a flush.
+        self.joiner.try_add(key, mesh, records)
+            || (self.order == Order::Grouped && self.queue.try_push(key, mesh, records))
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn add_slowly(
+        &mut self,
+        key: K,
+        mesh: &Key,
+        arrays: &Arrays,
+        records: &[R],
+    ) -> Result<(), Error> {
+        match self.order {
+            _ if mesh.is_empty() => Ok(()),
+            Order::Submission => self.joiner.add(key, mesh, arrays, records),
+            Order::Grouped => {
+                self.joiner.painter.admit(self.joiner.gl, arrays)?;
+                self.queue.push(key, mesh, arrays, records)
+            }
+        }
+    }
+
+    /// As [`Pass::flush`]. The next draw applies its key afresh.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        let joiner = &mut self.joiner;
+        joiner.expect(self.queue.len());
+        let drained = self.queue.drain(|key, mesh, arrays, record| {
+            let record = std::slice::from_ref(record);
+            match joiner.try_add(key, mesh, record) {
+                true => Ok(()),
+                false => joiner.add(key, mesh, arrays, record),
+            }
+        });
+        drained.and_then(|()| joiner.flush()).inspect_err(|_| joiner.pause())
+    }
+
+    /// As [`Pass::end`].
     pub fn end(mut self) -> Result<Counts, Error> {
         self.ended = true;
         self.flush().map(|()| self.joiner.painter.counts.since(self.before))
     }
 }
 
-impl<R: NoUninit> Drop for Pass<'_, R> {
+impl<R: NoUninit, K: StateKey, F: FnMut(&K)> Drop for KeyedPass<'_, R, K, F> {
     fn drop(&mut self) {
         if !self.ended
             && !std::thread::panicking()
@@ -174,6 +210,12 @@ impl<R: NoUninit> Drop for Pass<'_, R> {
 
 impl<R: NoUninit> fmt::Debug for Pass<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pass").field("order", &self.order).finish_non_exhaustive()
+        f.debug_struct("Pass").field("order", &self.0.order).finish_non_exhaustive()
+    }
+}
+
+impl<R: NoUninit, K: StateKey, F: FnMut(&K)> fmt::Debug for KeyedPass<'_, R, K, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyedPass").field("order", &self.order).finish_non_exhaustive()
     }
 }

@@ -183,7 +183,7 @@ impl Trial<'_> {
         let (fillers, mut records) = (kind.fillers()?, vec![[0; 4]; instances]);
         records[instances - 1] = color(cell);
         let mut pass = self.list.begin(self.gl, Order::Submission)?;
-        pass.joiner.expect(MOST_RECORDS);
+        pass.0.joiner.expect(MOST_RECORDS);
         (1..meshes).try_for_each(|index| pass.draw(&fillers[index % 2], &[0; 4]))?;
         pass.draw_instances(&kind.mesh(TRIANGLES, cell, true, zeros)?, &records)?;
         pass.end().map(drop)

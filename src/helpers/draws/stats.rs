@@ -11,6 +11,11 @@ pub struct Breaks {
     pub mesh: u64,
     /// The next mesh had other buffers, or another stride, index type or mode.
     pub buffers: u64,
+    /// The next mesh had the same buffers, but did not lie a whole number of vertices further on, or
+    /// not the same number in each array. A [pool](crate::scene::MeshPool) cures that.
+    pub alignment: u64,
+    /// The next draw had another key.
+    pub state: u64,
     /// There was no room for more records.
     pub full: u64,
     /// The pass was flushed or ended.
@@ -68,6 +73,8 @@ impl Counts {
                 record: now.record - then.record,
                 mesh: now.mesh - then.mesh,
                 buffers: now.buffers - then.buffers,
+                alignment: now.alignment - then.alignment,
+                state: now.state - then.state,
                 full: now.full - then.full,
                 flush: now.flush - then.flush,
             },

@@ -29,4 +29,5 @@ pub use builder::Builder;
 pub use region::Region;
 pub use route::Route;
 pub use stream::TextureStream;
+pub(crate) use unpack::Unpack;
 pub use writer::PixelWriter;

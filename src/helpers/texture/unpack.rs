@@ -27,7 +27,7 @@ impl Source<'_> {
 
 /// How uploads are made on one context.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Unpack {
+pub(crate) struct Unpack {
     pub(super) caps: Caps,
     pub(super) quirks: Quirks,
     /// Whether it may make queries.
@@ -35,7 +35,7 @@ pub(super) struct Unpack {
 }
 
 impl Unpack {
-    pub(super) fn new(driver: &Driver, restore: bool) -> Self {
+    pub(crate) fn new(driver: &Driver, restore: bool) -> Self {
         Self { caps: *driver.caps(), quirks: driver.quirks(), restore }
     }
 
@@ -89,7 +89,42 @@ impl Unpack {
         layout: &Layout,
         source: Source<'_>,
     ) {
-        let (caps, Layout { origin, size, unit, row, packed, .. }) = (&self.caps, *layout);
+        // SAFETY: the contracts are the same.
+        unsafe {
+            self.send_all(gl, region, layout, source, [([layout.origin, layout.size], source)])
+        }
+    }
+
+    /// Fills boxes of the texture that is bound, each from exactly its rows in client memory.
+    ///
+    /// # Safety
+    ///
+    /// The boxes lie within `whole` and are not empty. Its pixels take a multiple of 4 bytes.
+    pub(crate) unsafe fn patch<'a>(
+        &self,
+        gl: Current<'_>,
+        whole: &Region,
+        boxes: impl Iterator<Item = ([[i32; 3]; 2], &'a [u8])>,
+    ) -> Result<(), Error> {
+        let layout = whole.layout(&gl, &self.caps)?;
+        let boxes = boxes.map(|(place, bytes)| (place, Source::Client(bytes)));
+        // SAFETY: the settings for the whole suit any box of it, and the caller vouches for the rest.
+        unsafe { self.send_all(gl, whole, &layout, Source::Client(&[]), boxes) };
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// Each box has a source of the kind of `source`, which holds all its rows.
+    unsafe fn send_all<'a>(
+        &self,
+        gl: Current<'_>,
+        region: &Region,
+        layout: &Layout,
+        source: Source<'_>,
+        boxes: impl IntoIterator<Item = ([[i32; 3]; 2], Source<'a>)>,
+    ) {
+        let (caps, Layout { unit, row, packed, .. }) = (&self.caps, *layout);
         let (buffer, stride) = match source {
             Source::Buffer { name, stride, .. } => (Some(name), stride),
             Source::Client(_) => (None, None),
@@ -117,11 +152,12 @@ impl Unpack {
             if caps.pixel_bindings {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, buffer);
             }
-            match source {
-                Source::Client(bytes) if self.quirks.fragile_uploads && packed >= FRAGILE => {
+            boxes.into_iter().for_each(|([origin, size], source)| match source {
+                Source::Client(bytes) if self.quirks.fragile_uploads && bytes.len() >= FRAGILE => {
+                    let row = (size[0] as usize).div_ceil(unit.sides[0] as usize) * unit.bytes;
                     let (rows, [x, y, z]) = (((FRAGILE - 1) / row).max(1), origin);
                     let step = rows * unit.sides[1] as usize;
-                    for (z, layer) in (z..).zip(bytes.chunks(packed / size[2] as usize)) {
+                    for (z, layer) in (z..).zip(bytes.chunks(bytes.len() / size[2] as usize)) {
                         for (band, done) in layer.chunks(rows * row).zip((0..).step_by(step)) {
                             let size = [size[0], (size[1] - done).min(step as i32), 1];
                             send(
@@ -135,7 +171,7 @@ impl Unpack {
                     }
                 }
                 _ => send(gl, region, [origin, size], source, packed),
-            }
+            });
             if buffer.is_some() {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
             }

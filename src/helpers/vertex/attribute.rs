@@ -1,9 +1,9 @@
 //! One input of a vertex shader. GL skips a pointer call that it refuses and then draws from the
 //! old pointer, so all that it could refuse is checked here.
 
-use crate::Error;
 use crate::gl::{Caps, Current};
 use crate::glow::{self, HasContext};
+use crate::{Error, Slice};
 
 /// The least that GL allows of a stride, and so one more than the largest offset.
 const LARGEST_ELEMENT: usize = 2048;
@@ -16,7 +16,7 @@ pub struct Attribute {
     pub(crate) location: u32,
     pub(super) components: i32,
     pub(super) data_type: u32,
-    pub(super) offset: usize,
+    pub(crate) offset: usize,
     pub(super) reading: Reading,
     pub(super) is_bgra: bool,
     columns: u32,
@@ -79,7 +79,7 @@ impl Attribute {
     }
 
     /// Reads from the slice that [`set_source`](super::VertexArray::set_source) is given under this
-    /// number. The default, 0, is the draw's own vertices or instances.
+    /// number, or that a [mesh has](crate::draws::Mesh::with_sources) under it. The default, 0, is the draw's own vertices or instances.
     #[must_use]
     pub const fn source(self, source: u32) -> Self {
         Self { source, ..self }
@@ -96,12 +96,19 @@ impl Attribute {
         Self { per_instance: false, ..self }
     }
 
-    /// Checks `attributes`, and gives one for each location that they take.
+    /// Checks `attributes` against a context, and gives one for each location that they take.
     pub(crate) fn checked(
         attributes: &[Self],
         caps: &Caps,
         locations: u32,
     ) -> Result<Vec<Self>, Error> {
+        let columns = Self::columns_of(attributes, locations)?;
+        columns.iter().try_for_each(|column| column.check_offered(caps))?;
+        Ok(columns)
+    }
+
+    /// The same with only the checks that hold for every context.
+    pub(crate) fn columns_of(attributes: &[Self], locations: u32) -> Result<Vec<Self>, Error> {
         let mut columns = Vec::<Self>::new();
         for attribute in attributes {
             let Self { location, offset, columns: count, .. } = *attribute;
@@ -112,12 +119,12 @@ impl Attribute {
             for index in 0..count {
                 let offset = offset + index as usize * attribute.column_size()?;
                 let column = Self { location: location + index, offset, ..*attribute };
-                column.check(caps, locations)?;
+                column.check(locations)?;
                 columns.iter().try_for_each(|earlier| column.check_beside(earlier))?;
                 columns.push(column);
             }
         }
-        Ok(columns)
+        Ok(columns.into_iter().map(|one| Self { columns: 1, ..one }).collect())
     }
 
     fn check_beside(&self, other: &Self) -> Result<(), Error> {
@@ -131,7 +138,7 @@ impl Attribute {
         }
     }
 
-    fn check(&self, caps: &Caps, locations: u32) -> Result<(), Error> {
+    fn check(&self, locations: u32) -> Result<(), Error> {
         let Self { location, components, data_type, offset, reading, .. } = *self;
         let kind = self.kind()?;
         if !kind.components.contains(&components) {
@@ -161,6 +168,11 @@ impl Attribute {
                  type, and has {components} of {data_type:#06x}"
             )));
         }
+        Ok(())
+    }
+
+    fn check_offered(&self, caps: &Caps) -> Result<(), Error> {
+        let Self { location, data_type, reading, .. } = *self;
         let lack = if self.is_bgra && !caps.bgra_attributes {
             "is BGRA, which needs GL 3.2 (or `.bgra` in the shader instead)".to_owned()
         } else if self.per_instance && !caps.instancing {
@@ -196,7 +208,7 @@ impl Attribute {
         start: usize,
     ) -> Result<(), Error> {
         let unit = self.kind()?.bytes;
-        let end = self.offset.saturating_add(self.columns.min(4) as usize * self.column_size()?);
+        let end = self.end()?;
         Err(self.invalid(if end > size {
             format!("ends at byte {end}, and a {element} has {size}")
         } else if size > LARGEST_STRIDE || !size.is_multiple_of(unit) {
@@ -211,14 +223,20 @@ impl Attribute {
         }))
     }
 
-    /// The same for one of the columns that [`checked`](Self::checked) gave.
-    pub(super) fn check_column(
-        &self,
-        element: &str,
-        size: usize,
-        start: usize,
-    ) -> Result<(), Error> {
-        Self { columns: 1, ..*self }.check_within(element, size, start)
+    /// The byte of an element at which its last column ends.
+    pub(crate) fn end(&self) -> Result<usize, Error> {
+        Ok(self.offset.saturating_add(self.columns.min(4) as usize * self.column_size()?))
+    }
+
+    /// Checks that it can be read from each `element` of `slice`.
+    pub(crate) fn check_slice(&self, element: &str, slice: Slice) -> Result<(), Error> {
+        self.check_within(element, slice.stride() as usize, slice.offset() as usize)?;
+        match (slice.short_element(), self.end()?) {
+            (Some(size), end) if size < end => {
+                Err(self.invalid(format!("ends at byte {end}, and the last {element} has {size}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Points it at elements that start `base` bytes into the buffer on `ARRAY_BUFFER`.

@@ -1,7 +1,7 @@
 //! Drawing vertex, index and instance slices on any GL.
 
 mod attribute;
-mod constant;
+mod values;
 
 pub use attribute::Attribute;
 pub(crate) use attribute::LARGEST_STRIDE;
@@ -37,6 +37,8 @@ type Group = usize;
 const VERTICES: Group = 0;
 const INSTANCES: Group = 1;
 const SOURCES: Group = 2;
+
+const PUSHED: &str = "pushed element";
 
 /// A slice that attributes read beside those of the draw.
 #[derive(Clone, Copy, Debug)]
@@ -162,6 +164,10 @@ impl VertexArray {
     }
 
     /// Makes this the layout that draws use.
+    ///
+    /// # Panics
+    ///
+    /// If the layout has ended.
     ///
     /// # Safety
     ///
@@ -431,21 +437,37 @@ impl VertexArray {
         (self.enabled, self.has_ended) = (false, true);
     }
 
-    /// Points the attributes that are `per_instance`, or those that are not, `base` bytes into the
-    /// buffer of `slice`. The layout is bound. Gives the number of binding and pointer calls made.
+    /// Binds it again after the caller may have bound another, but cannot have changed a buffer.
+    pub(crate) fn rebind(&mut self, gl: Current<'_>) {
+        // SAFETY: the context is current, and made the array.
+        unsafe {
+            match &self.object {
+                Some(object) => gl.bind_vertex_array(Some(**object)),
+                None => self.bind(&gl),
+            }
+        }
+    }
+
+    /// Points the attributes of a `source`, or with `None` those of the instances, `base` bytes into
+    /// the buffer of `slice`. The layout is bound. Gives the number of binding and pointer calls made.
     #[inline]
     pub(crate) fn point_into(
         &mut self,
         gl: Current<'_>,
-        per_instance: bool,
+        source: Option<u32>,
         slice: Slice,
         base: i32,
     ) -> u64 {
-        let group = if per_instance { INSTANCES } else { VERTICES };
-        let before = self.pointers[group];
-        self.point(gl, group, slice, base);
-        let pointed = self.attributes.iter().filter(|one| one.per_instance == per_instance);
-        if before == self.pointers[group] { 0 } else { 1 + pointed.count() as u64 }
+        let group = match source {
+            None => INSTANCES,
+            Some(0) => VERTICES,
+            Some(number) => match self.sources.iter().position(|known| known.number == number) {
+                Some(index) => SOURCES + index,
+                None => return 0,
+            },
+        };
+        let pointer = Pointer::at(slice, base);
+        if *self.pointer(group) == Some(pointer) { 0 } else { self.repoint(gl, group, pointer) }
     }
 
     #[inline]
@@ -525,19 +547,29 @@ impl VertexArray {
     #[inline(always)]
     #[track_caller]
     fn point(&mut self, gl: Current<'_>, group: Group, slice: Slice, base: i32) {
+        if slice.short_element().is_some()
+            && let Err(error) =
+                self.readers(group).try_for_each(|one| one.check_slice(PUSHED, slice))
+        {
+            panic!("{error}");
+        }
         let pointer = Pointer::at(slice, base);
         if *self.pointer(group) != Some(pointer) || (pointer.is_lasting && !self.is_alone) {
             self.repoint(gl, group, pointer);
         }
     }
 
-    #[track_caller]
-    fn repoint(&mut self, gl: Current<'_>, group: Group, to: Pointer) {
-        let (source, per_instance) = match group.checked_sub(SOURCES) {
+    fn readers(&self, group: Group) -> impl Iterator<Item = &Attribute> {
+        let read = match group.checked_sub(SOURCES) {
             Some(index) => (self.sources[index].number, self.sources[index].per_instance),
             None => (0, group == INSTANCES),
         };
-        let reads_it = |a: &&Attribute| (a.source, a.per_instance) == (source, per_instance);
+        self.attributes.iter().filter(move |one| (one.source, one.per_instance) == read)
+    }
+
+    /// Gives the number of binding and pointer calls made.
+    #[track_caller]
+    fn repoint(&mut self, gl: Current<'_>, group: Group, to: Pointer) -> u64 {
         // No value is wider than 8 bytes, so a pointer that is alike in this way is as sound.
         let shape = |pointer: Pointer| (pointer.stride, pointer.base & 7);
         let from = *self.pointer(group);
@@ -547,8 +579,8 @@ impl VertexArray {
                 "a VertexArray was used before bind, or after destroy or abandon"
             );
             let (stride, base) = (to.stride as usize, to.base as usize);
-            for attribute in self.attributes.iter().filter(reads_it) {
-                if let Err(error) = attribute.check_column("pushed element", stride, base) {
+            for attribute in self.readers(group) {
+                if let Err(error) = attribute.check_within(PUSHED, stride, base) {
                     panic!("{error}");
                 }
             }
@@ -568,9 +600,7 @@ impl VertexArray {
             }
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(to.buffer));
         }
-        for attribute in self.attributes.iter().filter(reads_it) {
-            attribute.point(gl, to.stride, to.base);
-        }
+        1 + self.readers(group).inspect(|one| one.point(gl, to.stride, to.base)).count() as u64
     }
 }
 

@@ -85,7 +85,8 @@ impl<V: Copy, S: Clone + PartialEq> Queue<V, S> {
         &mut self,
         mut take: impl FnMut(&S, Piece<V>, &mut usize) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.entries.drain(|state, entry| {
+        let rank = |_: &S| ();
+        self.entries.drain(rank, |state, entry| {
             let range = |[start, end]: [u32; 2]| start as usize..end as usize;
             let vertices = &self.vertices[range(entry.vertices)];
             let indices = Some(&self.indices[range(entry.indices)]).filter(|list| !list.is_empty());

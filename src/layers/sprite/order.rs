@@ -30,7 +30,6 @@ pub(super) struct Sorter {
     items: Vec<u64>,
     spare: Vec<u64>,
     by_texture: Groups<glow::Texture, (), Hashed<glow::Texture>>,
-    ranking: Vec<u32>,
 }
 
 impl Sorter {
@@ -67,7 +66,7 @@ impl Sorter {
                 self.by_texture.push(&texture, &[()])?;
             }
         }
-        let indices = self.by_texture.largest_first(&mut self.ranking)?.iter();
+        let indices = self.by_texture.sort(|_, sprites| std::cmp::Reverse(sprites))?.iter();
         self.items.extend(indices.map(|&index| index as usize).zip(0..).map(item));
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::vertex::{Corners, corners};
 use crate::Error;
 use crate::error::{collect, reserve};
 use crate::layers::shared::Break;
+use crate::ring::Changes;
 use std::ops::Range;
 
 /// Changed sprites no further apart than this share an upload.
@@ -19,8 +20,6 @@ struct Entry {
     /// That of its texture, in its run.
     slot: u8,
     visible: bool,
-    /// Whether it is in [`Runs::changed`].
-    changed: bool,
 }
 
 /// The sprites of one draw.
@@ -85,7 +84,7 @@ pub(super) struct Runs {
     entries: Vec<Entry>,
     runs: Vec<Run>,
     /// The places whose vertices are out of date.
-    changed: Vec<usize>,
+    changed: Changes,
     /// How many runs the last plan made, and sprites added since.
     planned: usize,
     max_sprites: usize,
@@ -98,8 +97,7 @@ impl Runs {
         sprites: impl ExactSizeIterator<Item = (Sprite, bool)>,
         (max_sprites, max_textures): (usize, usize),
     ) -> Result<Self, Error> {
-        // Marked as changed, they stay out of the list while they get their first slots.
-        let entry = |(sprite, visible)| Entry { sprite, slot: 0, visible, changed: true };
+        let entry = |(sprite, visible)| Entry { sprite, slot: 0, visible };
         let entries = collect(sprites.map(entry))?;
         let mut runs = Self { entries, max_sprites, max_textures, ..Self::default() };
         // With one texture to a draw there can be a run for each sprite.
@@ -107,9 +105,10 @@ impl Runs {
             runs.entries.windows(2).filter(|two| two[0].sprite.texture != two[1].sprite.texture);
         let most = changes.count() / max_textures + runs.entries.len() / max_sprites + 1;
         reserve(&mut runs.runs, most)?;
+        runs.changed.resize(runs.entries.len())?;
         runs.plan();
         runs.runs.shrink_to_fit();
-        runs.entries.iter_mut().for_each(|entry| entry.changed = false);
+        runs.changed.clear();
         Ok(runs)
     }
 
@@ -137,7 +136,7 @@ impl Runs {
             self.planned += 1;
         };
         if std::mem::replace(&mut self.entries[place].slot, slot) != slot {
-            self.mark(place);
+            self.changed.mark(place);
         }
     }
 
@@ -145,10 +144,10 @@ impl Runs {
     pub(super) fn push(&mut self, sprite: &Sprite) -> Result<(), Error> {
         reserve(&mut self.entries, 1)?;
         reserve(&mut self.runs, 1)?;
-        reserve(&mut self.changed, 1)?;
+        self.changed.resize(self.entries.len() + 1)?;
         let place = self.entries.len();
-        self.entries.push(Entry { sprite: *sprite, slot: 0, visible: true, changed: false });
-        self.mark(place);
+        self.entries.push(Entry { sprite: *sprite, slot: 0, visible: true });
+        self.changed.mark(place);
         self.append(place);
         Ok(())
     }
@@ -186,7 +185,7 @@ impl Runs {
             let (index, slot) = (self.run_of(place), usize::from(self.entries[place].slot));
             let shown = &mut self.runs[index].shown[slot];
             *shown = if visible { *shown + 1 } else { *shown - 1 };
-            self.mark(place);
+            self.changed.mark(place);
         }
     }
 
@@ -195,7 +194,7 @@ impl Runs {
     }
 
     pub(super) fn set(&mut self, place: usize, sprite: &Sprite) {
-        self.mark(place);
+        self.changed.mark(place);
         let old = std::mem::replace(&mut self.entries[place].sprite, *sprite);
         if old.texture == sprite.texture {
             return;
@@ -221,12 +220,6 @@ impl Runs {
         index + usize::from(place > run.places.start)
     }
 
-    fn mark(&mut self, place: usize) {
-        if !std::mem::replace(&mut self.entries[place].changed, true) {
-            self.changed.push(place);
-        }
-    }
-
     /// The vertices of some places. A hidden sprite has all four in one spot.
     pub(super) fn vertices(&self, places: Range<usize>) -> impl ExactSizeIterator<Item = Corners> {
         self.entries[places].iter().map(|entry| match entry.visible {
@@ -237,10 +230,7 @@ impl Runs {
 
     /// Calls `upload` with ranges that cover every change since the last call.
     pub(super) fn take_changes(&mut self, mut upload: impl FnMut(&Self, Range<usize>)) {
-        self.changed.sort_unstable();
-        for close in self.changed.chunk_by(|earlier, later| later - earlier <= GAP) {
-            upload(self, close[0]..close[close.len() - 1] + 1);
-        }
-        self.changed.drain(..).for_each(|place| self.entries[place].changed = false);
+        self.changed.runs(GAP).for_each(|places| upload(self, places));
+        self.changed.clear();
     }
 }

@@ -115,8 +115,9 @@ fn a_crash_is_a_row_and_driver_strings_stay_plain() {
         assert!(text.contains("GLOW_STREAM_STRATEGY=buffer-data"), "{text}");
         assert!(text.contains("readback        persistent        crashed"), "{text}");
         assert!(text.contains("GLOW_STREAM_READBACK=direct"), "{text}");
+        assert!(text.contains("draws           multi-draw        crashed"), "{text}");
         // A strategy that crashes does not spoil the rows of what merely uses a stream.
-        assert!(text.contains("draws         * multi-draw        passed"), "{text}");
+        assert!(text.contains("* base-instance     passed"), "{text}");
     }
 }
 

@@ -152,12 +152,11 @@ impl<'a> Rig<'a> {
         self.canvas.read()
     }
 
-    /// Checks that `action` draws what a plain draw for each of `draws` does.
-    #[track_caller]
-    pub fn assert_draws(&self, draws: &[Draw], what: &str, action: impl FnOnce()) {
+    /// A plain draw for each.
+    pub fn plainly(&self, draws: &[Draw]) {
         let gl = self.gl;
         // SAFETY: the context is current, and the shapes are sound and of this frame.
-        let wanted = self.picture(|| unsafe {
+        unsafe {
             let mut layout = VertexArray::new(gl, VERTEX).unwrap().own_attributes(true);
             layout.bind(gl);
             for &(Shape(mode, vertices, indices), Record { place: [x, y], color }) in draws {
@@ -171,7 +170,13 @@ impl<'a> Rig<'a> {
             }
             layout.unbind(gl);
             layout.destroy(gl);
-        });
+        }
+    }
+
+    /// Checks that `action` draws what a plain draw for each of `draws` does.
+    #[track_caller]
+    pub fn assert_draws(&self, draws: &[Draw], what: &str, action: impl FnOnce()) {
+        let wanted = self.picture(|| self.plainly(draws));
         assert!(wanted.iter().any(|pixel| pixel[3] != 0), "{what}: there is nothing to compare");
         assert!(self.picture(action) == wanted, "{what}: the pixels differ");
     }
@@ -204,7 +209,15 @@ pub fn frame(
 pub fn ordered(draws: &[Draw], order: Order) -> Vec<Draw> {
     let mut sorted = draws.to_vec();
     if order == Order::Grouped {
-        sorted.sort_by_cached_key(|draw| draws.iter().position(|first| first.0 == draw.0));
+        let kind = |Shape(mode, vertices, indices): Shape| {
+            let place =
+                |slice: Slice| (slice.buffer(), slice.stride(), slice.offset() % slice.stride());
+            (mode, place(vertices), indices.map(place))
+        };
+        sorted.sort_by_cached_key(|draw| {
+            let first_of_kind = draws.iter().position(|first| kind(first.0) == kind(draw.0));
+            (first_of_kind, draws.iter().position(|first| first.0 == draw.0))
+        });
     }
     sorted
 }

@@ -264,6 +264,7 @@ fn memory_that_the_driver_refuses_is_an_error_and_nothing_is_lost() {
         effect.capacity = 6000;
         assert_refused(rig.set_effect(gl, id, &effect), "could not allocate 4096 bytes");
         assert_eq!(shim::real(|real| real.buffers.len()), buffers);
+        shim::inject(shim::Real::pass);
         assert_eq!(rig.sorted(id, &flat()).len(), 3);
     });
 }

@@ -170,3 +170,44 @@ fn a_committed_lease_goes_stale_like_any_slice() {
         },
     );
 }
+
+#[test]
+fn workers_take_their_own_leases_within_the_limit() {
+    const LIMIT: usize = 64 << 10;
+    let mut lessors = Vec::new();
+    each_strategy(
+        |builder| builder.max_leased(LIMIT),
+        |gl, painter, stream| {
+            let lessor = stream.lessor();
+            for _ in 0..3 {
+                let numbers: [_; 4] = std::array::from_fn(|_| painter.number());
+                // Each takes all that it can get, and one lease holds two arrays.
+                let work = |number, lessor: glow_stream::Lessor| {
+                    let leases = std::iter::repeat_with(|| lessor.lease::<u8>(100 + 36));
+                    let fill = |mut lease: Lease<u8>| {
+                        lease.extend(
+                            [7; 100].iter().chain(bytemuck::bytes_of(&triangle(number))).copied(),
+                        );
+                        (number, lease)
+                    };
+                    Vec::from_iter(leases.map_while(Result::ok).map(fill))
+                };
+                let workers = numbers.map(|number| (number, lessor.clone()));
+                let workers =
+                    workers.map(|(number, lessor)| thread::spawn(move || work(number, lessor)));
+                let leases: Vec<_> =
+                    workers.into_iter().flat_map(|one| one.join().unwrap()).collect();
+                assert_eq!((leases.len(), stream.stats().leased), (LIMIT / 4096, LIMIT));
+                for (number, mut lease) in leases {
+                    let corners =
+                        stream.commit(gl, &mut lease).unwrap().view(100..136, 12).unwrap();
+                    painter.paint_from(corners.buffer(), corners.offset(), color(number));
+                }
+                assert!(matches!(lessor.lease::<u8>(1), Err(Error::LeaseLimit { .. })));
+                stream.end_frame(gl).unwrap();
+            }
+            lessors.push(lessor);
+        },
+    );
+    assert!(lessors.iter().all(|lessor| matches!(lessor.lease::<u8>(1), Err(Error::Destroyed))));
+}

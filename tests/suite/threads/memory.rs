@@ -57,7 +57,12 @@ fn leases_of_any_sizes_stay_within_the_limit_and_are_counted() {
                 // Each vertex buffer has 256 spare bytes.
                 let (in_gl, most) = (buffer_bytes() - buffers, LIMIT + 256 * objects().0);
                 let on_heap = stream.stats().held - held - in_gl;
-                assert!(in_gl <= most && on_heap <= LIMIT, "{in_gl} and {on_heap}: {stream:?}");
+                // On zink 26 an orphaned buffer can be 4 bytes smaller than it is counted as.
+                let slack = 4 * objects().0;
+                assert!(
+                    in_gl <= most && on_heap <= LIMIT + slack,
+                    "{in_gl} and {on_heap}: {stream:?}"
+                );
                 assert_eq!(on_heap == 0, is_mapped(stream));
                 stream.end_frame(gl).unwrap();
             }

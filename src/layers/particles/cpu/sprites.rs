@@ -101,7 +101,7 @@ impl Sprites {
                 for first in (0..sprites.count()).step_by(MOST_INSTANCES as usize) {
                     layout.point_into(
                         gl,
-                        true,
+                        None,
                         sprites,
                         sprites.offset() + first * sprites.stride(),
                     );

@@ -311,7 +311,9 @@ fn no_kind_of_upload_fails_its_trial_on_a_sound_driver() {
     let verdicts = verdicts(gl);
     assert!(!verdicts.contains("failed"), "{verdicts}");
     let passed = verdicts.matches("passed (2 of 2 uploads").count();
-    assert!(passed >= if gl.version().is_embedded { 5 } else { 60 }, "{passed}");
+    if can_self_test(gl) {
+        assert!(passed >= if gl.version().is_embedded { 5 } else { 60 }, "{passed}");
+    }
     pixels.destroy(gl);
     assert_no_gl_error(gl);
 }

@@ -101,3 +101,54 @@ fn a_lease_of_a_decoders_padded_rows_arrives() {
         });
     }
 }
+
+#[test]
+fn one_lease_fills_many_regions() {
+    let context = context();
+    let gl = context.gl();
+    let (mut random, mut sheet) = (fastrand::Rng::with_seed(5), Sheet::new(gl, kinds(gl)[0]));
+    each_route(gl, |pixels| {
+        for by_worker in [false, true] {
+            // Packed, padded so that GL can step the rows, and padded so that it cannot.
+            let parts = [
+                ([0, 0], [17, 9], 51),
+                ([20, 1], [8, 4], 36),
+                ([3, 12], [4, 2], 13),
+                ([30, 20], [1, 1], 3),
+            ];
+            let regions = parts
+                .map(|(origin, size, stride)| sheet.region().rect(origin, size).stride(stride));
+            let arrays =
+                parts.map(|(_, size, stride)| noise(&mut random, stride * size[1] as usize));
+            let (bytes, lessor) = (arrays.concat(), pixels.lessor());
+            let mut lease = if by_worker {
+                let take = move || {
+                    lessor
+                        .lease(bytes.len())
+                        .map(|mut lease| lease.write_all(&bytes).map(|()| lease))
+                };
+                std::thread::spawn(take).join().unwrap().unwrap().unwrap()
+            } else {
+                decoded(gl, pixels, &bytes)
+            };
+            // SAFETY: the regions name a live texture of this context.
+            let mut commit =
+                |regions: &[Region]| unsafe { pixels.commit_all(gl, regions, &mut lease) };
+            let too_many = commit(&[&regions[..], &regions[..1]].concat()).unwrap_err();
+            assert!(too_many.to_string().contains("got 0 bytes"), "{too_many}");
+            assert!(
+                commit(&[])
+                    .unwrap_err()
+                    .to_string()
+                    .contains("no region for the lease's 632 bytes")
+            );
+            commit(&regions).unwrap();
+            for ((origin, size, stride), bytes) in parts.into_iter().zip(arrays) {
+                sheet.expect(origin, size, &bytes, stride);
+            }
+            sheet.look();
+            pixels.end_frame(gl).unwrap();
+        }
+        sheet.assert_right(pixels);
+    });
+}

@@ -1,6 +1,8 @@
-//! Giving an attribute one value for a whole draw, read from bytes as GL would read an array.
+//! An attribute's values on the CPU: read from bytes as GL would read an array, and then set as a
+//! constant or stored in another form.
 
 use super::attribute::{Attribute, Reading};
+use crate::Error;
 use crate::gl::Current;
 use crate::glow::{self, HasContext};
 
@@ -39,11 +41,85 @@ impl Attribute {
         true
     }
 
+    /// Fills this column of each of `elements` with what the shader would read `from` a column of each
+    /// of `sources`. Both were checked, and lie within their elements.
+    pub(crate) fn convert<'a>(
+        &self,
+        elements: impl Iterator<Item = &'a mut [u8]>,
+        from: &Self,
+        sources: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), Error> {
+        let (size, source_size) = (self.column_size()?, from.column_size()?);
+        let mut pairs = elements.zip(sources).map(|(element, source)| {
+            (&mut element[self.offset..][..size], &source[from.offset..][..source_size])
+        });
+        let form = |one: &Self| (one.components, one.data_type, one.is_scaled(), one.is_bgra);
+        if form(self) == form(from) {
+            pairs.for_each(|(to, from)| to.copy_from_slice(from));
+            return Ok(());
+        }
+        pairs.try_for_each(|(to, bytes)| self.store(from.values(bytes), to))
+    }
+
+    /// Sets this column of `element` to what a shader reads where there is no array.
+    pub(crate) fn store_default(&self, element: &mut [u8]) -> Result<(), Error> {
+        let bytes = &mut element[self.offset..][..self.column_size()?];
+        match (self.components, self.data_type) {
+            (..=3, _) => {}
+            (_, glow::HALF_FLOAT) => bytes[6..].copy_from_slice(&0x3c00u16.to_ne_bytes()),
+            _ => self.store([0.0, 0.0, 0.0, 1.0], bytes)?,
+        }
+        Ok(())
+    }
+
+    /// The reverse of [`values`](Self::values). A value that this type cannot hold is an error.
+    fn store(&self, mut values: [f64; 4], bytes: &mut [u8]) -> Result<(), Error> {
+        use glow::*;
+        if self.is_bgra {
+            values.swap(0, 2);
+        }
+        let (size, kind, mut packed) = (bytes.len() / self.components as usize, self.data_type, 0);
+        let is_signed = matches!(kind, BYTE | SHORT | INT | INT_2_10_10_10_REV);
+        for (index, value) in values.into_iter().enumerate().take(self.components as usize) {
+            let whole = |bits: usize| {
+                let largest = ((1u64 << (bits - usize::from(is_signed))) - 1) as f64;
+                let number = if self.is_scaled() { (value * largest).round() } else { value };
+                let least = if is_signed { -1.0 - largest } else { 0.0 };
+                let fits = number.fract() == 0.0 && (least..=largest).contains(&number);
+                fits.then_some(number as i64).ok_or_else(|| {
+                    self.invalid(format!("has data type {kind:#06x}, which cannot hold {value}"))
+                })
+            };
+            let to = &mut bytes[index * size..][..size];
+            match kind {
+                FLOAT => to.copy_from_slice(&(value as f32).to_ne_bytes()),
+                DOUBLE => to.copy_from_slice(&value.to_ne_bytes()),
+                BYTE | UNSIGNED_BYTE => to[0] = whole(8)? as u8,
+                SHORT | UNSIGNED_SHORT => to.copy_from_slice(&(whole(16)? as u16).to_ne_bytes()),
+                INT | UNSIGNED_INT => to.copy_from_slice(&(whole(32)? as u32).to_ne_bytes()),
+                INT_2_10_10_10_REV | UNSIGNED_INT_2_10_10_10_REV => {
+                    packed |=
+                        (whole(if index < 3 { 10 } else { 2 })? as u32 & 0x3ff) << (10 * index);
+                    bytes.copy_from_slice(&packed.to_ne_bytes());
+                }
+                _ => {
+                    let problem =
+                        format!("has data type {kind:#06x}, and takes only arrays of that");
+                    return Err(self.invalid(problem));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_scaled(&self) -> bool {
+        self.reading == Reading::Normalized || self.is_bgra
+    }
+
     /// The four components that the shader gets. An `f64` holds any of them exactly.
     fn values(&self, bytes: &[u8]) -> [f64; 4] {
         use bytemuck::pod_read_unaligned as read;
-        let is_scaled = self.reading == Reading::Normalized || self.is_bgra;
-        let whole = |value: f64, largest: u32| match is_scaled {
+        let whole = |value: f64, largest: u32| match self.is_scaled() {
             true => (value / f64::from(largest)).max(-1.0),
             false => value,
         };
