@@ -7,9 +7,12 @@ fn main() -> io::Result<()> {
     expand_shaders(&["shaders"])?;
 
     let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    println!("cargo::rustc-check-cfg=cfg(web, egl)");
+    println!("cargo::rustc-check-cfg=cfg(web, webgl, egl)");
     if target("FAMILY").contains("wasm") {
         println!("cargo::rustc-cfg=web");
+        if env::var_os("CARGO_FEATURE_WEBGL").is_some() {
+            println!("cargo::rustc-cfg=webgl");
+        }
     } else if matches!(&*target("FAMILY"), "unix" | "windows") && target("VENDOR") != "apple" {
         println!("cargo::rustc-cfg=egl");
     }

@@ -9,6 +9,8 @@ mod offsets;
 mod report;
 mod rules;
 pub(crate) mod self_test;
+#[cfg(webgl)]
+mod webgl;
 
 pub(crate) use copies::Copies;
 pub(crate) use entry_points::EntryPoints;
@@ -17,3 +19,5 @@ pub(crate) use ladder::{Choice, Ladder, from_variable};
 pub(crate) use offsets::{Offset, Offsets};
 pub use report::{Finding, Verdict};
 pub(crate) use self_test::{Failure, Outcome, SelfTest};
+#[cfg(webgl)]
+pub(crate) use webgl::WebGl;

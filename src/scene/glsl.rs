@@ -1,6 +1,6 @@
 //! The GLSL through which a shader finds its row and reads tables, and the attributes that feed it.
 
-use crate::draws::DrawList;
+use crate::draws::{DrawList, Route};
 use crate::gl::glsl::shader;
 use crate::{Attribute, Error, glow};
 
@@ -35,15 +35,29 @@ impl DrawList<Row> {
     /// GLSL for the vertex shader, to go straight after its `#version` line. That is 330, 300 es or later.
     ///
     /// It defines `uint draw_row()`. If the vertex has a [`vertex_number`], it also defines
-    /// `uint vertex_number()`.
+    /// `uint vertex_number()`. On the web the text depends on the route, so draw such a shader only through
+    /// lists that were built alike.
     pub fn glsl(&self) -> String {
-        draw_glsl(self.vertex().iter().any(is_vertex_number))
+        draw_glsl(self.route() == Route::DrawId, self.vertex().iter().any(is_vertex_number))
     }
 }
 
-pub(super) fn draw_glsl(has_numbers: bool) -> String {
+#[cfg(webgl)]
+impl crate::draws::Builder<Row> {
+    /// Lets the list use `WEBGL_multi_draw`, where the browser has it. `context` is the one that you gave glow.
+    ///
+    /// The list then keeps a texture of its own on the context's last texture unit. Its self-test runs
+    /// when it is built, and leaves your state as it was.
+    pub fn webgl(mut self, context: &web_sys::WebGl2RenderingContext) -> Self {
+        self.webgl = crate::driver::WebGl::of(context);
+        self
+    }
+}
+
+pub(super) fn draw_glsl(has_draw_ids: bool, has_numbers: bool) -> String {
     let number = if has_numbers { shader!("scene/vertex_number.glsl") } else { "" };
-    [shader!("scene/row.glsl"), number].concat()
+    let row = if has_draw_ids { shader!("webgl/row.glsl") } else { shader!("scene/row.glsl") };
+    [row, number].concat()
 }
 
 /// For a table whose rows have so many `parts`.

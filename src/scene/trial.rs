@@ -40,7 +40,8 @@ fn stage<'a>(
     test: &mut SelfTest<'a>,
     target: Target,
 ) -> Result<(self_test::Row<'a>, u32), Failure> {
-    let vertex = draw_glsl(true) + &table_glsl("TABLE", 3)? + shader!("self_test/table.vert");
+    let vertex =
+        draw_glsl(false, true) + &table_glsl("TABLE", 3)? + shader!("self_test/table.vert");
     let (gl, row) = (test.gl, self_test::Row::with_shaders(test, target, [&vertex, COLORED])?);
     // SAFETY: the context is current and has sampler objects, and the program is in use.
     unsafe {

@@ -116,3 +116,11 @@ pub fn zero_green(gl: &glow::Context) -> Result<(), JsError> {
     }
     Ok(())
 }
+
+/// Runs every self-test, and gives what they found.
+#[wasm_bindgen]
+pub fn all_verdicts(context: JsValue) -> Result<String, JsError> {
+    let gl = context::load(context)?;
+    // SAFETY: a WebGL context is always current.
+    Ok(format!("{:?}", unsafe { glow_stream::Driver::probe_all(&gl) }))
+}

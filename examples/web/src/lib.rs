@@ -10,6 +10,7 @@ mod context;
 mod layers;
 mod lists;
 mod readback;
+mod scenes;
 
 use glow_stream::glow::{self, HasContext, LUMINANCE, UNSIGNED_BYTE};
 use glow_stream::texture::{Region, Route, TextureStream};

@@ -93,11 +93,3 @@ impl Reader {
         self.tickets.len() - 1
     }
 }
-
-/// Runs every self-test, and gives what they found.
-#[wasm_bindgen]
-pub fn pixel_verdicts(context: JsValue) -> Result<String, JsError> {
-    let gl = context::load(context)?;
-    // SAFETY: a WebGL context is always current.
-    Ok(format!("{:?}", unsafe { glow_stream::Driver::probe_all(&gl) }))
-}

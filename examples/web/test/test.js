@@ -1,5 +1,5 @@
 // Checks the page's renderer by its pixels, on each kind of WebGL context.
-import init, { Bench, Lister, Reader, Tiles, draw_copies, draw_instances, offered, pixel_verdicts } from "../pkg/tiles.js";
+import init, { Bench, Lister, Reader, Scener, Tiles, draw_copies, draw_instances, offered, all_verdicts } from "../pkg/tiles.js";
 import { draw_particles, draw_primitives, draw_sprites, draw_static_sprites } from "../pkg/tiles.js";
 
 const SIZE = 512;
@@ -246,15 +246,47 @@ function drawLists(page, { hidden }) {
   }
   for (const [route, strategy] of routes.flatMap((route) => [[route, "buffer-data"], [route, "sub-data"]])) {
     const lister = new Lister(page.gl, strategy, route);
-    for (const [count, grouped] of [[40, false], [300, false], [300, true]]) {
-      const objects = Array.from({ length: count }, (_, i) => [(i >> 1) % 5, (7 * i) % 61, i % 256, count % 256]);
+    for (const [count, grouped] of [[40, false], [41, false], [300, false], [300, true]]) {
+      // In an odd count no neighbours share a mesh, which a list draws by constants.
+      const objects = Array.from({ length: count }, (_, i) => [(count % 2 ? i : i >> 1) % 5, (7 * i) % 61, i % 256, count % 256]);
       const refusals = lister.draw(objects.toSpliced(21, 0, [5, 63, 9, 9]).flat(), grouped);
       equal(refusals.map((error) => /bytes 108..156 of a buffer of 144/.test(error)), [true], `${refusals}`);
       if (grouped) objects.sort((one, other) => one[0] - other[0]);
       const lit = objects.map(([mesh, cell, red, blue]) => [[cell % 8, cell >> 3], [red, 4 * mesh, blue]]);
       checkCells(page, Object.fromEntries(lit));
-      equal(lister.draws(), route === "constants" ? count : grouped ? 5 : count / 2, `the draws of ${route}`);
+      equal(lister.draws(), route === "constants" || count % 2 ? count : grouped ? 5 : count / 2, `the draws of ${route}`);
     }
+  }
+}
+
+// Pools, tables and static lists, with the browser's multi-draw and without.
+function scenes(page, { kind }) {
+  const { gl } = page;
+  if (kind === "webgl") return refuses(() => new Scener(gl, true), /a scene needs GL 3.3 or ES 3.0/);
+  for (const shares of [false, true]) {
+    const [buffer, texture] = [gl.createBuffer(), gl.createTexture()];
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    const scener = new Scener(gl, shares);
+    equal([gl.getParameter(gl.PIXEL_PACK_BUFFER_BINDING) === buffer, gl.getParameter(gl.TEXTURE_BINDING_2D) === texture], [true, true], "the bindings");
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+    const merges = shares && gl.getSupportedExtensions().includes("WEBGL_multi_draw");
+    equal(scener.route(), merges ? "draw-id" : "instanced", "the route");
+    // Only the self-test of that route reads pixels.
+    if (merges) for (const name of FORBIDDEN) delete page.calls[name];
+    const check = (objects, isStatic, draws) => {
+      // The first frame of a larger pass runs out of room, which takes a draw more.
+      scener.draw(objects.map((one) => one.with(2, 9)).flat(), isStatic);
+      equal(scener.draw(objects.flat(), isStatic), draws, `the draws of ${objects.length}`);
+      const lit = objects.filter((one) => one[3]).map(([mesh, cell, red, blue]) => [[cell % 8, cell >> 3], [red, 4 * mesh, blue]]);
+      checkCells(page, Object.fromEntries(lit));
+    };
+    const objects = (count, run) => Array.from({ length: count }, (_, i) => [Math.floor(i / run) % 9, (7 * i) % 61, i % 256, 1 + (count % 255)]);
+    check(objects(300, 1), false, merges ? 1 : 300);
+    equal(scener.shuffle(), 2, "the pool's moves");
+    check(objects(2400, 3), false, merges ? 2 : 801);
+    check(objects(1500, 1), false, merges ? 2 : 1500);
+    check(objects(61, 4).map((one, i) => (i % 5 ? one : one.with(3, 0))), true, merges ? 1 : 9);
   }
 }
 
@@ -337,9 +369,13 @@ async function readBack(page, { kind }) {
   for (const name of ["readPixels", ...(fenced ? ["fenceSync", "clientWaitSync", "getBufferSubData"] : [])]) delete calls[name];
 }
 
-function pixelsAreTested(page, { kind }) {
-  const verdicts = pixel_verdicts(page.gl);
-  for (const wanted of [`readback: ${kind === "webgl2" ? "sub-data" : "direct"} passed`, "textures: client passed"]) {
+function driverIsTested(page, { kind, hidden }) {
+  const verdicts = all_verdicts(page.gl);
+  const passes = [`readback: ${kind === "webgl2" ? "sub-data" : "direct"}`, "textures: client"];
+  if (!hidden.length) passes.push("offsets: first", "draws: instanced", "index: buffer-data", "particles: cpu");
+  if (kind === "webgl2") passes.push("copies: gpu", "tables: runs", "uniform: buffer-data");
+  if (verdicts.includes("failed")) throw new Error(verdicts);
+  for (const wanted of passes.map((name) => `${name} passed`)) {
     if (!verdicts.includes(wanted)) throw new Error(`no "${wanted}" in ${verdicts}`);
   }
   for (const name of FORBIDDEN) delete page.calls[name];
@@ -391,8 +427,9 @@ export async function run() {
     for (const [name, test] of Object.entries(contextTests)) await onFreshContext(name, test, api);
     for (const [name, test] of Object.entries(layerTests)) await onFreshContext(name, test);
     await onFreshContext("draw lists paint in order on every route", drawLists, api);
+    await onFreshContext("pools, tables and static lists", scenes, api);
     await onFreshContext("pixels and buffers are read back", readBack, api);
-    await onFreshContext("reads and uploads pass their self-tests", pixelsAreTested, api);
+    await onFreshContext("every self-test passes", driverIsTested, api);
   }
   const { gl } = open(APIS["WebGL 2"]);
   await attempt("the benchmark's ways draw one picture", async () => new Bench(gl, SIZE).check(2));

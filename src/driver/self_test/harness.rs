@@ -55,6 +55,9 @@ pub(crate) struct SelfTest<'a> {
     pub(crate) driver: &'a Driver,
     /// Whether the caller lets its objects be left unbound, where they could not be put back.
     pub(crate) may_unbind: bool,
+    /// The browser's context, if a builder was given it.
+    #[cfg(webgl)]
+    pub(crate) webgl: Option<crate::driver::WebGl>,
     /// The caller's state. `None` until the first trial.
     saved: Option<SavedState>,
     /// By their sources. Compiling is most of a trial's cost.
@@ -72,6 +75,8 @@ impl<'a> SelfTest<'a> {
             gl,
             driver,
             may_unbind: false,
+            #[cfg(webgl)]
+            webgl: None,
             saved: None,
             programs,
             litter,

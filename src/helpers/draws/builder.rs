@@ -4,7 +4,7 @@ use super::ladder::Routes;
 use super::layout::Layout;
 use super::streams::Streams;
 use super::{DrawList, Route};
-use crate::driver::{EntryPoints, Offsets, SelfTest};
+use crate::driver::{Choice, EntryPoints, Ladder, Offset, Offsets, SelfTest};
 use crate::gl::Current;
 use crate::{Attribute, Driver, Error, StreamBuffer, Target, glow};
 use bytemuck::NoUninit;
@@ -16,6 +16,8 @@ use std::marker::PhantomData;
 #[must_use]
 pub struct Builder<R> {
     entry_points: Option<EntryPoints>,
+    #[cfg(webgl)]
+    pub(crate) webgl: Option<crate::driver::WebGl>,
     route: Option<Route>,
     records: crate::Builder,
     commands: crate::Builder,
@@ -30,6 +32,8 @@ impl<R: NoUninit> Builder<R> {
             .map(|target| StreamBuffer::builder(target).label("draw list"));
         Self {
             entry_points: None,
+            #[cfg(webgl)]
+            webgl: None,
             route: None,
             records,
             commands,
@@ -122,10 +126,7 @@ impl<R: NoUninit> Builder<R> {
         self.commands.check_target(Target::Indirect)?;
         let is_unloaded = !driver.entry_points(self.entry_points).has_loader;
 
-        let mut test = SelfTest::new(gl, &driver);
-        let choice = Routes::LADDER.choose(&mut test, self.route)?;
-        let offset = Offsets::LADDER.choose(&mut test, None)?.rung;
-        drop(test);
+        let (choice, offset) = self.choose(gl, &driver)?;
         choice.log("draw list");
         if is_unloaded && driver.caps().multi_draw && choice.forced_by.is_none() {
             log::warn!("a draw list found no multi-draw functions; give its builder a loader");
@@ -137,6 +138,24 @@ impl<R: NoUninit> Builder<R> {
         })?;
         let mut list = DrawList::assemble(gl, layout, choice, offset, streams)?;
         list.painter.inspector.are_steady = self.steady_buffers;
+        #[cfg(webgl)]
+        list.use_draw_ids(gl, self.webgl.as_ref())?;
         Ok(list)
+    }
+
+    fn choose(&self, gl: Current<'_>, driver: &Driver) -> Result<(Choice<Route>, Offset), Error> {
+        let choose = |ladder: &'static dyn Ladder<Route>, mut test| {
+            Ok((
+                ladder.choose(&mut test, self.route)?,
+                Offsets::LADDER.choose(&mut test, None)?.rung,
+            ))
+        };
+        #[cfg(webgl)]
+        if let Some(webgl) = &self.webgl {
+            let mut test = SelfTest::new(gl, driver);
+            (test.may_unbind, test.webgl) = (true, Some(webgl.clone()));
+            return webgl.restoring(|| choose(Routes::WITH_DRAW_IDS, test));
+        }
+        choose(Routes::LADDER, SelfTest::new(gl, driver))
     }
 }

@@ -20,7 +20,7 @@ pub(super) const MOST_RECORDS: usize = 16_384;
 pub(super) struct Scratch<R> {
     runs: Vec<Run>,
     sections: Vec<Section>,
-    /// The records, on the route that streams none.
+    /// The records, unless they go straight to a stream.
     kept: Vec<R>,
     /// The most records between two flushes, of late.
     longest: usize,
@@ -56,8 +56,10 @@ pub(super) struct Keys<'a, K, F> {
 
 pub(super) struct Joiner<'a, R, K, F> {
     keys: Keys<'a, K, F>,
-    /// `None` on the route that streams no records.
+    /// `None` where records are kept in the scratch.
     writer: Option<Writer<'a, R>>,
+    /// Takes those, if they turn out not to suit constants.
+    later: Option<&'a mut StreamBuffer>,
     /// `None` on every route but multi-draw.
     commands: Option<Writer<'a, Command>>,
     /// The commands that wait, once they are uploaded.
@@ -89,12 +91,15 @@ impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
         scratch.clear();
         keys.waiting.clear();
         painter.inspector.forget();
+        let (records, later) =
+            if painter.second.is_some() { (None, records) } else { (records, None) };
         let writer = records.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let commands = commands.map(|stream| stream.reserve(gl.context(), 0)).transpose()?;
         let (lane, (uploaded, is_long, capacity, spilled)) = (Lane::new(), Default::default());
         Ok(Self {
             keys,
             writer,
+            later,
             commands,
             uploaded,
             lane,
@@ -271,16 +276,22 @@ impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
             self.uploaded = Some(commands.publish()?);
         }
         let Scratch { runs, sections, kept, .. } = &mut *self.scratch;
-        let records = match &mut self.writer {
-            Some(writer) => Records::Streamed(writer.publish()?),
-            None => Records::Kept(bytemuck::cast_slice(kept), size_of::<R>()),
+        let gl = self.gl.context();
+        let records = match (&mut self.writer, &mut self.later) {
+            (Some(writer), _) => Records::Streamed(writer.publish()?, 0),
+            // In a browser, a record's constants cost less than its pointers.
+            (_, Some(stream)) if len > runs.len() + runs.len() / 4 => {
+                let slice = stream.recycling(gl, |stream| stream.push_once(gl, kept))?;
+                Records::Streamed(slice, slice.offset())
+            }
+            _ => Records::Kept(bytemuck::cast_slice(kept), size_of::<R>()),
         };
         let (Keys { waiting, last, apply }, commands) = (&mut self.keys, self.uploaded.take());
         let apply = &mut |at: usize| apply.iter_mut().for_each(|apply| apply(&waiting[at]));
         let drawn =
             self.painter.draw(self.gl, Work { sections, runs, records, commands }, apply, reason);
         let counts = &mut self.painter.counts;
-        let streamed = if let Records::Streamed(slice) = records { slice.size() } else { 0 };
+        let streamed = if let Records::Streamed(slice, _) = records { slice.size() } else { 0 };
         counts.bytes += (streamed + commands.map_or(0, Slice::size)) as u64;
         if drawn.is_ok() {
             counts.runs += (runs.len() + commands.map_or(0, Slice::count) as usize) as u64;

@@ -3,10 +3,15 @@
 use super::{Route, self_test};
 use crate::driver::{Driver, Ladder, Outcome, SelfTest};
 
-pub(crate) struct Routes;
+pub(crate) struct Routes {
+    has_draw_ids: bool,
+}
 
 impl Routes {
-    pub(crate) const LADDER: &'static dyn Ladder<Route> = &Self;
+    pub(crate) const LADDER: &'static dyn Ladder<Route> = &Self { has_draw_ids: false };
+    /// For a list that can use `WEBGL_multi_draw`.
+    #[cfg(webgl)]
+    pub(super) const WITH_DRAW_IDS: &'static dyn Ladder<Route> = &Self { has_draw_ids: true };
 }
 
 impl Ladder<Route> for Routes {
@@ -23,6 +28,11 @@ impl Ladder<Route> for Routes {
         let (is_advertised, needs) = match route {
             Route::MultiDraw => (caps.multi_draw, "multi-draw indirect (GL 4.3 or extensions)"),
             Route::BaseInstance => (caps.base_instance, "base instance (GL 4.2 or an extension)"),
+            Route::DrawId => {
+                let lack =
+                    "draw-id needs a list of rows that was given a browser's WEBGL_multi_draw";
+                return (!self.has_draw_ids).then(|| lack.to_owned());
+            }
             Route::Instanced => return caps.needs(route, caps.instancing, "GL 3.3 or ES 3.0"),
             Route::Constants => return None,
         };
@@ -39,6 +49,6 @@ impl Ladder<Route> for Routes {
     }
 
     fn trial(&self, test: &mut SelfTest<'_>, route: Route) -> Outcome {
-        self_test::run(test, Self::LADDER, route)
+        self_test::run(test, &Self { has_draw_ids: true }, route)
     }
 }

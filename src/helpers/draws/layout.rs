@@ -1,7 +1,7 @@
 //! The attributes of a vertex and of a record, checked alike whatever the route.
 
 use super::Route;
-use crate::driver::{Choice, Offset};
+use crate::driver::{Driver, Offset};
 use crate::gl::{Caps, Current};
 use crate::{Attribute, Error, VertexArray};
 
@@ -51,13 +51,12 @@ impl Layout {
     pub(super) fn vertex_array(
         &self,
         gl: Current<'_>,
-        choice: &Choice<Route>,
+        driver: &Driver,
+        route: Route,
     ) -> Result<VertexArray, Error> {
-        let route = choice.rung;
-        let record = self.record.iter().filter(|_| route != Route::Constants);
+        let record = self.record.iter().filter(|_| route.streams_records());
         let all = [self.vertex.clone(), record.map(|one| one.per_instance()).collect()].concat();
         // The list works out where each draw starts.
-        VertexArray::on(gl, &choice.driver, Offset::Pointers, &all)
-            .map(|array| array.own_attributes(false))
+        VertexArray::on(gl, driver, Offset::Pointers, &all).map(|array| array.own_attributes(false))
     }
 }

@@ -23,6 +23,8 @@
 //! ```
 
 mod builder;
+#[cfg(webgl)]
+mod draw_ids;
 mod inspector;
 mod joiner;
 pub(crate) mod ladder;
@@ -142,6 +144,19 @@ impl<R: NoUninit> DrawList<R> {
         })
     }
 
+    /// Completes a list on the `draw-id` route, or else destroys it.
+    #[cfg(webgl)]
+    fn use_draw_ids(
+        &mut self,
+        gl: Current<'_>,
+        webgl: Option<&crate::driver::WebGl>,
+    ) -> Result<(), Error> {
+        let webgl = webgl.filter(|_| self.route() == Route::DrawId).cloned();
+        let ids = webgl.map(|webgl| draw_ids::DrawIds::new(gl, &self.painter.choice.driver, webgl));
+        self.painter.ids = ids.transpose().inspect_err(|_| self.destroy(&gl))?;
+        Ok(())
+    }
+
     /// Starts a pass. It makes no GL call.
     ///
     /// # Errors
@@ -223,7 +238,7 @@ impl<R: NoUninit> DrawList<R> {
                 sections.push(Section { arrays: *arrays, mode, key, runs: 0..0, commands });
             }
         }
-        let (records, commands) = (Records::Streamed(records), Some(commands));
+        let (records, commands) = (Records::Streamed(records, 0), Some(commands));
         let work = Work { sections, runs: &[], records, commands };
         let admitted = self.painter.admit(gl, arrays);
         let drawn = admitted.and_then(|_| self.painter.draw(gl, work, apply, Break::Flush));
@@ -277,7 +292,7 @@ impl<R: NoUninit> DrawList<R> {
     pub fn destroy(&mut self, gl: &glow::Context) {
         if self.is_alive {
             self.streams_mut().for_each(|stream| stream.destroy(gl));
-            self.painter.array.destroy(gl);
+            self.painter.destroy(gl);
         }
         self.abandon();
     }

@@ -16,6 +16,9 @@ use std::ptr::without_provenance;
 /// Fewer runs than this cost less as calls of their own than as one indirect call.
 pub(super) const FEWEST_COMMANDS: usize = 4;
 
+/// The most draws in one call on the `draw-id` route. Each costs the self-test a draw in the browser.
+pub(super) const MOST_DRAW_IDS: usize = 1024;
+
 /// An indirect command. One for arrays has the base instance fourth, and GL skips the fifth word.
 pub(super) type Command = [i32; 5];
 
@@ -53,7 +56,8 @@ pub(super) struct Section {
 
 #[derive(Clone, Copy)]
 pub(super) enum Records<'a> {
-    Streamed(Slice),
+    /// With the byte of the buffer that runs count from.
+    Streamed(Slice, i32),
     /// Their bytes, and the size of one.
     Kept(&'a [u8], usize),
 }
@@ -72,7 +76,11 @@ pub(super) struct Painter {
     offset: Offset,
     caps: Caps,
     entry_points: EntryPoints,
-    pub(super) array: VertexArray,
+    array: VertexArray,
+    /// A layout for constants, if the list sets those in place of pointers whenever that is quicker.
+    pub(super) second: Option<VertexArray>,
+    #[cfg(webgl)]
+    pub(super) ids: Option<super::draw_ids::DrawIds>,
     is_bound: bool,
     /// The record's attributes, one for each location.
     constants: Vec<Attribute>,
@@ -91,8 +99,15 @@ impl Painter {
         offset: Offset,
     ) -> Result<Self, Error> {
         let caps = *choice.driver.caps();
+        let array = |route| layout.vertex_array(gl, &choice.driver, route);
+        let (mut first, has_second) =
+            (array(choice.rung)?, cfg!(web) && choice.rung == Route::Instanced);
+        let second = has_second.then(|| array(Route::Constants)).transpose();
         Ok(Self {
-            array: layout.vertex_array(gl, &choice)?,
+            second: second.inspect_err(|_| first.destroy(&gl))?,
+            array: first,
+            #[cfg(webgl)]
+            ids: None,
             entry_points: choice.driver.entry_points(None),
             choice,
             offset,
@@ -124,6 +139,19 @@ impl Painter {
         }
     }
 
+    pub(super) fn destroy(&mut self, gl: &glow::Context) {
+        self.second.iter_mut().chain([&mut self.array]).for_each(|array| array.destroy(gl));
+        #[cfg(webgl)]
+        self.ids.take().into_iter().for_each(|ids| ids.destroy(gl));
+    }
+
+    /// Changes to the other layout, if there are two and these records need that.
+    fn swap_for(&mut self, records: Records<'_>) {
+        if let (Some(second), Records::Kept(..)) = (&mut self.second, records) {
+            std::mem::swap(&mut self.array, second);
+        }
+    }
+
     /// Draws admitted meshes. `apply` is given each section's key.
     pub(super) fn draw(
         &mut self,
@@ -133,6 +161,11 @@ impl Painter {
         reason: Break,
     ) -> Result<(), Error> {
         let Work { sections, records, .. } = work;
+        #[cfg(webgl)]
+        if let (Some(ids), Records::Kept(bytes, _)) = (&mut self.ids, records) {
+            self.counts.bytes += ids.upload(gl, work.runs, bytes)?;
+        }
+        self.swap_for(records);
         // SAFETY: the context is current, and made the array.
         unsafe { self.array.bind(&gl) };
         self.is_bound = true;
@@ -174,13 +207,14 @@ impl Painter {
             // The attributes are the caller's again until the next draw.
             self.unbind(gl);
         }
+        self.swap_for(records);
         drawn
     }
 
     /// Moves to a route that reads the same streams, if one is left.
     #[cold]
     fn fall_back(&mut self, gl: Current<'_>, error: &Error) -> bool {
-        let mut lower = self.choice.lower().into_iter().filter(|route| *route != Route::Constants);
+        let mut lower = self.choice.lower().into_iter().filter(|route| route.streams_records());
         lower.any(|route| self.choice.move_to(gl, "a draw list", route, error))
     }
 
@@ -201,6 +235,8 @@ impl Painter {
             }
             if std::mem::take(&mut is_first) || key.is_some() {
                 self.inspector.look_at_program(gl);
+                #[cfg(webgl)]
+                self.ids.iter().for_each(|ids| ids.meet_program());
                 if let Some(commands) = commands {
                     // SAFETY: the context is current, and has the binding since it has commands.
                     unsafe { gl.bind_buffer(glow::DRAW_INDIRECT_BUFFER, Some(commands.buffer())) };
@@ -209,7 +245,7 @@ impl Painter {
             }
             let commands = commands.filter(|_| !section.commands.is_empty());
             let has_base_instance = commands.is_some() || self.choice.rung.has_base_instance();
-            if let (Records::Streamed(slice), true) = (records, has_base_instance) {
+            if let (Records::Streamed(slice, _), true) = (records, has_base_instance) {
                 self.counts.calls += self.array.point_into(gl, None, slice, 0);
             }
             if let Some(indices) = arrays.indices
@@ -222,6 +258,23 @@ impl Painter {
             let mut pointed = can_shift.then(|| self.point(gl, arrays, 0));
             if let Some(commands) = commands {
                 self.multi_draw(gl, section, commands.range(section.commands.clone()));
+            }
+            #[cfg(webgl)]
+            if self.ids.is_some() {
+                let shift = |run: &Run| if can_shift { 0 } else { run.span.starts()[1] };
+                let alike =
+                    runs[section.runs.clone()].chunk_by(|one, next| shift(one) == shift(next));
+                for call in alike.flat_map(|alike| alike.chunks(MOST_DRAW_IDS)) {
+                    self.point(gl, arrays, shift(&call[0]));
+                    let ids = self.ids.as_mut().expect("it has them");
+                    ids.draw(gl, (mode, arrays.indices), (*next_run, call), can_shift);
+                    self.counts.breaks.mesh += u64::from(*next_run != section.runs.start);
+                    (self.counts.draws, self.counts.calls) =
+                        (self.counts.draws + 1, self.counts.calls + 1);
+                    *next_run += call.len();
+                }
+                *next_section += 1;
+                continue;
             }
             for run in &runs[*next_run..section.runs.end] {
                 let (span, which) = (run.span, run.records());
@@ -281,7 +334,7 @@ impl Painter {
         // a base vertex only if that is advertised. The mesh was admitted, and the records are there.
         unsafe {
             match records {
-                Records::Streamed(_) if self.choice.rung.has_base_instance() => {
+                Records::Streamed(..) if self.choice.rung.has_base_instance() => {
                     let base = which.start as u32;
                     match (indices, self.entry_points.base_on_es.filter(|_| self.caps.embedded)) {
                         (None, None) => {
@@ -304,8 +357,8 @@ impl Painter {
                         }
                     }
                 }
-                Records::Streamed(slice) => {
-                    let base = which.start * slice.stride();
+                Records::Streamed(slice, origin) => {
+                    let base = origin + which.start * slice.stride();
                     self.counts.calls += self.array.point_into(gl, None, slice, base);
                     match indices {
                         None => gl.draw_arrays_instanced(mode, first, count, times),

@@ -2,7 +2,7 @@
 
 use crate::named::named;
 
-/// How a draw list gives GL its draws. All draw the same pixels with the same program.
+/// How a draw list gives GL its draws. All draw the same pixels with the same shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Route {
@@ -11,17 +11,26 @@ pub enum Route {
     MultiDraw,
     /// One call for each run of the same mesh. Needs GL 4.2 or an extension.
     BaseInstance,
-    /// The same, and a pointer call for each attribute of the record. Needs GL 3.3, ES 3.0, or
-    /// WebGL 1 with `ANGLE_instanced_arrays`.
+    /// One call of `WEBGL_multi_draw` for all the neighbours that share their vertices, as a pool's meshes
+    /// do. Needs a list of [rows](crate::scene::Row) whose builder was given the browser's context.
+    DrawId,
+    /// One call for each run of the same mesh, and a pointer call for each attribute of the record. Needs
+    /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`. In a browser it sets constants where few
+    /// neighbours share a mesh.
     Instanced,
     /// One call for each record, whose attributes are set as constants. Needs nothing.
     Constants,
 }
 
 named!(pub Route, "route":
-    MultiDraw "multi-draw", BaseInstance "base-instance", Instanced "instanced", Constants "constants");
+    MultiDraw "multi-draw", BaseInstance "base-instance", DrawId "draw-id",
+    Instanced "instanced", Constants "constants");
 
 impl Route {
+    pub(super) fn streams_records(self) -> bool {
+        !matches!(self, Self::DrawId | Self::Constants)
+    }
+
     pub(super) fn has_base_instance(self) -> bool {
         matches!(self, Self::MultiDraw | Self::BaseInstance)
     }

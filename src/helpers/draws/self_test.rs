@@ -6,11 +6,12 @@
 
 use super::joiner::MOST_RECORDS;
 use super::layout::Layout;
-use super::painter::FEWEST_COMMANDS;
+use super::painter::{FEWEST_COMMANDS, MOST_DRAW_IDS};
 use super::streams::Streams;
 use super::{DrawList, Mesh, Order, Route};
 use crate::driver::self_test::{CELLS, COLORED, Row, color, triangle};
 use crate::driver::{Failure, Ladder, Offsets, Outcome, SelfTest};
+use crate::gl::glsl::shader;
 use crate::gl::needing_functions;
 use crate::glow::{self, TRIANGLE_FAN, TRIANGLE_STRIP, TRIANGLES};
 use crate::strategies::test_stream;
@@ -36,9 +37,18 @@ pub(super) fn run(
     let mut strategy = |target: Target, is_needed: bool| {
         is_needed.then(|| target.ladder().choose(test, None).map(|choice| choice.rung)).transpose()
     };
-    let records = strategy(Target::Vertex, route != Route::Constants)?;
+    let records = strategy(Target::Vertex, route.streams_records())?;
     let commands = strategy(Target::Indirect, route == Route::MultiDraw)?;
-    let row = Row::new(test, commands.map_or(Target::Vertex, |_| Target::Indirect), COLORED)?;
+    let vertex = if route == Route::DrawId {
+        shader!("webgl/cell.vert")
+    } else {
+        shader!("self_test/cell.vert")
+    };
+    let row = Row::with_shaders(
+        test,
+        commands.map_or(Target::Vertex, |_| Target::Indirect),
+        [vertex, COLORED],
+    )?;
 
     let corners: Vec<_> = (0..CELLS).flat_map(triangle).collect();
     let vertices = buffer(test, glow::ARRAY_BUFFER, &corners, &corners)?;
@@ -55,7 +65,9 @@ pub(super) fn run(
     }
 
     let corner = Attribute::new(0, 2, glow::FLOAT, 0);
-    let tint = Attribute::new(1, 4, glow::UNSIGNED_BYTE, 0).normalized();
+    let tint =
+        Attribute::new(if route == Route::DrawId { 15 } else { 1 }, 4, glow::UNSIGNED_BYTE, 0)
+            .normalized();
     let layout = Layout::new::<Record>(gl, caps, &[corner], &[tint])?;
     let streams = Streams::new(gl, route, |target| {
         let strategy = if target == Target::Vertex { records } else { commands };
@@ -63,6 +75,8 @@ pub(super) fn run(
     })?;
     let list = DrawList::assemble(gl, layout, choice, offset, streams)?;
     let mut trial = Trial { gl: &gl, list, painted: Vec::new() };
+    #[cfg(webgl)]
+    trial.list.use_draw_ids(gl, test.webgl.as_ref())?;
     let painted = needing_functions(|| trial.paint(&kinds));
     let _ = needing_functions(|| trial.list.destroy(&gl));
     painted??;
@@ -104,10 +118,15 @@ impl Kind {
         Mesh::indexed(mode, self.vertices.range(base..), indices.range(start - zeros..start + 3))
     }
 
-    /// Two meshes that differ, and are too short to draw anything.
-    fn fillers(self) -> Result<[Mesh; 2], Error> {
+    /// Two meshes that differ, and are too short to draw anything. They have the base vertex of the far
+    /// triangle of `cell`.
+    fn fillers(self, cell: usize) -> Result<[Mesh; 2], Error> {
         let filler = |at: usize| match self.indices {
-            Some((indices, _)) => Mesh::indexed(TRIANGLES, self.vertices, indices.range(at..=at)),
+            Some((indices, high)) => Mesh::indexed(
+                TRIANGLES,
+                self.vertices.range(FAR + 3 * cell - high..),
+                indices.range(at..=at),
+            ),
             None => Mesh::new(TRIANGLES, self.vertices.range(at..=at)),
         };
         Ok([filler(0)?, filler(1)?])
@@ -125,7 +144,12 @@ impl Trial<'_> {
     /// The first kind has no indices.
     fn paint(&mut self, kinds: &[Kind]) -> Result<(), Error> {
         let route = self.list.route();
-        let lengths = &LENGTHS[usize::from(route != Route::MultiDraw)..];
+        let most = match route {
+            Route::MultiDraw => Some(MOST_RECORDS),
+            Route::DrawId => Some(MOST_DRAW_IDS),
+            _ => None,
+        };
+        let lengths = &LENGTHS[usize::from(most.is_none())..];
         let both = [kinds[0], kinds[2]];
         // With no indices a long mesh covers the far triangles of earlier cells, so those come last.
         let cells = lengths.iter().map(|&length| (length, self.cell(both[0], "a long mesh")));
@@ -144,9 +168,9 @@ impl Trial<'_> {
         if let Some(stream) = self.list.records.as_mut().filter(|_| route != Route::MultiDraw) {
             stream.push(self.gl, &vec![Record::default(); 2 * MOST_RECORDS])?;
         }
-        for kind in both.into_iter().filter(|_| route == Route::MultiDraw) {
+        for (kind, most) in both.into_iter().filter_map(|kind| Some((kind, most?))) {
             let cell = self.cell(kind, "the last of many commands");
-            self.last_of(MOST_RECORDS, kind, cell, 0, 1)?;
+            self.last_of(most, kind, cell, 0, 1)?;
         }
         for (&kind, &length) in kinds.iter().flat_map(|kind| lengths.iter().map(move |n| (kind, n)))
         {
@@ -180,7 +204,7 @@ impl Trial<'_> {
         zeros: usize,
         instances: usize,
     ) -> Result<(), Error> {
-        let (fillers, mut records) = (kind.fillers()?, vec![[0; 4]; instances]);
+        let (fillers, mut records) = (kind.fillers(cell)?, vec![[0; 4]; instances]);
         records[instances - 1] = color(cell);
         let mut pass = self.list.begin(self.gl, Order::Submission)?;
         pass.0.joiner.expect(MOST_RECORDS);

@@ -20,7 +20,7 @@ impl<'a> Streams<'a> {
         route: Route,
         make: impl Fn(Target) -> Result<StreamBuffer, Error>,
     ) -> Result<Self, Error> {
-        let records = (route != Route::Constants).then(|| make(Target::Vertex)).transpose()?;
+        let records = route.streams_records().then(|| make(Target::Vertex)).transpose()?;
         let mut streams = Self { gl, records, commands: None };
         streams.commands =
             (route == Route::MultiDraw).then(|| make(Target::Indirect)).transpose()?;

@@ -83,7 +83,7 @@ fn it_agrees_with_the_library() {
     assert_eq!(report["draws"]["selected"], list.route().name());
     list.destroy(gl);
     let tested = driver.checks().into_iter().any(|check| check.verdict.name() == "passed");
-    assert_eq!(report["draws"]["checks"][3]["result"], if tested { "passed" } else { "skipped" });
+    assert_eq!(report["draws"]["checks"][4]["result"], if tested { "passed" } else { "skipped" });
     for (target, strategy) in pairs(gl) {
         assert_eq!(report["selected"][target.name()], driver.strategy(target).unwrap().name());
         let result = &check(&report, target.name(), strategy.name())["result"];

@@ -86,7 +86,7 @@ fn integer_records_reach_the_shader_on_every_route() {
         Attribute::new(1, 2, glow::SHORT, 0).integer(),
         Attribute::new(2, 4, glow::UNSIGNED_BYTE, 4).normalized(),
     ];
-    for &route in Route::ALL {
+    for &route in super::rig::ROUTES {
         // SAFETY: the context is current, and outlives the list.
         let mut list = match unsafe { rig.builder().route(route).build(gl, rig::VERTEX, &record) } {
             Err(Error::Unsupported { .. }) => continue,

@@ -22,6 +22,10 @@ pub const RECORD: &[Attribute] = &[
     Attribute::new(2, 4, glow::UNSIGNED_BYTE, 8).normalized(),
 ];
 
+/// All that there are outside a browser.
+pub const ROUTES: &[Route] =
+    &[Route::MultiDraw, Route::BaseInstance, Route::Instanced, Route::Constants];
+
 /// A mesh's mode, vertices and indices.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape(pub u32, pub Slice, pub Option<Slice>);
@@ -140,7 +144,7 @@ impl<'a> Rig<'a> {
             }
             list => Some(list.unwrap()),
         };
-        Route::ALL.iter().filter_map(list).collect()
+        ROUTES.iter().filter_map(list).collect()
     }
 
     /// What `action` draws on a clear canvas.

@@ -40,6 +40,8 @@ struct Race {
     ways: Vec<(&'static str, Painter)>,
     /// For each way, its milliseconds a frame in each round.
     times: Vec<Vec<f64>>,
+    /// The same for the calling thread alone.
+    submits: Vec<Vec<f64>>,
 }
 
 #[wasm_bindgen]
@@ -47,7 +49,7 @@ impl Bench {
     /// Sets up on a canvas of `side` by `side` pixels, a multiple of 128.
     #[wasm_bindgen(constructor)]
     pub fn new(context: JsValue, side: i32) -> Result<Bench, JsError> {
-        let gl = context::load(context)?;
+        let gl = context::load(context.clone())?;
         // SAFETY: a new context has no pixel unpack buffer bound.
         let (program, _) = unsafe { context::tile_pipeline(&gl, 1) }?;
         checks::zero_green(&gl)?;
@@ -57,6 +59,7 @@ impl Bench {
             scene,
             coverage,
             times: vec![Vec::new(); ways.len()],
+            submits: vec![Vec::new(); ways.len()],
             ways,
         };
         let mut races = Vec::new();
@@ -65,6 +68,11 @@ impl Bench {
             races.push(race(scene.name, scene.coverage(), ways));
         }
         races.push(race(objects::NAME, objects::COVERAGE, objects::all(&gl)?));
+        races.push(race(
+            objects::KEPT,
+            objects::COVERAGE,
+            objects::kept(&gl, context.unchecked_ref())?,
+        ));
         Ok(Self { gl, side, races, rounds: 0 })
     }
 
@@ -74,7 +82,7 @@ impl Bench {
         for Race { scene, coverage, ways, .. } in &mut self.races {
             let mut baseline = None;
             for (name, way) in ways {
-                let picture = draw(&self.gl, way, frames, self.side)?;
+                let (picture, _) = draw(&self.gl, way, frames, self.side)?;
                 let lit = picture.iter().filter(|[red, ..]| *red != 0).count();
                 let covered = lit as f64 / picture.len() as f64 == *coverage;
                 if !covered || *baseline.get_or_insert_with(|| picture.clone()) != picture {
@@ -91,7 +99,8 @@ impl Bench {
             for turn in 0..race.ways.len() {
                 let index = (turn + self.rounds) % race.ways.len();
                 let start = now();
-                draw(&self.gl, &mut race.ways[index].1, FRAMES, 1)?;
+                let (_, submit) = draw(&self.gl, &mut race.ways[index].1, FRAMES, 1)?;
+                race.submits[index].push(submit / FRAMES as f64);
                 race.times[index].push((now() - start) / FRAMES as f64);
             }
         }
@@ -107,13 +116,16 @@ impl Bench {
             .map(|target| driver.strategy(target).map_or("none", Strategy::name));
         let renderer = driver.renderer();
         let mut lines = vec![format!("{renderer}: {vertices} for vertices, {indices} for indices")];
-        for Race { scene, ways, times, .. } in &self.races {
-            lines.push(format!("{scene:27} ms a frame  times faster (quartiles)"));
-            for ((name, _), own) in ways.iter().zip(times) {
+        for Race { scene, ways, times, submits, .. } in &self.races {
+            lines.push(format!("{scene:27} ms a frame  times faster (quartiles)  ms to submit"));
+            for (((name, _), own), submits) in ways.iter().zip(times).zip(submits) {
+                let submit = submits.iter().sum::<f64>() / submits.len() as f64;
                 let [_, ms, _] = quartiles(own.clone());
                 let [low, ratio, high] =
                     quartiles(own.iter().zip(&times[0]).map(|(own, plain)| plain / own).collect());
-                lines.push(format!("  {name:25} {ms:10.2}  {ratio:12.2} ({low:.2} to {high:.2})"));
+                lines.push(format!(
+                    "  {name:25} {ms:10.2}  {ratio:12.2} ({low:.2} to {high:.2}) {submit:10.2}"
+                ));
             }
         }
         lines.join("\n")
@@ -153,14 +165,14 @@ fn painters(
 }
 
 /// Draws `frames`, and waits for them by reading `side` by `side` pixels. `finish` does not wait
-/// in every browser.
+/// in every browser. It also gives the milliseconds before that wait.
 fn draw(
     gl: &glow::Context,
     way: &mut Painter,
     frames: usize,
     side: i32,
-) -> Result<Vec<[u8; 4]>, JsError> {
-    let mut pixels = vec![[0; 4]; (side * side) as usize];
+) -> Result<(Vec<[u8; 4]>, f64), JsError> {
+    let (mut pixels, start) = (vec![[0; 4]; (side * side) as usize], now());
     // SAFETY: a WebGL context is always current, and `pixels` holds the rectangle.
     unsafe {
         for frame in 0..frames {
@@ -168,10 +180,11 @@ fn draw(
             way(gl, frame % FRAMES)?;
             gl.flush();
         }
+        let submit = now() - start;
         let into = glow::PixelPackData::Slice(Some(pixels.as_flattened_mut()));
         gl.read_pixels(0, 0, side, side, glow::RGBA, glow::UNSIGNED_BYTE, into);
+        Ok((pixels, submit))
     }
-    Ok(pixels)
 }
 
 fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
