@@ -27,7 +27,6 @@ impl Routes {
     const USUAL: Self = Self { pixel: Some(Pixel::RGBA8), scale: Scale::Small };
     pub(crate) const LADDER: &'static dyn Ladder<Route> = &Self::USUAL;
 
-    #[cfg(feature = "particles")]
     pub(super) const BUFFERS: Self = Self { pixel: None, ..Self::USUAL };
 
     pub(super) fn of(source: Source) -> Self {
