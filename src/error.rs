@@ -68,7 +68,7 @@ pub enum Error {
         /// The size of the allocation in bytes.
         requested: u64,
     },
-    /// A GL call failed, and the strategy was forced or there was no other to fall back to.
+    /// A GL call or a self-test failed, and there was no other strategy or route to fall back to.
     #[non_exhaustive]
     Driver {
         /// Which call, and how.

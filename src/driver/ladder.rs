@@ -154,7 +154,7 @@ impl<R: Named> Choice<R> {
     }
 
     /// What is known of each rung, by trial or since, in order of preference.
-    pub(crate) fn findings(&self) -> Vec<(R, Finding)> {
+    fn findings(&self) -> Vec<(R, Finding)> {
         let mut all = self.ladder.findings(&self.driver);
         for (rung, finding) in &mut all {
             if let Some((_, how)) = self.left.iter().find(|left| left.0 == *rung) {

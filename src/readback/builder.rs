@@ -8,7 +8,8 @@ use crate::gl::Current;
 use crate::{Error, glow};
 
 impl Readback {
-    /// One that needs no tuning. It runs a self-test of a few milliseconds to choose its route.
+    /// One that needs no tuning. A context's first runs a self-test of a few milliseconds, to choose
+    /// the route.
     ///
     /// # Errors
     ///

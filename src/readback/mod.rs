@@ -16,4 +16,4 @@ mod transfer;
 pub use builder::Builder;
 pub use queue::{Readback, Stats, Ticket};
 pub use region::Region;
-pub use route::{Check, Route};
+pub use route::Route;

@@ -4,7 +4,7 @@ use super::framebuffer;
 use super::job::{Job, Source};
 use super::ladder::Routes;
 use super::region::Region;
-use super::route::{Check, Route};
+use super::route::Route;
 use super::slot::{Block, Slot};
 use super::transfer::Port;
 use crate::driver::{Choice, Copies, Ladder, SelfTest};
@@ -253,13 +253,6 @@ impl Readback {
         self.choice.rung
     }
 
-    /// What is known of each route, in order of preference. It belongs in a bug report.
-    pub fn checks(&self) -> Vec<Check> {
-        let all = self.choice.findings().into_iter();
-        all.map(|(route, found)| Check { route, verdict: found.verdict, detail: found.detail })
-            .collect()
-    }
-
     /// What it holds, and what it has done.
     pub fn stats(&self) -> Stats {
         let held = self.in_use + self.shelves.iter().map(Shelf::bytes).sum::<u64>() as usize;
@@ -267,8 +260,9 @@ impl Readback {
         Stats { uncollected: self.pending.len(), held, allocations, waits }
     }
 
-    /// Gives back now the memory of results that have been collected. Otherwise it is kept for
-    /// reuse, until it has been idle for 300 times as many requests as are in flight.
+    /// Gives back now the memory of results that have been collected. Otherwise it is kept for reuse,
+    /// and given back after 300 rounds without use. A round is as many requests as are in flight at
+    /// once.
     pub fn trim(&mut self, gl: &glow::Context) {
         if let Ok(gl) = self.current(gl) {
             self.reclaim(gl, 0);

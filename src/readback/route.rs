@@ -1,9 +1,7 @@
-//! The four ways of getting bytes back, and the verdict on one.
+//! The four ways of getting bytes back.
 
-use crate::Verdict;
 use crate::gl::Caps;
 use crate::named::named;
-use std::fmt;
 
 /// How results reach the CPU. The choice changes the speed, and not the contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,23 +37,5 @@ impl Route {
             Self::Direct => (true, ""),
         };
         caps.needs(self, present, needs)
-    }
-}
-
-/// What is known of one route on one context.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Check {
-    /// The route.
-    pub route: Route,
-    /// How it fared in the self-test, or since.
-    pub verdict: Verdict,
-    /// The reason for the verdict, for people to read.
-    pub detail: String,
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ({})", self.route, self.verdict, self.detail)
     }
 }

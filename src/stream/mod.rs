@@ -44,8 +44,8 @@ use std::time::Duration;
 /// an [index](Target::Index) stream leaves vertex arrays alone where it can. A stream makes no query
 /// unless it is allocating or freeing, and calls `glGetError` only in a self-test.
 ///
-/// `end_frame` may delete a buffer that the stream has left, and GL then clears every binding to it.
-/// So point attributes and bind ranges anew each frame, or when [`Slice::storage_id`] changes.
+/// `end_frame` may delete a buffer that the stream no longer uses, and GL then clears every binding to
+/// it. So point attributes and bind ranges anew each frame, or when [`Slice::storage_id`] changes.
 ///
 /// # The context
 ///

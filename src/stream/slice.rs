@@ -49,8 +49,10 @@ impl Place {
 /// A range of a GL buffer that holds pushed data.
 ///
 /// It can be drawn at once, any number of times, until its stream's next
-/// [`end_frame`](crate::StreamBuffer::end_frame). Using it after that panics. The buffer can differ from one slice to the next.
-/// Numbers are `i32`, as glow takes them.
+/// [`end_frame`](crate::StreamBuffer::end_frame). One from
+/// [`push_once`](crate::StreamBuffer::push_once) also ends at the next of those. Using a slice that has
+/// ended panics. The buffer can differ from one slice to the next. Numbers are `i32`, as glow takes
+/// them.
 ///
 /// [`of_buffer`](Self::of_buffer) describes a buffer of your own in the same terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,10 +82,10 @@ impl Slice {
     /// `bytes` of a buffer of your own, as elements of `stride` bytes: a static mesh, its indices,
     /// or room to [copy into](Self::copy_into). It makes no GL call.
     ///
-    /// A [`VertexArray`](crate::VertexArray) takes it like any slice. It belongs to no frame: where
-    /// a call needs a slice of this frame, this one will do whenever a buffer of that name holds those
-    /// bytes. Each call gives a new [`storage_id`](Self::storage_id), so describe a
-    /// buffer once and take [ranges](Self::range) of that.
+    /// A [`VertexArray`](crate::VertexArray) takes it like any slice. It belongs to no frame, and can
+    /// be used whenever a buffer of that name holds those bytes. Each call gives a new
+    /// [`storage_id`](Self::storage_id), so describe a buffer once and take [ranges](Self::range) of
+    /// that.
     ///
     /// As indices, an element is one of 1, 2 or 4 bytes, or three of those.
     ///
@@ -108,8 +110,9 @@ impl Slice {
         Ok(Self::new(place, len, len, Element::sized(stride), Life::LASTING))
     }
 
-    /// Some of its `bytes`, as elements that start `stride` bytes apart. The last may be cut short, as
-    /// in a glTF file. So one buffer or one lease can hold all of a mesh's arrays. It makes no GL call.
+    /// Some of its `bytes`, as elements that start `stride` bytes apart. The last element may lack its
+    /// padding, as in a glTF file. So one buffer or one lease can hold all of a mesh's arrays. It makes
+    /// no GL call.
     ///
     /// # Errors
     ///

@@ -59,9 +59,9 @@ impl Builder {
 
     /// Whether uploads put the `UNPACK_*` settings back, as they do by default.
     ///
-    /// That and the check of the texture take about ten queries an upload, and a query waits for the
-    /// driver's thread where it has one. With `false` there is none: uploads leave the settings at
-    /// GL's defaults, and a texture that is not as its region says is only a GL error.
+    /// Doing so, and checking the texture, takes about ten queries an upload, and a query waits for the
+    /// driver's thread where it has one. With `false` there are no queries: uploads leave the settings
+    /// at GL's defaults, and a texture that is not as its region says is only a GL error.
     pub fn restore_unpack(self, restore: bool) -> Self {
         Self { restore_unpack: restore, ..self }
     }

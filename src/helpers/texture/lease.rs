@@ -72,8 +72,9 @@ impl TextureStream {
     ///
     /// # Errors
     ///
-    /// As for `commit`, and [`Error::Invalid`] if a region starts in the middle of one of its values.
-    /// The lease is then as it was. Earlier regions may have been filled, and it does no harm to try again.
+    /// As for `commit`, and [`Error::Invalid`] if a region's offset in the lease is no multiple of the
+    /// size of its data type. The lease is then as it was. Earlier regions may have been filled, and it
+    /// does no harm to try again.
     ///
     /// # Safety
     ///

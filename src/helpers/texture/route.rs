@@ -6,8 +6,9 @@ use crate::named::named;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Route {
-    /// The fewest copies: `upload` hands GL your own memory, and `reserve` fills a pixel buffer.
-    /// Rows that have to lose their padding go through one too, and compressed blocks do not.
+    /// The fewest copies: `upload` hands GL your own memory, and `reserve` fills a pixel buffer. An
+    /// upload of padded rows also goes through a pixel buffer, since those rows are copied anyway.
+    /// Flipped rows and compressed blocks go from client memory.
     Mixed,
     /// Always from client memory. No stream is made.
     Client,

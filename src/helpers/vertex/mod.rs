@@ -60,9 +60,9 @@ struct Source {
 /// point attributes of your own while it is bound: their vertex 0 goes with the first of each
 /// slice.
 ///
-/// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex
-/// array. They change `ARRAY_BUFFER`. `gl_VertexID` may include a slice's offset, which differs
-/// between strategies, so a shader should not rely on it.
+/// Call [`bind`](Self::bind) before the other calls, and again after binding any other vertex array.
+/// They change `ARRAY_BUFFER`, and an indexed draw changes `ELEMENT_ARRAY_BUFFER`. `gl_VertexID` may
+/// include a slice's offset, which differs between strategies, so a shader should not rely on it.
 ///
 /// # Panics
 ///
@@ -154,9 +154,10 @@ impl VertexArray {
 
     /// With `false`, you promise to enable no per-vertex attribute of your own in this layout.
     ///
-    /// That makes small draws much faster. Each can then start further on in its buffer, which would
-    /// shift your attributes too, in place of pointing the layout's anew. If you then delete a buffer
-    /// of your own and make another under its name, call [`bind`](Self::bind) before you draw it.
+    /// That makes small draws much faster. The layout can then leave its pointers alone, and reach each
+    /// slice by the draw's first vertex or base vertex. That would shift attributes of yours too, hence
+    /// the promise. If you then delete a buffer of your own and make another under its name, call
+    /// [`bind`](Self::bind) before you draw it.
     #[must_use]
     pub fn own_attributes(mut self, has_any: bool) -> Self {
         self.is_alone = !has_any;

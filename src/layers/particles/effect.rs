@@ -11,10 +11,10 @@ pub(super) const MOST_KEYS: usize = 8;
 
 /// Where an effect's particles live.
 ///
-/// A particle takes 32 bytes. It takes 16 more once an emitter has tinted or scaled any of its effect,
-/// or if it is a streak in curl noise. Sorting takes about 16 more, or 48 where vertex shaders have no
-/// storage blocks. GPU mode streams 64 bytes for each emitter that gives birth. CPU mode streams 32
-/// for each particle that it draws, or 240 before GL 3.3 and ES 3.0.
+/// A particle takes 32 bytes. It takes 16 more once its effect has had a tinted or scaled emitter, or
+/// if it is a streak in curl noise. Sorting takes about 16 more, or 48 where vertex shaders have no
+/// storage blocks. GPU mode streams 64 bytes for each emitter that gives birth. CPU mode streams 32 for
+/// each particle that it draws, or 240 before GL 3.3 and ES 3.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]

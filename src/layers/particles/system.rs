@@ -155,7 +155,7 @@ impl Particles {
         Ok(())
     }
 
-    /// Has `scale` of an effect's seconds pass in each second of a step. The default is 1.
+    /// Makes an effect run `scale` times as fast. The default is 1.
     ///
     /// A [parent](Effect::parent) and its descendants keep one time, so this sets them all.
     ///
@@ -167,8 +167,8 @@ impl Particles {
         self.set_pace(effect, |pace| pace.scale = scale)
     }
 
-    /// Has steps pass an effect by, or take it along again. It can still be drawn, and its single
-    /// bursts wait.
+    /// Pauses or resumes an effect. Steps leave a paused effect as it is. It can still be drawn, and
+    /// its single bursts wait.
     ///
     /// A [parent](Effect::parent) and its descendants keep one time, so this sets them all.
     ///
@@ -220,7 +220,7 @@ impl Particles {
         self.find(id.effect)?.1.emitters.remove(&id.number).map(drop).ok_or_else(|| unknown(id))
     }
 
-    /// Has `count` particles born at `emitter`, once, as the next step begins.
+    /// Gives birth to `count` particles at `emitter`, once, as the next step begins.
     ///
     /// # Errors
     ///
@@ -243,8 +243,8 @@ impl Particles {
     /// - [`Error::Invalid`] if `seconds` is negative or not finite, if a matrix of the scene's
     ///   camera is not finite or has no inverse, or if its depth texture was deleted.
     /// - Those of [`set_effect`](Self::set_effect), if an effect has to move. No step is taken.
-    /// - Those of [`StreamBuffer::push`]. The births that could not be streamed count as dropped.
-    ///   The step is taken all the same, or by a small effect in GPU mode with its next one.
+    /// - Those of [`StreamBuffer::push`]. The births that could not be streamed count as dropped. The
+    ///   step is still taken, though a small effect in GPU mode puts it off until its next step.
     pub fn step(
         &mut self,
         gl: &glow::Context,
@@ -266,8 +266,9 @@ impl Particles {
     /// burning when it is first seen. Add its emitters first. Its [parent](Effect::parent) and
     /// descendants run with it.
     ///
-    /// That takes one step, unless one of them has curl noise, attractors or collision. Then the
-    /// last lifetime of it is taken in sixtieths of a second, or in 1,200 steps.
+    /// That takes one step, unless one of them has curl noise, attractors or collision. Then the end of
+    /// that time, as long as a particle lives, is taken in steps of 1/60 s, or in 1,200 longer ones if
+    /// it would need more.
     ///
     /// # Errors
     ///
@@ -360,17 +361,17 @@ impl Particles {
     /// view since the last step.
     ///
     /// With [`softness`](Effect::softness), sprites fade where they near the scene and vanish behind
-    /// it. A camera alone has the scene of the last step, if that had the same camera. The depth
-    /// texture covers the viewport, at any resolution.
+    /// it. If you pass only a camera, the scene is that of the last step, provided that it had the same
+    /// camera. The depth texture covers the viewport, at any resolution.
     ///
     /// The viewport, the depth test and depth writes are yours to set, though only
     /// [`Blend::Opaque`](crate::Blend::Opaque) writes depth. Face culling has no effect.
     ///
     /// It sets the program, `BLEND`, the blend equation and the blend function, and leaves no vertex
-    /// array bound. It leaves any texture on unit 0 and a soft effect's depth on unit 1, each with no
-    /// sampler object, and then unit 0 active. Where there are no vertex array objects it changes
-    /// attributes 0 to 4, and leaves them disabled. An effect that is known to be empty makes no GL
-    /// call.
+    /// array bound. It binds the effect's texture, if there is one, to unit 0, and a soft effect's
+    /// depth texture to unit 1. Those units are left with no sampler object, and unit 0 is left active.
+    /// Where there are no vertex array objects it changes attributes 0 to 4, and leaves them disabled.
+    /// An effect that is known to be empty makes no GL call.
     ///
     /// # Errors
     ///

@@ -112,8 +112,8 @@ impl Shader {
     /// | `uniform mat4 sprite_camera` | [`State::camera`](super::State::camera) |
     /// | `uniform sampler2D sprite_textures[textures]` | the textures of a draw |
     ///
-    /// Its inputs are the sprite's own, so it does without what the built-in stages do for
-    /// clamping, tints, pixel art and `Blend::Multiply`. You can link it again, to reload it.
+    /// These inputs are the sprite's plain values. What the built-in shaders do for clamping, tints,
+    /// pixel art and `Blend::Multiply` is left to your program. You can link it again, to reload it.
     ///
     /// # Errors
     ///

@@ -25,10 +25,10 @@ const UPLOAD_SPRITES: usize = 4096;
 /// It draws the pixels that a [`SpriteBatch`] would for the same sprites and order, and uses one
 /// for its shaders, so any number of static batches share them. To move it, change the camera.
 ///
-/// A sprite is known by its index in the slice that the snapshot was made from, whatever the order,
-/// or by the one that [`push`](Self::push) gave it. Changes are uploaded by the next `draw`, and
-/// only they are, at 112 bytes a sprite. Sprites cannot be removed: hide one, and `set` it when you
-/// need another. A draw holds up to 1,048,576, or 16,383 without 32-bit indices.
+/// A sprite is known by its index in the slice that the snapshot was made from, whatever the order, or
+/// by the one that [`push`](Self::push) gave it. The next `draw` uploads only the sprites that have
+/// changed, at 112 bytes each. Sprites cannot be removed: hide one, and `set` it when you need another.
+/// A draw holds up to 1,048,576, or 16,383 without 32-bit indices.
 ///
 /// ```no_run
 /// use glow_stream::sprite::{Order, Sprite, SpriteBatch, State, StaticBatch};

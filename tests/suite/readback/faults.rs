@@ -4,7 +4,6 @@ use super::*;
 use crate::support::faults::{Arrives, limited_memory, nth, refuse, shadow_maps};
 use crate::support::shim::{Call, Fault, Real, Word};
 use Route::{Direct, MapRange, Persistent, SubData};
-use glow_stream::Verdict;
 use std::collections::BTreeSet;
 
 /// Whether the context has a route that can fail. If not, says that the test was not run.
@@ -61,9 +60,9 @@ fn the_self_test_passes_over_each_route_that_a_fault_spoils() {
         let (canvas, mut readback) = (Canvas::new(gl, SIZE).unwrap(), automatic(gl));
         let (failed, left): (Vec<_>, Vec<_>) =
             routes(gl).into_iter().partition(|route| spoiled.contains(route));
-        let checks = readback.checks();
-        let found = checks.iter().filter(|check| check.verdict == Verdict::Failed);
-        assert!(found.map(|check| check.route).eq(failed), "{name}: {checks:#?}");
+        let verdicts = route_verdicts(gl);
+        let found = verdicts.iter().filter(|&&(_, verdict)| verdict == Verdict::Failed);
+        assert!(found.map(|&(route, _)| route).eq(failed), "{name}: {verdicts:#?}");
         assert_eq!(readback.route(), left[0], "{name}");
         for seed in 0..3 {
             let wanted = paint(gl, &canvas, seed);

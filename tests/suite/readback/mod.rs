@@ -8,9 +8,9 @@ mod state;
 
 use crate::support::canvas::Canvas;
 use crate::support::*;
-use glow_stream::Error;
 use glow_stream::glow::{self, HasContext, RGBA, UNSIGNED_BYTE};
 use glow_stream::readback::{Builder, Readback, Region, Route, Ticket};
+use glow_stream::{Error, Verdict};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -26,6 +26,16 @@ fn try_build(gl: &glow::Context, builder: Builder) -> Result<Readback, Error> {
 
 fn automatic(gl: &glow::Context) -> Readback {
     try_build(gl, Readback::builder()).unwrap()
+}
+
+/// The verdict on each route, best first, once a `Readback` has chosen one.
+fn route_verdicts(gl: &glow::Context) -> Vec<(Route, Verdict)> {
+    automatic(gl).destroy(gl);
+    // SAFETY: a test's context is current on its thread.
+    let ladders = unsafe { glow_stream::internals::survey(gl, None) };
+    let all = ladders.into_iter().flat_map(|ladder| ladder.findings);
+    let own = all.filter(|found| found.ladder == "readback");
+    own.map(|found| (found.rung.parse().unwrap(), found.verdict)).collect()
 }
 
 /// The routes that the context has, best first.

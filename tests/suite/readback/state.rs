@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::support::shim::Call;
-use glow_stream::Verdict;
 
 /// Sets every pack setting and binding that the context has to something harmful, and lists the
 /// parameters that tell of them.
@@ -56,8 +55,8 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
     let canvas = Canvas::new(gl, SIZE).unwrap();
     let picture = paint(gl, &canvas, 1);
     let [source, bystander] = [2, 3].map(|seed| Source::new(gl, seed));
-    let usual = automatic(gl).checks();
-    assert!(usual.iter().all(|check| check.verdict != Verdict::Failed), "{usual:#?}");
+    let usual = route_verdicts(gl);
+    assert!(usual.iter().all(|&(_, verdict)| verdict != Verdict::Failed), "{usual:#?}");
     let parameters = make_hostile(gl, bystander.1);
     // SAFETY: the context is current, and each parameter has one value.
     let state = || parameters.iter().map(|&p| unsafe { gl.get_parameter_i32(p) }).collect();
@@ -65,7 +64,7 @@ fn hostile_pack_state_changes_neither_the_choice_nor_the_result_and_is_kept() {
 
     // Trials run once for each `glow::Context`, and the default's run in mid-request too.
     let gl = &shim::wrap(&context);
-    assert_eq!(automatic(gl).checks(), usual);
+    assert_eq!(route_verdicts(gl), usual);
     let forced = routes(gl).into_iter().map(|route| Readback::builder().route(route));
     for builder in [Readback::builder()].into_iter().chain(forced) {
         let mut readback = try_build(gl, builder).unwrap();
