@@ -67,7 +67,7 @@ type Waiting<R, K> = (Queue<R, K>, Vec<K>);
 
 /// What passes keep for the next. Keyed ones have a [`Waiting`] for each type of key.
 type Queues<R> = (Scratch<R>, Waiting<R, ()>, Keyed);
-type Keyed = Vec<Box<dyn Any + Send + Sync>>;
+type Keyed = std::panic::AssertUnwindSafe<Vec<Box<dyn Any + Send + Sync>>>;
 
 /// Draws meshes, each with a record of type `R`, by the fastest [`Route`] that the driver gets right.
 ///
