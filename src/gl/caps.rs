@@ -94,6 +94,8 @@ features! {
         && (since((4, 3), NEVER)
             || arb("GL_ARB_multi_draw_indirect")
             || (since(NEVER, (3, 1)) && has("GL_EXT_multi_draw_indirect"))),
+    /// `glBindVertexBuffer`, and the formats that go with it.
+    vertex_bindings: !cfg!(web) && since((4, 3), (3, 1)),
     texture_storage: since((4, 2), (3, 0)) || arb("GL_ARB_texture_storage"),
     depth_clamp: since((3, 2), NEVER) || has("GL_EXT_depth_clamp") || has("EXT_depth_clamp"),
     bgra_attributes: since((3, 2), NEVER) || arb("GL_ARB_vertex_array_bgra"),

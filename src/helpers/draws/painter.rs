@@ -359,7 +359,7 @@ impl Painter {
                 }
                 Records::Streamed(slice, origin) => {
                     let base = origin + which.start * slice.stride();
-                    self.counts.calls += self.array.point_into(gl, None, slice, base);
+                    self.counts.calls += self.array.point_instances(gl, slice, base);
                     match indices {
                         None => gl.draw_arrays_instanced(mode, first, count, times),
                         Some((kind, at)) if base_vertex == 0 => {

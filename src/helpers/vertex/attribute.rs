@@ -248,13 +248,38 @@ impl Attribute {
             if reading == Reading::Integer {
                 gl.vertex_attrib_pointer_i32(location, components, data_type, stride, offset);
             } else {
-                let scaled = reading == Reading::Normalized || self.is_bgra;
+                let scaled = self.is_scaled();
                 let components = if self.is_bgra { glow::BGRA as i32 } else { components };
                 gl.vertex_attrib_pointer_f32(
                     location, components, data_type, scaled, stride, offset,
                 );
             }
         }
+    }
+
+    /// Makes it read from whatever is on the vertex buffer `binding`. The context has those.
+    pub(super) fn follow(&self, gl: Current<'_>, binding: u32) {
+        let Self { location, components, data_type, reading, .. } = *self;
+        // SAFETY: the context is current, and the vertex array checked the attribute against it.
+        unsafe {
+            if reading == Reading::Integer {
+                gl.vertex_attrib_format_i32(location, components, data_type, self.offset as u32);
+            } else {
+                let components = if self.is_bgra { glow::BGRA as i32 } else { components };
+                gl.vertex_attrib_format_f32(
+                    location,
+                    components,
+                    data_type,
+                    self.is_scaled(),
+                    self.offset as u32,
+                );
+            }
+            gl.vertex_attrib_binding(location, binding);
+        }
+    }
+
+    pub(super) fn is_scaled(&self) -> bool {
+        self.reading == Reading::Normalized || self.is_bgra
     }
 
     pub(super) fn column_size(&self) -> Result<usize, Error> {

@@ -88,6 +88,8 @@ pub struct VertexArray {
     /// The last that were set, and whether any attribute reads them.
     instances: Option<Slice>,
     has_instances: bool,
+    /// Whether their attributes all follow the binding of the first.
+    shares_binding: bool,
     offset: Offset,
     caps: Caps,
     /// Whether it has been bound, and has not ended.
@@ -141,6 +143,7 @@ impl VertexArray {
             is_alone: false,
             instances: None,
             has_instances: attributes.iter().any(|one| one.per_instance && one.source == 0),
+            shares_binding: false,
             indices: 0,
             attributes,
             sources,
@@ -471,6 +474,26 @@ impl VertexArray {
         if *self.pointer(group) == Some(pointer) { 0 } else { self.repoint(gl, group, pointer) }
     }
 
+    /// Like [`point_into`](Self::point_into) for the instances. While their storage stays the same, it
+    /// takes one call for all their attributes where the context allows that.
+    #[inline]
+    pub(crate) fn point_instances(&mut self, gl: Current<'_>, slice: Slice, base: i32) -> u64 {
+        let (to, from) = (Pointer::at(slice, base), self.pointers[INSTANCES]);
+        let is_moved = from.is_some_and(|from| from != to && Pointer { base, ..from } == to);
+        let first =
+            self.readers(INSTANCES).next().filter(|_| is_moved && self.caps.vertex_bindings);
+        let Some(binding) = first.map(|one| one.location) else {
+            return self.point_into(gl, None, slice, base);
+        };
+        if !std::mem::replace(&mut self.shares_binding, true) {
+            self.readers(INSTANCES).for_each(|one| one.follow(gl, binding));
+        }
+        self.pointers[INSTANCES] = Some(to);
+        // SAFETY: the context is current, has the binding, and made the buffer.
+        unsafe { gl.bind_vertex_buffer(binding, Some(to.buffer), base, to.stride) };
+        1
+    }
+
     #[inline]
     fn check_instancing(&self) -> Result<(), Error> {
         let lack = self.caps.needs("instancing", self.caps.instancing, "GL 3.3 or ES 3.0");
@@ -587,6 +610,7 @@ impl VertexArray {
             }
         }
         *self.pointer(group) = Some(to);
+        self.shares_binding &= group != INSTANCES;
         // SAFETY: the context is current, and made the vertex array and the buffer.
         unsafe {
             if let Some(object) = &self.object

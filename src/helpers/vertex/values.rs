@@ -112,10 +112,6 @@ impl Attribute {
         Ok(())
     }
 
-    fn is_scaled(&self) -> bool {
-        self.reading == Reading::Normalized || self.is_bgra
-    }
-
     /// The four components that the shader gets. An `f64` holds any of them exactly.
     fn values(&self, bytes: &[u8]) -> [f64; 4] {
         use bytemuck::pod_read_unaligned as read;
