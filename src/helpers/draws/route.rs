@@ -11,15 +11,15 @@ pub enum Route {
     MultiDraw,
     /// One call for each run of the same mesh. Needs GL 4.2 or an extension.
     BaseInstance,
-    /// One call of `WEBGL_multi_draw` for all the neighbours that share their vertices, as a pool's meshes
-    /// do. Needs a list of [rows](crate::scene::Row) whose builder was given the browser's context.
-    DrawId,
     /// One call for each run of the same mesh, and a pointer call for each attribute of the record. Needs
     /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`. In a browser it sets constants where few
     /// neighbours share a mesh.
     Instanced,
     /// One call for each record, whose attributes are set as constants. Needs nothing.
     Constants,
+    /// One call of `WEBGL_multi_draw` for all the neighbours that share their vertices, as a pool's meshes
+    /// do. Needs a list of [rows](crate::scene::Row) whose builder was given the browser's context.
+    DrawId,
 }
 
 named!(pub Route, "route":

@@ -188,6 +188,21 @@ fn a_list_gets_round_each_spoiled_index_type_and_word_of_a_command() {
     }
 }
 
+#[test]
+fn a_list_gets_round_a_vertex_binding_that_loses_its_offset() {
+    let Some(context) = complete_context() else { return };
+    let fault = rewrite(|_, mut call| {
+        match &mut call {
+            Call::BindVertexBuffer { offset, .. } => *offset &= 0xffff,
+            _ => {
+                _ = visit(&mut call, |which, n| if which == Argument::BaseInstance { 0 } else { n })
+            }
+        }
+        if call.name().starts_with("Multi") { Call::Flush {} } else { call }
+    });
+    assert_eq!(route_under(&context, "an offset", fault), Ok(Route::Constants));
+}
+
 /// Intel's Macs add the first vertex to per-instance attributes too.
 fn first_shifts_instances() -> Fault {
     rewrite(|_, call| match call {

@@ -47,7 +47,7 @@ fn it_reports_the_calls_that_gl_gets_and_why_it_split() {
         let (sizes, kept) = (sum(&["GetBufferParameter"]), sum(&["GetVertexAttrib"]));
         assert_eq!([sizes, kept], [2, if route == Route::Constants { 2 } else { 0 }], "{route}");
         let uploads = sum(&["BufferData", "BufferSubData", "MapBufferRange"]);
-        let others = sum(&["BindBuffer", "VertexAttrib"]) - sizes - 2 * kept;
+        let others = sum(&["BindBuffer", "BindVertexBuffer", "VertexAttrib"]) - sizes - 2 * kept;
         assert!(
             (others - uploads..=others).contains(&counts.calls),
             "{route}: {counts:?} {calls:?}"

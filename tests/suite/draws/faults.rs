@@ -186,5 +186,8 @@ fn the_variable_forces_a_route_and_the_builder_outranks_it() {
         }
     });
     let refusal = "fastest".parse::<Route>().unwrap_err().to_string();
-    assert!(refusal.ends_with("try multi-draw, base-instance, instanced, constants"), "{refusal}");
+    assert!(
+        refusal.ends_with("try multi-draw, base-instance, draw-id, instanced, constants"),
+        "{refusal}"
+    );
 }

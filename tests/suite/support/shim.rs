@@ -73,6 +73,7 @@ calls! {
     Finish();
     BindVertexArray(array: u32);
     VertexAttribPointer(index: u32, size: i32, kind: u32, normalized: u8, stride: i32, offset: Word);
+    BindVertexBuffer(binding: u32, buffer: u32, offset: Word, stride: i32);
     DrawArrays(mode: u32, first: i32, count: i32);
     DrawArraysInstanced(mode: u32, first: i32, count: i32, instances: i32);
     DrawArraysIndirect(mode: u32, offset: Word);
