@@ -112,7 +112,6 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) -> Result<(), Error> {
 }
 
 /// The same for `collect`.
-#[cfg(feature = "sprite")]
 pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Error> {
     let mut list = Vec::new();
     reserve(&mut list, items.len())?;

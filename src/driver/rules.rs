@@ -91,6 +91,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         over_reads: driver.maker() == Some(Maker::Amd),
         // Measured in three browsers, and on ANGLE over SwiftShader.
         slow_updates: driver.platform == Platform::Web || driver.is_angle(),
+        // Measured in Firefox and WebKit. Chromium answers that query only after a round trip.
+        slow_pointers: driver.platform == Platform::Web && !driver.version.contains("Chromium"),
         reads_in_draws: driver.renderer.starts_with("llvmpipe"),
         // Reported of Adreno 3xx.
         keeps_old_storage: driver.maker() == Some(Maker::Qualcomm),

@@ -33,6 +33,13 @@ impl WebGl {
         location.inspect(|location| self.context.uniform1i(Some(location), unit as i32));
     }
 
+    /// Runs an upload, and puts back the buffer that it unbinds.
+    pub(crate) fn uploading<T>(&self, upload: impl FnOnce() -> T) -> T {
+        let (buffer, result) = (self.bound(Gl::PIXEL_UNPACK_BUFFER_BINDING), upload());
+        self.context.bind_buffer(Gl::PIXEL_UNPACK_BUFFER, buffer.as_ref());
+        result
+    }
+
     /// Runs self-tests, and puts back the objects that those leave unbound.
     pub(crate) fn restoring<T>(&self, tests: impl FnOnce() -> T) -> T {
         let buffers = [

@@ -7,6 +7,8 @@ pub(crate) struct Quirks {
     pub(crate) over_reads: bool,
     /// Each update of a buffer costs more than new storage would, even just after it was orphaned.
     pub(crate) slow_updates: bool,
+    /// Pointing an attribute costs more than setting it as a constant, and asking for a constant is quick.
+    pub(crate) slow_pointers: bool,
     /// A draw reads its vertices and indices before it returns, so a buffer can be rewritten at once.
     pub(crate) reads_in_draws: bool,
     /// A vertex array keeps drawing from a buffer's old storage until it is bound again.

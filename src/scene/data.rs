@@ -146,6 +146,8 @@ impl MeshData {
     /// Gives it indices of `data_type`: `UNSIGNED_BYTE`, `UNSIGNED_SHORT` or `UNSIGNED_INT`. The data
     /// needs no alignment. A mesh without any takes its vertices in order.
     ///
+    /// In a strip, a fan or a loop, the type's highest value starts another, as it does in WebGL 2.
+    ///
     /// # Errors
     ///
     /// [`Error::Invalid`] for another type, a part of an index, or 2 GiB of them once widened.
@@ -165,10 +167,18 @@ impl MeshData {
                 "{len} bytes of {name} are not indices of {size} bytes"
             )));
         }
-        let indices = self.list(bytes.len() / size, |at| match size {
+        let (count, restart, mut indices) =
+            (bytes.len() / size, u32::MAX >> (32 - 8 * size), Vec::new());
+        let index = |at: usize| match size {
             1 => bytes[at].into(),
             2 => pod_read_unaligned::<u16>(&bytes[2 * at..][..2]).into(),
             _ => pod_read_unaligned(&bytes[4 * at..][..4]),
+        };
+        check_count(count, 4, "indices")?;
+        let restarts =
+            (0..count).filter(|&at| self.listed_mode() != self.mode && index(at) == restart);
+        restarts.chain([count]).try_fold(0, |start, end| {
+            self.list(&mut indices, end - start, |at| index(start + at)).map(|()| end + 1)
         })?;
         let needed = indices.iter().max().map_or(0, |&highest| u64::from(highest) + 1);
         Ok(Self { indices: Some((indices, needed)), ..self })
@@ -178,7 +188,10 @@ impl MeshData {
         let vertices = self.vertices.as_deref().unwrap_or_default();
         let count = vertices.len() / self.format.stride;
         let indices = match &self.indices {
-            None => self.list(count, |at| at as u32)?.into(),
+            None => {
+                let mut all = Vec::new();
+                self.list(&mut all, count, |at| at as u32).map(|()| all.into())?
+            }
             Some((indices, needed)) if *needed <= count as u64 => indices.into(),
             Some((_, needed)) => {
                 let index = needed - 1;
@@ -187,17 +200,22 @@ impl MeshData {
                 )));
             }
         };
-        let mode = match self.mode {
+        Ok((self.listed_mode(), vertices, indices))
+    }
+
+    fn listed_mode(&self) -> u32 {
+        match self.mode {
             glow::TRIANGLE_STRIP | glow::TRIANGLE_FAN => glow::TRIANGLES,
             glow::LINE_STRIP | glow::LINE_LOOP => glow::LINES,
             mode => mode,
-        };
-        Ok((mode, vertices, indices))
+        }
     }
 
     fn defaults(&self, count: usize) -> Result<Vec<u8>, Error> {
         let Format { columns, stride } = &self.format;
-        let (mut vertex, mut all) = (vec![0; *stride], room(count, *stride, "vertices")?);
+        let (mut vertex, mut all) = (vec![0; *stride], Vec::new());
+        check_count(count, *stride, "vertices")?;
+        reserve(&mut all, count * stride)?;
         columns.iter().try_for_each(|one| one.store_default(&mut vertex))?;
         let numbered = columns.iter().find(|one| is_vertex_number(one));
         for number in 0..count as u32 {
@@ -209,9 +227,14 @@ impl MeshData {
         Ok(all)
     }
 
-    /// The primitives that `count` indices make, one after another. Each keeps its winding, and ends
+    /// Adds the primitives that `count` indices make, one after another. Each keeps its winding, and ends
     /// with the vertex that it ended with.
-    fn list(&self, count: usize, index: impl Fn(usize) -> u32) -> Result<Vec<u32>, Error> {
+    fn list(
+        &self,
+        list: &mut Vec<u32>,
+        count: usize,
+        index: impl Fn(usize) -> u32,
+    ) -> Result<(), Error> {
         let len = match self.mode {
             glow::TRIANGLE_STRIP | glow::TRIANGLE_FAN => count.saturating_sub(2).saturating_mul(3),
             glow::LINE_STRIP => 2 * count.saturating_sub(1),
@@ -225,9 +248,10 @@ impl MeshData {
             (glow::LINE_STRIP | glow::LINE_LOOP, ..) => at.div_ceil(2) % count,
             _ => at,
         };
-        let mut list = room(len, 4, "indices")?;
+        check_count(list.len().saturating_add(len), 4, "indices")?;
+        reserve(list, len)?;
         list.extend((0..len).map(|at| index(place(at))));
-        Ok(list)
+        Ok(())
     }
 }
 
@@ -236,14 +260,6 @@ impl std::fmt::Debug for MeshData {
         let vertices = self.vertices.as_ref().map_or(0, Vec::len) / self.format.stride;
         f.debug_struct("MeshData").field("vertices", &vertices).finish_non_exhaustive()
     }
-}
-
-/// An empty list with room for `count` `things` of `size` bytes.
-fn room<T>(count: usize, size: usize, things: &str) -> Result<Vec<T>, Error> {
-    check_count(count, size, things)?;
-    let mut list = Vec::new();
-    reserve(&mut list, count * size / size_of::<T>())?;
-    Ok(list)
 }
 
 pub(super) fn check_count(count: usize, size: usize, things: &str) -> Result<(), Error> {

@@ -46,7 +46,7 @@ impl DrawList<Row> {
 impl crate::draws::Builder<Row> {
     /// Lets the list use `WEBGL_multi_draw`, where the browser has it. `context` is the one that you gave glow.
     ///
-    /// The list then keeps a texture of its own on the context's last texture unit. Its self-test runs
+    /// The list then keeps a texture of its own on the context's last texture unit, with no sampler object. Its self-test runs
     /// when it is built, and leaves your state as it was.
     pub fn webgl(mut self, context: &web_sys::WebGl2RenderingContext) -> Self {
         self.webgl = crate::driver::WebGl::of(context);

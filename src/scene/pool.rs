@@ -4,11 +4,11 @@ use super::Builder;
 use super::data::{Format, MOST_BYTES, MeshData, check_count};
 use super::ids::{Id, Slab, Users};
 use crate::draws::{Arrays, Geometry, Key, Mesh, Parts};
+use crate::error::{collect, reserve};
 use crate::gl::{Buffer, Current, Kind, with_slice};
 use crate::glow::{self, COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
 use crate::ring::Spans;
 use crate::{Attribute, Driver, Error, Slice};
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -156,6 +156,8 @@ impl MeshPool {
         check_count(wanted[0], self.format.stride, "vertices")?;
         check_count(wanted[1], 4, "indices")?;
         self.meshes.make_room()?;
+        let kept =
+            collect(indices.iter().copied().take(if self.is_rebased { lens[1] } else { 0 }))?;
         let places = match self.take(lens) {
             Some(places) => places,
             None => {
@@ -173,8 +175,7 @@ impl MeshPool {
             return Err(error);
         }
         self.live = wanted;
-        let indices = if self.is_rebased { indices.into() } else { Box::default() };
-        Ok(MeshId(self.meshes.insert(Stored { mode, places, indices })))
+        Ok(MeshId(self.meshes.insert(Stored { mode, places, indices: kept.into() })))
     }
 
     /// A mesh, to draw. The pool cannot change until the pass that it is given to has ended.
@@ -286,9 +287,11 @@ impl MeshPool {
         [vertices, place]: &[Range<u32>; 2],
         indices: &[u32],
     ) -> Result<(), Error> {
-        let rebase = || indices.iter().map(|index| index + vertices.start).collect();
-        let indices = if self.is_rebased { Cow::Owned(rebase()) } else { Cow::Borrowed(indices) };
-        write(gl, buffer, 4 * place.start as usize, bytemuck::cast_slice(&indices))
+        let start = 4 * place.start as usize;
+        if !self.is_rebased {
+            return write(gl, buffer, start, bytemuck::cast_slice(indices));
+        }
+        write_rebased(gl, buffer, start, indices.iter().map(|index| index + vertices.start))
     }
 
     /// Buffers for half as many again as so many vertices and indices.
@@ -310,17 +313,21 @@ impl MeshPool {
 
     /// Packs the meshes into new buffers that suit so many vertices and indices.
     fn move_house(&mut self, gl: Current<'_>, counts: [usize; 2]) -> Result<(), Error> {
-        let (old, sizes, new) = (self.home()?.buffers, self.sizes(), self.new_home(gl, counts)?);
-        let mut meshes: Vec<_> = self.meshes.iter_mut().collect();
+        let (old, sizes, mut ends) = (self.home()?.buffers, self.sizes(), [0; 2]);
+        let (mut meshes, mut places) = (Vec::new(), Vec::new());
+        reserve(&mut meshes, self.meshes.len()).and(reserve(&mut places, self.meshes.len()))?;
+        let new = self.new_home(gl, counts)?;
+        meshes.extend(self.meshes.iter_mut());
         meshes.sort_unstable_by_key(|mesh| mesh.places[0].start);
-        let (mut ends, mut places, mut rebased) = ([0; 2], Vec::new(), Vec::new());
         for mesh in &meshes {
-            rebased.extend(mesh.indices.iter().map(|index| index + ends[0]));
             let starts = ends;
             ends = [0, 1].map(|which| starts[which] + mesh.places[which].len() as u32);
             places.push([0, 1].map(|which| starts[which]..ends[which]));
         }
-        if let Err(error) = write(gl, new.buffers[1], 0, bytemuck::cast_slice(&rebased)) {
+        let rebased = (meshes.iter().zip(&places)).flat_map(|(mesh, [vertices, _])| {
+            mesh.indices.iter().map(|index| index + vertices.start)
+        });
+        if let Err(error) = write_rebased(gl, new.buffers[1], 0, rebased) {
             new.buffers.iter().for_each(|buffer| buffer.delete(gl));
             return Err(error);
         }
@@ -389,6 +396,24 @@ fn write(gl: Current<'_>, buffer: Buffer, at: usize, bytes: &[u8]) -> Result<(),
         }
     }
     Ok(())
+}
+
+/// Writes indices a MiB at a time, so that there is never a second copy of them all.
+fn write_rebased(
+    gl: Current<'_>,
+    buffer: Buffer,
+    mut at: usize,
+    mut indices: impl Iterator<Item = u32>,
+) -> Result<(), Error> {
+    let mut some = Vec::new();
+    loop {
+        some.extend(indices.by_ref().take(1 << 18));
+        if some.is_empty() {
+            return Ok(());
+        }
+        write(gl, buffer, at, bytemuck::cast_slice(&some))?;
+        at += 4 * some.drain(..).len();
+    }
 }
 
 impl Drop for MeshPool {

@@ -247,7 +247,7 @@ function drawLists(page, { hidden }) {
   for (const [route, strategy] of routes.flatMap((route) => [[route, "buffer-data"], [route, "sub-data"]])) {
     const lister = new Lister(page.gl, strategy, route);
     for (const [count, grouped] of [[40, false], [41, false], [300, false], [300, true]]) {
-      // In an odd count no neighbours share a mesh, which a list draws by constants.
+      // In an odd count no neighbours share a mesh, which a list may draw by constants.
       const objects = Array.from({ length: count }, (_, i) => [(count % 2 ? i : i >> 1) % 5, (7 * i) % 61, i % 256, count % 256]);
       const refusals = lister.draw(objects.toSpliced(21, 0, [5, 63, 9, 9]).flat(), grouped);
       equal(refusals.map((error) => /bytes 108..156 of a buffer of 144/.test(error)), [true], `${refusals}`);
@@ -286,6 +286,11 @@ function scenes(page, { kind }) {
     equal(scener.shuffle(), 2, "the pool's moves");
     check(objects(2400, 3), false, merges ? 2 : 801);
     check(objects(1500, 1), false, merges ? 2 : 1500);
+    // The rows are as they were, so only the list could upload anything.
+    gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, buffer);
+    scener.draw(objects(1500, 1).flat(), false);
+    equal(gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING) === buffer, true, "whether the unpack buffer stays bound");
+    gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, null);
     check(objects(61, 4).map((one, i) => (i % 5 ? one : one.with(3, 0))), true, merges ? 1 : 9);
   }
 }

@@ -52,7 +52,7 @@ impl DrawIds {
             gl.active_texture(glow::TEXTURE0 + self.unit);
             gl.bind_texture(TEXTURE_2D, Some(self.texture));
             gl.bind_sampler(self.unit, None);
-            let result = work();
+            let result = self.webgl.uploading(work);
             gl.active_texture(active);
             result
         }

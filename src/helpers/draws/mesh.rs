@@ -74,7 +74,7 @@ pub(crate) struct Binding {
     /// none of this one; the mode; the sizes of an index and a vertex; and the vertices' offset modulo
     /// their size.
     format: u64,
-    /// A digest of the same for all its arrays, if it has more than one.
+    /// A digest of the same for all its arrays, if it has more than one, and of where they are [`cut`].
     sources: u64,
 }
 
@@ -238,7 +238,8 @@ impl Mesh {
             arrays.first = arrays.first.min(source.offset() / source.stride());
         }
         for (_, slice, start) in arrays.each() {
-            (slice.buffer(), slice.life(), slice.stride() as u32, start as u32).hash(&mut digest);
+            (slice.buffer(), slice.life(), slice.stride() as u32, start as u32, cut(slice))
+                .hash(&mut digest);
         }
         let first = indices.map_or(arrays.first, |_| key.span.starts()[0]);
         key.span.place = bytemuck::cast([first, arrays.first]);
@@ -271,8 +272,11 @@ impl Mesh {
         let fields =
             (mode as i32) << 28 | index_size << 24 | stride << 12 | (vertices.offset() % stride);
         let format = u64::from(lives) << 32 | u64::from(fields as u32);
-        let binding =
-            Binding { buffers: [slices[0].buffer(), slices[1].buffer()], format, sources: 0 };
+        let binding = Binding {
+            buffers: [slices[0].buffer(), slices[1].buffer()],
+            format,
+            sources: cut(vertices),
+        };
         let span = Span {
             place: bytemuck::cast([first, base_vertex]),
             count: slices[1].count(),
@@ -284,4 +288,10 @@ impl Mesh {
         let arrays = Arrays { vertices, sources, indices, first: base_vertex, is_pooled: false };
         Ok(Self { key: Key { binding, span, ends }, arrays })
     }
+}
+
+/// The size of a last element that is cut short, where no buffer's size would keep a draw within it.
+#[inline(always)]
+fn cut(array: Slice) -> u64 {
+    array.short_element().filter(|_| !array.is_lasting()).unwrap_or(0) as u64
 }

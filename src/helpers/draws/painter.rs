@@ -100,8 +100,10 @@ impl Painter {
     ) -> Result<Self, Error> {
         let caps = *choice.driver.caps();
         let array = |route| layout.vertex_array(gl, &choice.driver, route);
-        let (mut first, has_second) =
-            (array(choice.rung)?, cfg!(web) && choice.rung == Route::Instanced);
+        let (mut first, has_second) = (
+            array(choice.rung)?,
+            choice.driver.quirks().slow_pointers && choice.rung == Route::Instanced,
+        );
         let second = has_second.then(|| array(Route::Constants)).transpose();
         Ok(Self {
             second: second.inspect_err(|_| first.destroy(&gl))?,
@@ -169,7 +171,10 @@ impl Painter {
         // SAFETY: the context is current, and made the array.
         unsafe { self.array.bind(&gl) };
         self.is_bound = true;
-        let is_constant = |_: &&Attribute| matches!(records, Records::Kept(..));
+        // A row's location is the list's own, so there is nothing to put back.
+        let sets_constants =
+            matches!(records, Records::Kept(..)) && self.choice.rung != Route::DrawId;
+        let is_constant = |_: &&Attribute| sets_constants;
         let callers = self.constants.iter().filter(is_constant).map(|one| one.location);
         self.callers_constants
             .extend(callers.map(|at| (at, gl.attribute_values(at, glow::CURRENT_VERTEX_ATTRIB))));

@@ -12,8 +12,8 @@ pub enum Route {
     /// One call for each run of the same mesh. Needs GL 4.2 or an extension.
     BaseInstance,
     /// One call for each run of the same mesh, and a pointer call for each attribute of the record. Needs
-    /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`. In a browser it sets constants where few
-    /// neighbours share a mesh.
+    /// GL 3.3, ES 3.0, or WebGL 1 with `ANGLE_instanced_arrays`. In Firefox and Safari it sets constants
+    /// where few neighbours share a mesh.
     Instanced,
     /// One call for each record, whose attributes are set as constants. Needs nothing.
     Constants,

@@ -509,6 +509,7 @@ impl VertexArray {
             && self.sources.is_empty()
             && self.is_alone
             && !self.has_instances
+            && vertices.short_element().is_none()
             && self.pointers[VERTICES] == Some(Pointer::at(vertices, 0))
             && let Some(first) = vertices.exact_first()
         {

@@ -66,6 +66,7 @@ impl Attribute {
         let bytes = &mut element[self.offset..][..self.column_size()?];
         match (self.components, self.data_type) {
             (..=3, _) => {}
+            (_, glow::FIXED) => bytes[12..].copy_from_slice(&65_536i32.to_ne_bytes()),
             (_, glow::HALF_FLOAT) => bytes[6..].copy_from_slice(&0x3c00u16.to_ne_bytes()),
             _ => self.store([0.0, 0.0, 0.0, 1.0], bytes)?,
         }

@@ -77,10 +77,15 @@ fn arrays_and_views_draw_right_and_merge_where_they_lie_in_step() {
                         pass.draw(&mesh.unwrap(), record).unwrap();
                     }
                     let breaks = pass.end().unwrap().breaks;
-                    assert_eq!(
-                        [breaks.alignment, breaks.buffers],
-                        [if is_in_step { 0 } else { 29 }, 0]
-                    );
+                    // A stream's view that is cut short joins only its like.
+                    let wanted = if !is_in_step {
+                        29
+                    } else if is_streamed {
+                        9
+                    } else {
+                        0
+                    };
+                    assert_eq!([breaks.alignment, breaks.buffers], [wanted, 0]);
                 },
             );
             list.end_frame(gl).and(stream.end_frame(gl)).unwrap();
@@ -152,4 +157,33 @@ fn a_missing_or_short_array_is_an_error() {
         assert_eq!(pass.end().unwrap().records, 1);
         list.destroy(gl);
     }
+}
+
+#[test]
+fn a_view_that_cuts_an_attribute_short_is_refused_after_a_sound_one_too() {
+    let context = context();
+    let (rig, gl) = (Rig::new(&context), context.gl());
+    let mut stream = build(gl, StreamBuffer::builder(Target::Vertex));
+    let all = stream.push(gl, &[[0.0f32; 2]; 4]).unwrap();
+    let [sound, cut] = [24, 28].map(|end| all.view(0..end, 8).unwrap());
+    let mut list = rig.try_build(rig.builder()).unwrap();
+    let mut pass = list.begin(gl, Order::Submission).unwrap();
+    let record = Record { place: [0.0; 2], color: [0; 4] };
+    let drawn =
+        [sound, cut].map(|view| pass.draw(&Shape(TRIANGLES, view, None).mesh(), &record).is_ok());
+    assert_eq!((drawn, pass.end().unwrap().records), ([true, false], 1));
+    // SAFETY: the context is current, and the slices are of this frame.
+    unsafe {
+        let mut layout =
+            glow_stream::VertexArray::new(gl, rig::VERTEX).unwrap().own_attributes(false);
+        layout.bind(gl);
+        layout.draw(gl, TRIANGLES, sound);
+        assert!(
+            panic_message(|| layout.draw(gl, TRIANGLES, cut))
+                .contains("the last pushed element has 4")
+        );
+        layout.destroy(gl);
+    }
+    list.destroy(gl);
+    stream.destroy(gl);
 }

@@ -74,6 +74,45 @@ fn lines_and_points_keep_their_shapes_and_an_empty_mesh_draws_nothing() {
 }
 
 #[test]
+fn the_highest_index_restarts_a_strip() {
+    on_each_route(|stage| {
+        let (mut random, object) = (Rng::with_seed(11), [[0.0, 0.0, 0.0, 1.5], [1.0; 4]]);
+        let model = Model { form: 0, ..Model::random(&mut random, 256, &[TRIANGLE_STRIP]) };
+        let with = |indices: &[u32]| Model { indices: Some(indices.to_vec()), ..model.clone() };
+        let mesh = stage.add(&with(&[255, 0, 1, 2, 3, 4, 255, 255, 9, 255, 5, 6, 7, 8, 255]));
+        let row = stage.table.insert(object).unwrap();
+        stage.start();
+        stage.pass(Order::Submission, [(0, mesh, row)]);
+        let (got, parts) = (stage.finish(), [with(&[0, 1, 2, 3, 4]), with(&[5, 6, 7, 8])]);
+        assert_same(&got, &stage.plainly(parts.iter().map(|part| (0, part, object))), &stage.list);
+    });
+}
+
+#[test]
+fn every_type_of_attribute_can_be_copied_and_has_a_default() {
+    use glow::*;
+    let small = [
+        BYTE,
+        UNSIGNED_BYTE,
+        SHORT,
+        UNSIGNED_SHORT,
+        INT,
+        UNSIGNED_INT,
+        HALF_FLOAT,
+        FLOAT,
+        FIXED,
+        DOUBLE,
+    ];
+    for kind in small.into_iter().chain([INT_2_10_10_10_REV, UNSIGNED_INT_2_10_10_10_REV]) {
+        for one in [Attribute::new(0, 4, kind, 0), Attribute::new(0, 4, kind, 0).normalized()] {
+            let data =
+                MeshData::new(&[one], POINTS).and_then(|data| data.array(&[one], &[0u8; 64], 32));
+            assert_eq!(format!("{data:?}"), "Ok(MeshData { vertices: 2, .. })", "{one:?}");
+        }
+    }
+}
+
+#[test]
 fn meshes_of_every_form_share_one_call() {
     on_each_route(|stage| {
         let (mut random, row) = (Rng::with_seed(3), stage.table.insert(Object::default()).unwrap());
