@@ -25,7 +25,7 @@ impl Camera {
         // Around the foot of the ground's rim, and over the tops of the outermost objects.
         let outline = (0..64).flat_map(|step| {
             let turn = Quat::from_rotation_y(step as f32 / 10.0);
-            [vec3(radius, -0.15, 0.0), vec3(radius - 0.5, world.height, 0.0)].map(|it| turn * it)
+            [vec3(radius, -0.15, 0.0), vec3(radius - 0.1, world.height, 0.0)].map(|it| turn * it)
         });
         let needs = |at: Vec3| at.z + (at.x.abs() / aspect).max(at.y.abs()) / SLOPE * 1.03;
         let distance = outline.map(|at| needs(view.transform_point3(at))).fold(0.0, f32::max);

@@ -147,8 +147,8 @@ pub struct Looks<'a> {
     palettes: Table<Mat4>,
     deltas: Table<[Vec4; 2]>,
     morphs: Table<f32>,
-    /// For each object, the run of each skin and of each node's weights, if it has any.
-    runs: Vec<[Vec<Option<RowId>>; 2]>,
+    /// For each object, the runs of its skins and of its nodes' weights.
+    runs: Vec<[Runs; 2]>,
 }
 
 impl<'a> Looks<'a> {
@@ -168,18 +168,17 @@ impl<'a> Looks<'a> {
             let morphs = runs(&mut this.morphs, pose.nodes.iter().map(|node| &node.weights))?;
             this.runs.push([runs(&mut this.palettes, pose.palettes.iter())?, morphs]);
         }
-        let number = |run: Option<RowId>| run.map_or(u32::MAX, RowId::number);
         let records = Vec::from_iter(world.parts.iter().map(|part @ Part { piece, .. }| {
             let primitive = &world.models[part.model].primitives[piece.primitive];
             let ((materials, deltas), [skins, morphs]) =
                 (&shared[part.model], &this.runs[part.object]);
             let record = Record {
                 material: materials + primitive.material as u32,
-                first_joint: number(piece.skin.and_then(|skin| skins[skin])),
+                first_joint: piece.skin.map_or(u32::MAX, |skin| first(skins, skin)),
                 object: part.object as u32,
                 has_colors: primitive.arrays.iter().any(|array| array.0 == COLOR).into(),
-                first_delta: number(deltas[piece.primitive]),
-                first_morph: number(morphs[piece.node]),
+                first_delta: first(deltas, piece.primitive),
+                first_morph: first(morphs, piece.node),
                 targets: primitive.reaches.len() as u32,
                 ..Record::zeroed()
             };
@@ -197,11 +196,11 @@ impl<'a> Looks<'a> {
     pub fn update(&mut self, world: &World) -> Result {
         for &at in &world.posed {
             let (pose, [skins, morphs]) = (&world.objects[at].pose, &self.runs[at]);
-            for (run, palette) in skins.iter().zip(&pose.palettes) {
-                run.map_or(Ok(()), |run| self.palettes.set_run(run, palette))?;
+            for &(skin, run) in skins {
+                self.palettes.set_run(run, &pose.palettes[skin])?;
             }
-            for (run, node) in morphs.iter().zip(&pose.nodes) {
-                run.map_or(Ok(()), |run| self.morphs.set_run(run, &node.weights))?;
+            for &(node, run) in morphs {
+                self.morphs.set_run(run, &pose.nodes[node].weights)?;
             }
         }
         self.materials.bind(self.gl, 0)?;
@@ -230,10 +229,15 @@ impl Drop for Looks<'_> {
     }
 }
 
-/// Inserts each list that is not empty as a run of rows.
-fn runs<'a, T: Pod>(
-    table: &mut Table<T>,
-    lists: impl Iterator<Item = &'a Vec<T>>,
-) -> Result<Vec<Option<RowId>>> {
-    lists.map(|rows| Ok((!rows.is_empty()).then(|| table.insert_run(rows)).transpose()?)).collect()
+/// The place among some lists, and the rows, of each that is not empty.
+type Runs = Vec<(usize, RowId)>;
+
+fn runs<'a, T: Pod>(table: &mut Table<T>, lists: impl Iterator<Item = &'a Vec<T>>) -> Result<Runs> {
+    let lists = lists.enumerate().filter(|(_, rows)| !rows.is_empty());
+    lists.map(|(at, rows)| Ok((at, table.insert_run(rows)?))).collect()
+}
+
+/// The number of a list's first row. Nothing reads that of an empty one.
+fn first(runs: &Runs, list: usize) -> u32 {
+    runs.binary_search_by_key(&list, |run| run.0).map_or(u32::MAX, |at| runs[at].1.number())
 }

@@ -80,7 +80,8 @@ impl World {
             );
         }
         let mut random = fastrand::Rng::with_seed(7);
-        for index in 0..count {
+        // A model's copies are neighbours, so the rows that move are too, and go up in few calls.
+        for index in (0..kinds).flat_map(|model| (model..count).step_by(kinds)) {
             // As the seeds of a sunflower lie.
             let out = Vec3::Z * -spacing * (index as f32).sqrt();
             let spot = Quat::from_rotation_y(2.399_963 * index as f32) * out;
