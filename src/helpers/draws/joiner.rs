@@ -2,7 +2,7 @@
 
 use super::Route;
 use super::lane::{Lane, Room};
-use super::mesh::{Arrays, Key};
+use super::mesh::{Arrays, Binding, Key};
 use super::painter::{Command, FEWEST_COMMANDS, Painter, Records, Run, Section, Work};
 use super::stats::Break;
 use crate::error::{Error, reserve};
@@ -73,6 +73,8 @@ pub(super) struct Joiner<'a, R, K, F> {
     spilled: usize,
     /// The most that `capacity` may be.
     limit: usize,
+    /// The pool that was last admitted, and its sizes. It cannot change while the pass is open.
+    pool: Option<(Binding, [u32; 2])>,
     scratch: &'a mut Scratch<R>,
     spike: &'a mut Spike,
     pub(super) painter: &'a mut Painter,
@@ -107,6 +109,7 @@ impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
             capacity,
             spilled,
             limit,
+            pool: None,
             scratch,
             spike,
             painter,
@@ -126,6 +129,16 @@ impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
         (size_of::<K>() == 0 || self.keys.last == Some(key)) && self.lane.try_add(mesh, records)
     }
 
+    /// As [`Painter::admit`], but a pool is checked once and not for each key or mesh.
+    #[track_caller]
+    pub(super) fn admit(&mut self, mesh: &Key, arrays: &Arrays) -> Result<[u32; 2], Error> {
+        match self.pool {
+            _ if !arrays.is_pooled => self.painter.admit(self.gl, arrays),
+            Some((binding, sizes)) if binding == mesh.binding => Ok(sizes),
+            _ => Ok(self.pool.insert((mesh.binding, self.painter.admit(self.gl, arrays)?)).1),
+        }
+    }
+
     /// Adds any number of records of a mesh that is not empty.
     #[track_caller]
     pub(super) fn add(
@@ -135,7 +148,7 @@ impl<'a, R: NoUninit, K: Copy + Eq, F: FnMut(&K)> Joiner<'a, R, K, F> {
         arrays: &Arrays,
         mut records: &[R],
     ) -> Result<(), Error> {
-        let (sizes, is_indexed) = (self.painter.admit(self.gl, arrays)?, arrays.indices.is_some());
+        let (sizes, is_indexed) = (self.admit(mesh, arrays)?, arrays.indices.is_some());
         // The arrays may be those of an earlier mesh, whose buffer has been enlarged since.
         let sizes = [0, 1].map(|which| sizes[which].max(mesh.ends[which]));
         while !records.is_empty() {

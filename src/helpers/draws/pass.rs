@@ -169,7 +169,7 @@ impl<'a, R: NoUninit, K: StateKey, F: FnMut(&K)> KeyedPass<'a, R, K, F> {
             _ if mesh.is_empty() => Ok(()),
             Order::Submission => self.joiner.add(key, mesh, arrays, records),
             Order::Grouped => {
-                self.joiner.painter.admit(self.joiner.gl, arrays)?;
+                self.joiner.admit(mesh, arrays)?;
                 self.queue.push(key, mesh, arrays, records)
             }
         }
