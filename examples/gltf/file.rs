@@ -139,16 +139,13 @@ fn parse(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>)> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let Gltf { document, blob } = Gltf::from_slice_without_validation(bytes)
         .map_err(|error| format!("it is not glTF 2.0: {error}"))?;
-    let mut root = document.into_json();
+    let root = document.into_json();
     if let Some(extension) = root.extensions_required.first() {
         return Err(format!("it needs {extension}, which this example lacks").into());
     }
-    for primitive in root.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
-        // Those of an application's own are allowed, and of no use here.
-        primitive.attributes.retain(|name, _| *name != Checked::Invalid);
-        if primitive.attributes.values().any(|index| index.value() >= root.accessors.len()) {
-            return Err("a mesh names an accessor that is not there".into());
-        }
+    let mut arrays = root.meshes.iter().flat_map(|it| &it.primitives).flat_map(|it| &it.attributes);
+    if arrays.any(|(_, index)| index.value() >= root.accessors.len()) {
+        return Err("a mesh names an accessor that is not there".into());
     }
     let mut targets = root.animations.iter().flat_map(|it| &it.channels).map(|it| &it.target);
     if targets.any(|it| it.node.value() >= root.nodes.len() || it.path == Checked::Invalid) {

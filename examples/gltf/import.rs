@@ -12,7 +12,7 @@ use gltf::animation::{Interpolation, Property};
 use gltf::material::AlphaMode;
 use gltf::scene::Transform;
 use gltf::texture::MagFilter;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use support::Result;
 
@@ -53,7 +53,7 @@ pub fn import(path: &Path, outbox: &Outbox<'_>) -> Result<Model> {
             if skin.as_ref().is_some_and(|skin| skin.joints().count() < joint_bounds.len()) {
                 return Err(format!("mesh {} names a joint that its skin lacks", name.0).into());
             }
-            file.spend(16 + reaches.len(), 16)?;
+            file.spend(16 + reaches.len() + joint_bounds.len(), 24)?;
             model.pieces.push(Piece { node, primitive, skin: skin.map(|skin| skin.index()) });
             let weights = &mut model.nodes[node].weights;
             let given = source.weights().or(mesh.weights()).unwrap_or_default();
@@ -64,8 +64,9 @@ pub fn import(path: &Path, outbox: &Outbox<'_>) -> Result<Model> {
         return Err("it has no scene with a mesh".into());
     }
 
+    let used: HashSet<_> = model.pieces.iter().filter_map(|piece| piece.skin).collect();
     for skin in document.skins() {
-        let is_used = model.pieces.iter().any(|piece| piece.skin == Some(skin.index()));
+        let is_used = used.contains(&skin.index());
         model.skins.push(if is_used { read_skin(&file, &skin, &nodes)? } else { Vec::new() });
     }
     for channel in document.animations().take(1).flat_map(|animation| animation.channels()) {

@@ -83,7 +83,7 @@ impl World {
         // A model's copies are neighbours, so the rows that move are too, and go up in few calls.
         for index in (0..kinds).flat_map(|model| (model..count).step_by(kinds)) {
             // As the seeds of a sunflower lie.
-            let out = Vec3::Z * -spacing * (index as f32).sqrt();
+            let out = Vec3::Z * -spacing * (index as f32 + f32::from(count > 1) / 2.0).sqrt();
             let spot = Quat::from_rotation_y(2.399_963 * index as f32) * out;
             let (model, copy) = (index % kinds, index / kinds);
             let [turn, lead, shrink] = [(); 3].map(|()| random.f32() * f32::from(copy != 0));
