@@ -14,11 +14,13 @@ use support::{Frame, Result, SIZE, Screen};
 /// Rounds that are not counted, since they compile shaders and fill tables.
 const WARM_UP: u32 = 2;
 
+/// Draws a frame, and says how many bytes that uploaded.
+type Draw<'a> = Box<dyn FnMut(&World, &Camera, &Frame) -> Result<u64> + 'a>;
+
 struct Contender<'a> {
     name: &'static str,
     canvas: Canvas<'a>,
-    /// Draws a frame, and says how many bytes that uploaded.
-    draw: Box<dyn FnMut(&World, &Camera, &Frame) -> Result<u64> + 'a>,
+    draw: Draw<'a>,
     /// For each round: the milliseconds to submit it, those until the GPU was idle, and the bytes.
     rounds: Vec<[f64; 3]>,
 }
