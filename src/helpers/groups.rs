@@ -221,16 +221,27 @@ impl<K: Copy, N: Hash + Eq + From<K>> Finder<K> for Hashed<N> {
     }
 }
 
-/// A multiplication for each word. The standard hash would cost more than all the rest of a draw.
-#[derive(Default)]
-pub(crate) struct Mixer(u64);
+/// Sums the words, each times the next power of a constant, so that no multiplication waits for another.
+/// The standard hash would cost more than all the rest of a draw.
+pub(crate) struct Mixer {
+    sum: u64,
+    factor: u64,
+}
+
+impl Default for Mixer {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { sum: 0, factor: GOLDEN_RATIO }
+    }
+}
 
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 impl Hasher for Mixer {
     #[inline(always)]
     fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0 ^ word).wrapping_mul(GOLDEN_RATIO);
+        self.sum = self.sum.wrapping_add(word.wrapping_mul(self.factor));
+        self.factor = self.factor.wrapping_mul(GOLDEN_RATIO);
     }
 
     #[inline(always)]
@@ -245,14 +256,16 @@ impl Hasher for Mixer {
 
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|&word| self.write_u32(u32::from_ne_bytes(word)));
+        rest.iter().for_each(|&byte| self.write_u32(byte.into()));
     }
 
     /// The table takes the lowest bits, and a product carries differences only upwards. It takes
     /// two folds to bring down those that start in a word's highest bits.
     #[inline(always)]
     fn finish(&self) -> u64 {
-        let mixed = (self.0 ^ self.0 >> 32).wrapping_mul(GOLDEN_RATIO);
+        let mixed = (self.sum ^ self.sum >> 32).wrapping_mul(GOLDEN_RATIO);
         mixed ^ mixed >> 32
     }
 }

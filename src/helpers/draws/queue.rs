@@ -30,7 +30,7 @@ impl<K: Hash> Hash for Name<K> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let Self(key, Key { binding, span, .. }) = self;
         let rest = span.place ^ binding.digest().rotate_left(13);
-        (key, binding.buffers[0], span.count as u32, rest).hash(state);
+        (key, binding.buffers[0], binding.buffers[1], span.count as u32, rest).hash(state);
     }
 }
 
