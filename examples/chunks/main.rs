@@ -1,5 +1,5 @@
-//! A flight over a voxel landscape. Workers mesh chunks into leases, which are copied into one
-//! lasting buffer and drawn by a draw list. Read-back picks the block under the cursor, and records the frames.
+//! A flight over a voxel landscape. Workers mesh chunks, which a mesh pool keeps and a draw list draws.
+//! Read-back picks the block under the cursor, and records the frames.
 
 mod camera;
 mod mesher;
@@ -13,7 +13,6 @@ mod world;
 use camera::Camera;
 use clap::{Parser, value_parser};
 use glam::{IVec2, Vec2};
-use glow_stream::glow::HasContext;
 use painter::Painter;
 use picker::Picker;
 use recorder::Recorder;
@@ -43,17 +42,7 @@ fn main() -> std::process::ExitCode {
     support::main(|| {
         let options = Options::parse();
         let screen = Screen::open("glow-stream: chunks", &options.flags)?;
-        let version = screen.gl().version();
-        if (version.major, version.minor) < (3, if version.is_embedded { 0 } else { 1 }) {
-            let (api, major, minor) =
-                (if version.is_embedded { "ES" } else { "GL" }, version.major, version.minor);
-            return Err(format!("this example copies between buffers, which needs GL 3.1 or ES 3.0, and this is {api} {major}.{minor}").into());
-        }
-        std::thread::scope(|scope| {
-            let workers = Workers::spawn(scope, options.threads);
-            // SAFETY: the scope joins the workers, and the screen outlives it.
-            fly(&screen, unsafe { Terrain::new(screen.gl(), workers) }?, &options)
-        })
+        fly(&screen, Terrain::new(screen.gl(), Workers::spawn(options.threads))?, &options)
     })
 }
 

@@ -3,15 +3,22 @@
 use crate::world::{Blocks, SIDE, square};
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, IVec3, ivec3};
+use glow_stream::scene::MeshData;
+use glow_stream::{Attribute, Error, glow};
+
+pub const VERTEX: &[Attribute] = &[
+    Attribute::new(0, 4, glow::UNSIGNED_BYTE, 0),
+    Attribute::new(1, 4, glow::UNSIGNED_BYTE, 4).normalized(),
+];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Vertex {
+struct Vertex {
     /// From the chunk's corner.
-    pub position: [u8; 3],
+    position: [u8; 3],
     /// The face's place in `FACES`, plus 8 for each open block of the four that the corner touches.
     face_and_openness: u8,
-    pub color: [u8; 3],
+    color: [u8; 3],
     sunlight: u8,
 }
 
@@ -25,8 +32,16 @@ const FACES: [[IVec3; 3]; 6] = [
     [IVec3::NEG_Z, IVec3::Y, IVec3::X],
 ];
 
+pub fn mesh(blocks: &Blocks) -> Result<MeshData, Error> {
+    let quads = Vec::from_iter(quads(blocks));
+    let corners = |quad| [0, 1, 2, 0, 2, 3].map(|corner| 4 * quad + corner);
+    MeshData::new(VERTEX, glow::TRIANGLES)?
+        .array(VERTEX, &quads, size_of::<Vertex>())?
+        .indices(&Vec::from_iter((0..quads.len() as u32).map(corners)), glow::UNSIGNED_INT)
+}
+
 /// The corners of each face that lies between a solid block and an open one.
-pub fn quads(blocks: &Blocks) -> impl Iterator<Item = [Vertex; 4]> {
+fn quads(blocks: &Blocks) -> impl Iterator<Item = [Vertex; 4]> {
     let columns = square(IVec2::ZERO, IVec2::splat(SIDE - 1));
     columns.flat_map(move |IVec2 { x, y: z }| {
         (0..FACES.len()).flat_map(move |face| {

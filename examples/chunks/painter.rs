@@ -1,6 +1,7 @@
 //! Draws the terrain and the sky.
 
 use crate::camera::Camera;
+use crate::mesher::VERTEX;
 use crate::terrain::Terrain;
 use crate::world::{SEA_LEVEL, SIDE, SUN_SLOPE};
 use glam::{IVec3, Vec3, vec3};
@@ -10,10 +11,6 @@ use glow_stream::glow::{self, HasContext};
 use support::glsl::{self, shader};
 use support::{Frame, Result, Screen};
 
-const VERTEX: &[Attribute] = &[
-    Attribute::new(0, 4, glow::UNSIGNED_BYTE, 0),
-    Attribute::new(1, 4, glow::UNSIGNED_BYTE, 4).normalized(),
-];
 /// Each draw's record is the x and z of its chunk's corner.
 const RECORD: &[Attribute] = &[Attribute::new(2, 2, glow::FLOAT, 0)];
 
@@ -32,8 +29,7 @@ impl<'a> Painter<'a> {
     pub fn new(screen: &'a Screen) -> Result<Self> {
         let (gl, terrain) = (screen.gl(), shader!("examples/chunks/terrain.vert"));
         let list = DrawList::builder().loader_cstr(|name| screen.proc_address(name));
-        // SAFETY: the context is current, and the loader is its own. The terrain outlives each
-        // pass, and its indices lie within their meshes.
+        // SAFETY: the context is current, and the loader is its own. It draws only a pool's meshes.
         unsafe {
             let program = |vertex, fragment| {
                 glsl::program(gl, &glsl::stages(vertex, fragment), &["position", "color", "corner"])
@@ -119,7 +115,7 @@ impl<'a> Painter<'a> {
         }
         let mut pass = self.list.begin(gl, Order::Submission)?;
         for (chunk, mesh) in terrain.visible(camera) {
-            pass.draw(mesh, &(chunk * SIDE).as_vec2().into())?;
+            pass.draw(&terrain.pool.mesh(mesh)?, &(chunk * SIDE).as_vec2().into())?;
         }
         pass.end()?;
         Ok(())
