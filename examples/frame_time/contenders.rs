@@ -2,8 +2,9 @@
 
 use crate::lists::Settings;
 use crate::scenes::{Load, Scene};
-use glow_stream::draws::{Order, Route};
+use glow_stream::draws::{DrawList, Order, Route};
 use glow_stream::{Driver, Strategy, StreamBuffer, Verdict, glow};
+use std::fmt;
 use std::str::FromStr;
 use support::upload::{BufferData, ClassicRing, ClassicSmall, Floor, Memory, Ours, Upload};
 use support::{Frame, Result, Screen};
@@ -42,9 +43,10 @@ impl Baseline {
     }
 }
 
-/// The contenders that only some scenes have: a list in either order, hand-written multi-draw, and a
-/// uniform and a draw for each object.
-const MERGERS: [(&str, Option<Order>); 4] = [
+/// The contenders that only some scenes have: a static list, a draw list in either order,
+/// hand-written multi-draw, and a uniform and a draw for each object.
+const MERGERS: [(&str, Option<Order>); 5] = [
+    ("static-list", None),
     ("draw-list", Some(Order::Submission)),
     ("draw-list-grouped", Some(Order::Grouped)),
     ("multi-draw", None),
@@ -87,9 +89,28 @@ pub trait Streams<S> {
     fn submit(&mut self, gl: &glow::Context, scene: &mut S, frame: &Frame);
     fn waits(&self) -> Option<u64>;
 
-    /// How a draw list drew. Nothing else has a remark.
-    fn remark(&self) -> Option<String> {
+    /// How a list drew. Nothing else has a remark.
+    fn remark(&mut self) -> Option<Remark> {
         None
+    }
+}
+
+pub struct Remark {
+    pub route: String,
+    pub detail: String,
+}
+
+impl Remark {
+    pub fn of<R: bytemuck::NoUninit>(list: &DrawList<R>) -> Self {
+        let counts = list.stats().last_frame;
+        let detail = format!("{} draw calls and {} others a frame", counts.draws, counts.calls);
+        Self { route: list.route().to_string(), detail }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, with {}", self.route, self.detail)
     }
 }
 
@@ -138,15 +159,22 @@ pub fn make<'a, S: Scene>(
         })
     };
     let merger = |(name, order): (&'static str, Option<Order>)| {
-        let streams = match order {
-            Some(order) => scene.list(Settings { screen, driver, route, order })?,
-            None => scene.by_hand(screen, name)?,
-        };
-        Some(streams.map(|streams| Contender { name, is_baseline: order.is_none(), streams }))
+        let settings = Settings { screen, driver, route, order: order.unwrap_or_default() };
+        let streams =
+            if order.is_some() { scene.list(settings) } else { scene.own(settings, name) };
+        let is_baseline = !name.contains("-list");
+        Some(streams?.map(|streams| Contender { name, is_baseline, streams }))
     };
 
     let mut contenders = Vec::new();
     for &selection in selections {
+        let selection = match selection {
+            Selection::Auto if loads.is_empty() => Selection::Merger(MERGERS[0]),
+            Selection::Strategy(_) | Selection::Baseline(_) if loads.is_empty() => {
+                return Err(format!("the scene `{}` has only lists and uniforms", S::NAME).into());
+            }
+            other => other,
+        };
         match selection {
             Selection::Auto => contenders.push(ours(None)?),
             Selection::Strategy(strategy) => contenders.push(ours(Some(strategy))?),
@@ -159,7 +187,7 @@ pub fn make<'a, S: Scene>(
                 None => return Err(format!("the scene `{}` has no {}", S::NAME, one.0).into()),
             },
             Selection::All => {
-                for &strategy in Strategy::ALL {
+                for &strategy in Strategy::ALL.iter().filter(|_| !loads.is_empty()) {
                     match missing(strategy) {
                         Some(check) => eprintln!("left out: {}", check.detail),
                         None => contenders.push(ours(Some(strategy))?),
@@ -169,8 +197,8 @@ pub fn make<'a, S: Scene>(
                     contenders
                         .extend(contender.inspect_err(|error| eprintln!("left out: {error}")));
                 }
-                let runnable =
-                    Baseline::ALL.into_iter().filter(|one| missing(one.needs()).is_none());
+                let runnable = (Baseline::ALL.into_iter())
+                    .filter(|one| !loads.is_empty() && missing(one.needs()).is_none());
                 contenders.extend(runnable.map(|one| baseline(gl, one, &loads)));
             }
         }

@@ -1,9 +1,9 @@
 //! The contenders that draw through a draw list.
 
-use crate::contenders::Streams;
+use crate::contenders::{Remark, Streams};
 use crate::scenes::Scene;
-use bytemuck::Pod;
-use glow_stream::draws::{DrawList, Order, Route};
+use bytemuck::{NoUninit, Pod};
+use glow_stream::draws::{Builder, DrawList, Order, Route};
 use glow_stream::{Attribute, Driver, StreamBuffer, Target, glow};
 use support::upload::{Ours, Upload};
 use support::{Frame, Result, Screen};
@@ -36,13 +36,16 @@ pub struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
+    pub fn builder<R: NoUninit>(self) -> Builder<R> {
+        let builder = DrawList::builder().driver(self.driver);
+        self.route.into_iter().fold(builder, |all, route| all.route(route))
+    }
+
     pub fn build<S: Listed>(self) -> Result<Box<dyn Streams<S> + 'a>> {
-        let (Self { driver, route, order, .. }, gl) = (self, self.screen.gl());
-        let builder = DrawList::builder().driver(driver);
-        let builder = route.into_iter().fold(builder, |all, route| all.route(route));
+        let (Self { driver, order, .. }, gl) = (self, self.screen.gl());
         // SAFETY: the screen's context is current, and the list borrows it. The scenes' meshes are
         // static, and their indices lie within their vertices.
-        let list = unsafe { builder.build(gl, S::VERTEX, S::RECORD) }?;
+        let list = unsafe { self.builder().build(gl, S::VERTEX, S::RECORD) }?;
         let mut made = List { gl, list, order, streams: Vec::new() };
         for _ in 0..S::STREAMS {
             let builder = StreamBuffer::builder(Target::Uniform).driver(driver);
@@ -65,12 +68,8 @@ impl<S: Listed> Streams<S> for List<'_, S::Record> {
         Some(streams.map(|stream| stream.stats().total.waits).sum())
     }
 
-    fn remark(&self) -> Option<String> {
-        let (route, counts) = (self.list.route(), self.list.stats().last_frame);
-        Some(format!(
-            "{route}, with {} draw calls and {} others a frame",
-            counts.draws, counts.calls
-        ))
+    fn remark(&mut self) -> Option<Remark> {
+        Some(Remark::of(&self.list))
     }
 }
 

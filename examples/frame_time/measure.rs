@@ -1,6 +1,6 @@
 //! Running the contenders in turns, and timing their frames.
 
-use crate::contenders::Contender;
+use crate::contenders::{Contender, Remark};
 use crate::scenes::Scene;
 use glow_stream::glow::{self, HasContext};
 use std::io::{IsTerminal, Write};
@@ -39,8 +39,8 @@ pub struct Measured {
     pub is_baseline: bool,
     pub samples: Vec<Sample>,
     pub waits: Option<u64>,
-    /// How it drew, if it is a draw list.
-    pub remark: Option<String>,
+    /// How it drew, if it is a list.
+    pub remark: Option<Remark>,
 }
 
 struct Run<'a, S> {
@@ -53,11 +53,13 @@ struct Run<'a, S> {
     round: u32,
 }
 
+/// It shows its progress on a terminal, and elsewhere only if it `logs`.
 pub fn interleaved<S: Scene>(
     screen: &Screen,
     scene: &mut S,
     contenders: &mut [Contender<'_, S>],
     length: Length,
+    logs: bool,
 ) -> Result<Vec<Measured>> {
     let frames = screen.frames(matches!(length, Length::Frames(_)))?;
     let mut run = Run {
@@ -71,7 +73,7 @@ pub fn interleaved<S: Scene>(
     };
     // For each contender, its frames drawn and its samples.
     let mut tallies = vec![(0, Vec::new()); contenders.len()];
-    let mut shown = 0;
+    let mut shown = if logs { 0 } else { u32::MAX };
     'run: loop {
         for (index, contender) in contenders.iter_mut().enumerate() {
             let done = match length {
@@ -96,7 +98,7 @@ pub fn interleaved<S: Scene>(
         eprint!("\r\x1b[K");
     }
     run.frames.finish()?;
-    let results = contenders.iter().zip(tallies).map(|(contender, (_, samples))| Measured {
+    let results = contenders.iter_mut().zip(tallies).map(|(contender, (_, samples))| Measured {
         name: contender.name,
         is_baseline: contender.is_baseline,
         samples,

@@ -18,14 +18,14 @@ pub struct Report<'a> {
     pub results: Vec<Measured>,
 }
 
-type Metric = fn(&Sample) -> Option<f64>;
-const SUBMIT: Metric = |sample| Some(sample.submit);
-const FRAME: Metric = |sample| Some(sample.frame);
+pub type Metric = fn(&Sample) -> Option<f64>;
+pub const SUBMIT: Metric = |sample| Some(sample.submit);
+pub const FRAME: Metric = |sample| Some(sample.frame);
 const GPU: Metric = |sample| sample.gpu;
 
 impl Measured {
     /// By nearest rank.
-    fn percentile(&self, metric: Metric, percent: usize) -> Option<f64> {
+    pub fn percentile(&self, metric: Metric, percent: usize) -> Option<f64> {
         let mut values: Vec<_> = self.samples.iter().filter_map(metric).collect();
         values.sort_by(f64::total_cmp);
         values.get((values.len() * percent).div_ceil(100).saturating_sub(1)).copied()
@@ -41,7 +41,7 @@ impl Measured {
     }
 
     /// How many times faster than `other` this is within a round, where both met the same machine.
-    fn paired_speedup(&self, other: &Self, metric: Metric) -> Option<Estimate> {
+    pub fn paired_speedup(&self, other: &Self, metric: Metric) -> Option<Estimate> {
         let (ours, theirs) = (self.turns(metric), other.turns(metric));
         let ratios = ours.iter().filter_map(|(round, time)| Some(theirs.get(round)? / time));
         Estimate::of(ratios.collect())
@@ -49,12 +49,17 @@ impl Measured {
 }
 
 impl Report<'_> {
-    /// The hand-written contenders. Beside a draw list, the first of the strategies is one too.
+    /// The hand-written contenders. Beside a draw list, the first of the strategies is one too, and
+    /// beside a static list, the draw lists are.
     fn baselines(&self) -> impl Iterator<Item = &Measured> {
         let has_list = self.results.iter().any(|result| result.remark.is_some());
         let is_strategy = |result: &&Measured| !result.is_baseline && result.remark.is_none();
         let strategy = self.results.iter().find(is_strategy).filter(|_| has_list);
-        strategy.into_iter().chain(self.results.iter().filter(|result| result.is_baseline))
+        let has_static = self.results.iter().any(|result| result.name == "static-list");
+        let is_baseline = move |result: &&Measured| {
+            result.is_baseline || (has_static && result.name.starts_with("draw-list"))
+        };
+        strategy.into_iter().chain(self.results.iter().filter(is_baseline))
     }
 
     pub fn json(&self) -> Value {
@@ -79,7 +84,7 @@ impl Report<'_> {
                 "frame_ms": times(FRAME),
                 "gpu_ms": times(GPU),
                 "waits": result.waits,
-                "remark": result.remark,
+                "remark": result.remark.as_ref().map(ToString::to_string),
                 "paired_speedup": paired.collect::<Map<_, _>>(),
             })
         });

@@ -3,17 +3,19 @@
 mod crowd;
 mod objects;
 mod quads;
+mod world;
 
 pub use crowd::Crowd;
 pub use objects::Objects;
 pub use quads::{Large, Quads};
+pub use world::World;
 
 use crate::contenders::Streams;
 use crate::lists::Settings;
 use glow_stream::glow::{self, HasContext};
 use glow_stream::{Slice, Target};
 use support::upload::Upload;
-use support::{Frame, Result, Screen};
+use support::{Frame, Result};
 
 /// What a scene puts through one stream in a frame.
 pub struct Load {
@@ -52,8 +54,10 @@ pub trait Scene: Sized {
     /// What a frame does, in words.
     fn describe(&self) -> String;
 
-    /// The streams that [`draw`](Self::draw) gets, in order.
-    fn loads(&self) -> Vec<Load>;
+    /// The streams that [`draw`](Self::draw) gets, in order. With none, that is never called.
+    fn loads(&self) -> Vec<Load> {
+        Vec::new()
+    }
 
     /// The work that does not count as submitting.
     fn animate(&mut self, frame: &Frame);
@@ -63,19 +67,15 @@ pub trait Scene: Sized {
         Ok(())
     }
 
-    fn draw<U: Upload>(&mut self, gl: &glow::Context, streams: &mut [U], frame: &Frame);
+    fn draw<U: Upload>(&mut self, _gl: &glow::Context, _streams: &mut [U], _: &Frame) {}
 
     /// The contender that draws it through a list, if it has one.
     fn list<'a>(&self, _: Settings<'a>) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
         None
     }
 
-    /// The same for the baseline of this name that is written for the scene.
-    fn by_hand<'a>(
-        &self,
-        _: &'a Screen,
-        _name: &str,
-    ) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
+    /// The same for the contender of this name that is written for the scene.
+    fn own<'a>(&self, _: Settings<'a>, _name: &str) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
         None
     }
 }

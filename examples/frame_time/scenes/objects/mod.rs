@@ -15,7 +15,7 @@ use glow_stream::{Attribute, Slice, Target, VertexArray};
 use std::f32::consts::TAU;
 use support::glsl::{self, shader};
 use support::upload::Upload;
-use support::{Frame, Result, Screen};
+use support::{Frame, Result};
 
 const MESHES: usize = 64;
 
@@ -183,14 +183,15 @@ impl Scene for Objects {
         Some(settings.build())
     }
 
-    fn by_hand<'a>(
+    fn own<'a>(
         &self,
-        screen: &'a Screen,
+        Settings { screen, .. }: Settings<'a>,
         name: &str,
     ) -> Option<Result<Box<dyn Streams<Self> + 'a>>> {
         Some(match name {
             "uniforms" => by_hand::Uniforms::new(screen.gl()).map(|made| Box::new(made) as _),
-            _ => by_hand::MultiDraw::new(screen, self).map(|made| Box::new(made) as _),
+            "multi-draw" => by_hand::MultiDraw::new(screen, self).map(|made| Box::new(made) as _),
+            _ => return None,
         })
     }
 }
