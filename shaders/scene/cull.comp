@@ -23,15 +23,15 @@ void main() {
     uint page = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     uint own = gl_LocalInvocationID.x;
     bool is_page = page < sizes.x + ZERO;
-    // Its first entry, how many it has, and whether they are never culled.
+    // Its first sphere, how many it has, whether they are never culled, and its first pair of tags.
     uvec4 span = is_page ? TEXEL(pages, 2u * page) : uvec4(0u);
     uint share = (span.y + 63u) / 64u;
-    uint first = span.x + own * share;
+    uint first = own * share;
     uint taken = min(share, span.y - min(span.y, own * share));
 
     uint passed = 0u;
     for (uint index = 0u; index < taken; index++) {
-        vec4 sphere = uintBitsToFloat(TEXEL(entries, 2u * (first + index)));
+        vec4 sphere = uintBitsToFloat(TEXEL(entries, span.x + first + index));
         bool is_outside = false;
         for (uint side = 0u; side < 6u; side++) {
             vec4 plane = planes[side + ZERO];
@@ -51,7 +51,9 @@ void main() {
         count += counts[other];
     }
     for (; passed != 0u; passed &= passed - 1u) {
-        words[start + count] = TEXEL(entries, 2u * (first + uint(findLSB(passed))) + 1u).x;
+        uint index = first + uint(findLSB(passed));
+        uvec4 tags = TEXEL(entries, span.w + index / 2u);
+        words[start + count] = index % 2u == 0u ? tags.x : tags.z;
         count++;
     }
     if (own == 63u && is_page) {

@@ -12,7 +12,7 @@ pub(crate) struct Changes {
     count: usize,
 }
 
-fn ones(at: usize, mut word: u64) -> impl Iterator<Item = usize> + Clone {
+fn ones(at: usize, mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
         word &= word - 1;
@@ -50,19 +50,31 @@ impl Changes {
         self.count
     }
 
-    /// The changed elements, in order.
-    pub(crate) fn each(&self) -> impl Iterator<Item = usize> + Clone {
+    /// The words that may have changes, each with its place, in order.
+    fn words(&self) -> impl Iterator<Item = (usize, u64)> {
         let words = self.words.iter().enumerate().flat_map(|(at, &word)| ones(at, word));
-        words.flat_map(|at| ones(at, self.bits.get(at).copied().unwrap_or(0)))
+        words.map(|at| (at, self.bits.get(at).copied().unwrap_or(0)))
+    }
+
+    /// The changed elements, in order.
+    pub(crate) fn each(&self) -> impl Iterator<Item = usize> {
+        self.words().flat_map(|(at, word)| ones(at, word))
     }
 
     /// Ranges that cover them, in which at most `gap` unchanged elements lie between two changed ones.
     pub(crate) fn runs(&self, gap: usize) -> impl Iterator<Item = Range<usize>> {
-        let mut each = self.each().peekable();
+        let pieces = self.words().flat_map(move |(at, word)| {
+            // No gap within such a word can be too long, so it is taken whole.
+            let is_whole = word.count_zeros() as usize <= gap;
+            let end = 64 * (at + 1) - word.leading_zeros() as usize;
+            let firsts = ones(at, if is_whole { word & word.wrapping_neg() } else { word });
+            firsts.map(move |first| first..if is_whole { end } else { first + 1 })
+        });
+        let mut pieces = pieces.peekable();
         std::iter::from_fn(move || {
-            let mut run = each.next().map(|at| at..at + 1)?;
-            while let Some(at) = each.next_if(|&at| at - run.end <= gap) {
-                run.end = at + 1;
+            let mut run = pieces.next()?;
+            while let Some(piece) = pieces.next_if(|piece| piece.start - run.end <= gap) {
+                run.end = piece.end;
             }
             Some(run)
         })
@@ -81,5 +93,24 @@ impl Changes {
 pub(crate) fn fit<T>(list: &mut Vec<T>) {
     if list.len() < list.capacity() / 4 {
         list.shrink_to(2 * list.len());
+    }
+}
+
+#[test]
+fn runs_join_exactly_the_changes_that_are_near_enough() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (gap, count) in
+        [0, 1, 40, 63, 64, 300].into_iter().flat_map(|gap| [(gap, 90), (gap, 20_000)])
+    {
+        let (mut changes, mut wanted) = (Changes::default(), Vec::<Range<usize>>::new());
+        changes.resize(9000).unwrap();
+        (0..count).for_each(|_| changes.mark(random.usize(..9000)));
+        for at in changes.each() {
+            match wanted.last_mut().filter(|run| at - run.end <= gap) {
+                Some(run) => run.end = at + 1,
+                None => wanted.push(at..at + 1),
+            }
+        }
+        assert_eq!(Vec::from_iter(changes.runs(gap)), wanted, "{count} with gaps of {gap}");
     }
 }

@@ -68,6 +68,10 @@ impl Culler {
         self.mirrors.iter().map(Mirror::held).sum::<usize>() + output
     }
 
+    pub(super) fn held_on_cpu(&self) -> usize {
+        self.mirrors.iter().map(Mirror::held_on_cpu).sum()
+    }
+
     /// Writes a command for each head, and the rows that those draw. `None` means that this pass has to
     /// be culled on the CPU. It may change the copy bindings.
     pub(super) fn cull(
@@ -152,7 +156,7 @@ impl Culler {
 
     /// Gives back the memory that a list with no entries has no use for.
     pub(super) fn rest(&mut self, gl: Current<'_>) -> Result<(), Error> {
-        self.mirrors.iter_mut().for_each(|mirror| mirror.delete_texture(gl));
+        self.mirrors.iter_mut().for_each(|mirror| mirror.empty(gl));
         match self.output.filter(|buffer| buffer.size > 4096) {
             Some(_) => Compute::<0>::begin(gl, self.driver.caps())
                 .map_or(Ok(()), |_saved| self.output(gl, COMMAND).map(drop)),

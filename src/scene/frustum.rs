@@ -6,22 +6,10 @@ use crate::Error;
 /// Far more than the relative error of a shader's arithmetic, or of ours.
 const SLACK: f32 = 1.0 / 65_536.0;
 
-/// An entry of a static list, as both the CPU and the GPU cull it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Item {
-    /// It is [`widened`], and while the entry is hidden its radius is negated.
-    pub(super) sphere: [f32; 4],
-    pub(super) row: u32,
-    /// The place of its id.
-    pub(super) slot: u32,
-    pub(super) padding: [u32; 2],
-}
-
-// SAFETY: its fields are numbers of 4 bytes, so it has no gaps, and any bits are valid.
-unsafe impl bytemuck::Zeroable for Item {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Item {}
+/// A centre and a radius. It is [`widened`], and while its entry is hidden the radius is negated.
+pub(super) type Sphere = [f32; 4];
+/// The rest of an entry: its row, and the place of its id.
+pub(super) type Tag = [u32; 2];
 
 /// Six planes that face inwards, with normals of length 1. One of zeros culls nothing.
 #[derive(Clone, Copy, Default)]
@@ -47,37 +35,47 @@ impl Frustum {
         Ok(Self(std::array::from_fn(plane)))
     }
 
-    /// Puts the rows of the items that may be seen at the start of `rows`, and says how many they are.
-    pub(super) fn cull(&self, items: &[Item], rows: &mut [Row]) -> usize {
-        const LANES: usize = 8;
-        let (mut count, (blocks, rest)) = (0, items.as_chunks::<LANES>());
-        let mut keep = |item: &Item, nearest: f32| {
-            let radius = item.sphere[3];
-            rows[count] = Row(item.row);
-            count += usize::from((radius > 0.0) & (nearest >= -radius));
-        };
-        for block in blocks {
-            block.iter().zip(self.nearest(block)).for_each(|(item, nearest)| keep(item, nearest));
+    /// Puts the rows of the entries that may be seen at the start of `rows`, and says how many they are.
+    pub(super) fn cull(&self, spheres: &[Sphere], tags: &[Tag], rows: &mut [Row]) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            #[target_feature(enable = "avx2")]
+            fn mark_widely(frustum: &Frustum, spheres: &[Sphere], marks: &mut [Row]) {
+                frustum.mark(spheres, marks);
+            }
+            // SAFETY: the processor has AVX2.
+            unsafe { mark_widely(self, spheres, rows) };
+            return keep_marked(tags, rows);
         }
-        rest.iter().for_each(|item| keep(item, self.nearest(&[*item])[0]));
-        count
+        self.mark(spheres, rows);
+        keep_marked(tags, rows)
     }
 
-    /// How far each centre is inside the plane that it is least inside of, but at most 0. It is laid out
-    /// so that the compiler works on several at once.
+    /// Writes 1 for each sphere that may be seen, and 0 for the others. It has no branch, so that the
+    /// compiler works on several at once.
     #[inline(always)]
-    fn nearest<const N: usize>(&self, items: &[Item; N]) -> [f32; N] {
-        let [x, y, z]: [[f32; N]; 3] =
-            std::array::from_fn(|axis| std::array::from_fn(|at| items[at].sphere[axis]));
-        let mut nearest = [0.0; N];
-        for [a, b, c, d] in self.0 {
-            for at in 0..N {
-                let distance = a * x[at] + b * y[at] + c * z[at] + d;
-                nearest[at] = if distance < nearest[at] { distance } else { nearest[at] };
+    fn mark(&self, spheres: &[Sphere], marks: &mut [Row]) {
+        let planes = self.0;
+        for (mark, &[x, y, z, radius]) in marks.iter_mut().zip(spheres) {
+            let mut nearest = 0.0;
+            for [a, b, c, d] in planes {
+                let distance = a * x + b * y + c * z + d;
+                nearest = if distance < nearest { distance } else { nearest };
             }
+            *mark = Row(u32::from((radius > 0.0) & (nearest >= -radius)));
         }
-        nearest
     }
+}
+
+/// Replaces the marks with the rows of the tags that are marked, and counts those.
+fn keep_marked(tags: &[Tag], rows: &mut [Row]) -> usize {
+    let (mut count, rows) = (0, &mut rows[..tags.len()]);
+    for (at, &[row, _]) in tags.iter().enumerate() {
+        let Row(mark) = rows[at];
+        rows[count] = Row(row);
+        count += mark as usize;
+    }
+    count
 }
 
 /// A sphere of the caller's, made a little larger so that its radius is above 0 and covers any rounding.

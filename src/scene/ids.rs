@@ -129,6 +129,10 @@ impl Users {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    pub(super) fn held(&self) -> usize {
+        4 * self.lock().capacity()
+    }
+
     pub(super) fn add(&self, at: u32) {
         let (mut counts, at) = (self.lock(), at as usize);
         if at >= counts.len() {

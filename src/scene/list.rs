@@ -1,7 +1,7 @@
 //! [`StaticList`]: draws that stay.
 
 use super::culler::Culler;
-use super::frustum::{Frustum, Item, widened};
+use super::frustum::{Frustum, Sphere, widened};
 use super::ids::{Id, Slab, Users};
 use super::pages::{PAGE, Pages, Place};
 use super::{Builder, Culling, MeshId, MeshPool, Row, RowId, Table};
@@ -113,8 +113,8 @@ impl<K: StateKey> StaticList<K> {
     ) -> Result<EntryId, Error> {
         self.check(&pool.users, Some(&table.users))?;
         let (shape, row, sphere) = (pool.mesh(mesh)?.shape, table.check(row)?, widened(sphere)?);
-        let item = Item { sphere, row, slot: self.places.make_room()?, padding: [0; 2] };
-        let place = self.pages.insert(key, mesh, shape, item)?;
+        let tag = [row, self.places.make_room()?];
+        let place = self.pages.insert(key, mesh, shape, (sphere, tag))?;
         self.users[0].add(mesh.0.at);
         self.users[1].add(row);
         Ok(EntryId(self.places.insert(place)))
@@ -158,8 +158,7 @@ impl<K: StateKey> StaticList<K> {
         let (shape, old) = (pool.mesh(mesh)?.shape, self.place(id)?);
         let page = self.pages.page(old);
         if (page.key, page.mesh) != (key, mesh) {
-            let item = self.pages.items.get(self.pages.number(old));
-            self.places[id.0.at] = self.pages.insert(key, mesh, shape, item)?;
+            self.places[id.0.at] = self.pages.insert(key, mesh, shape, self.pages.get(old))?;
             self.users[0].add(mesh.0.at);
             self.vacate(old);
         }
@@ -173,7 +172,7 @@ impl<K: StateKey> StaticList<K> {
     /// [`Error::Invalid`] if it has been removed or is another list's, and [`Error::Destroyed`].
     pub fn remove(&mut self, id: EntryId) -> Result<(), Error> {
         let place = self.place(id)?;
-        self.users[1].release(self.pages.items.get::<Item>(self.pages.number(place)).row);
+        self.users[1].release(self.pages.get(place).1[0]);
         self.places.remove(id.0.at);
         self.vacate(place);
         Ok(())
@@ -188,7 +187,8 @@ impl<K: StateKey> StaticList<K> {
     /// `DEPTH_CLAMP`, enable that before this call and not in `apply`. Points are never culled.
     ///
     /// It changes the GL state that [a pass of `list`](DrawList#gl-state) does, and `COPY_READ_BUFFER`.
-    /// When `apply` runs, your program, textures, images and blocks are as you left them.
+    /// When `apply` runs, your program, textures, images and blocks are as you left them. Conditional
+    /// rendering has to be off, as for [`Table::bind`].
     ///
     /// # Errors
     ///
@@ -231,9 +231,9 @@ impl<K: StateKey> StaticList<K> {
         }
         let mut pass = list.begin_keyed(&gl, Order::Submission, apply)?;
         let (mut rows, everywhere) = ([Row(0); PAGE as usize], Frustum::default());
-        for (page, items) in self.pages.each() {
-            let count =
-                if page.is_culled() { &frustum } else { &everywhere }.cull(items, &mut rows);
+        for (page, spheres, tags) in self.pages.each() {
+            let count = if page.is_culled() { &frustum } else { &everywhere }
+                .cull(spheres, tags, &mut rows);
             pass.draw_instances(&page.key, &pool.mesh(page.mesh)?, &rows[..count])?;
             self.counted[1] += count as u64;
         }
@@ -264,7 +264,9 @@ impl<K: StateKey> StaticList<K> {
             passes: passes + self.culler.as_ref().map_or(0, |culler| culler.passes),
             counted_passes: passes + more_passes,
             drawn: drawn + more,
-            held: self.pages.held() + self.places.held(),
+            held: self.pages.held()
+                + self.places.held()
+                + self.culler.as_ref().map_or(0, Culler::held_on_cpu),
             held_on_gpu: self.culler.as_ref().map_or(0, Culler::held),
         })
     }
@@ -283,10 +285,10 @@ impl<K: StateKey> StaticList<K> {
     /// Ends the list without touching GL, for when the context is lost or destroyed.
     pub fn abandon(&mut self) {
         self.culler.take().into_iter().for_each(|culler| culler.end(None));
-        for (page, items) in self.pages.each() {
-            for item in items {
+        for (page, _, tags) in self.pages.each() {
+            for &[row, _] in tags {
                 self.users[0].release(page.mesh.0.at);
-                self.users[1].release(item.row);
+                self.users[1].release(row);
             }
         }
         (self.pages, self.places, self.is_alive) = (self.pages.afresh(), Slab::default(), false);
@@ -310,14 +312,9 @@ impl<K: StateKey> StaticList<K> {
     }
 
     #[inline(always)]
-    fn change(
-        &mut self,
-        id: EntryId,
-        sphere: impl FnOnce([f32; 4]) -> [f32; 4],
-    ) -> Result<(), Error> {
+    fn change(&mut self, id: EntryId, sphere: impl FnOnce(Sphere) -> Sphere) -> Result<(), Error> {
         let number = self.pages.number(self.place(id)?);
-        let item: Item = self.pages.items.get(number);
-        self.pages.items.set(number, &Item { sphere: sphere(item.sphere), ..item });
+        self.pages.items.set(number, &sphere(self.pages.items.get(number)));
         Ok(())
     }
 
@@ -330,7 +327,7 @@ impl<K: StateKey> StaticList<K> {
         self.removals += 1;
         // Packing takes time for each entry, which as many removals have paid for.
         let live = self.places.len();
-        if self.removals > live && self.pages.items.end() as usize > 3 * live + PAGE as usize {
+        if self.removals > live && self.pages.items.end() as usize > 5 * live + 2 * PAGE as usize {
             self.removals = 0;
             if let Ok((pages, places)) = self.pages.packed() {
                 self.pages = pages;

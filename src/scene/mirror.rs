@@ -16,9 +16,11 @@ use std::ops::Range;
 /// The texels in a line of the texture, which is the most that ES 3.0 promises. The shaders have it too.
 const LINE: usize = 2048;
 /// An upload costs about as much as this many texels do, so no fewer lie between two.
-const GAP: usize = 64;
+const GAP: usize = 1024;
 /// A scatter costs about as much as this many uploads.
 const FEWEST_RUNS: usize = 4;
+/// Each texel that it takes costs about as much as this many in an upload.
+const SCATTERED: usize = 2;
 /// The most texels in a scatter. With their numbers they fit the smallest storage block that GL allows.
 const MOST_SCATTERED: usize = 1 << 19;
 /// The size of a group in `shaders/scene/scatter.comp`.
@@ -53,6 +55,10 @@ impl Mirror {
         self.texture.map_or(0, |(_, lines)| lines * LINE * size_of::<Texel>())
     }
 
+    pub(super) fn held_on_cpu(&self) -> usize {
+        self.packet.capacity() * size_of::<Texel>()
+    }
+
     /// Gives a texture that holds `rows`. It may change the active unit's 2D texture.
     pub(super) fn update(
         &mut self,
@@ -65,7 +71,7 @@ impl Mirror {
             _ => {
                 let lines = (needed + needed / 4).min(self.most_lines);
                 let texture = self.without_unpack_buffer(gl, |this| this.allocate(gl, lines))?;
-                self.delete_texture(gl);
+                self.empty(gl);
                 self.texture = Some((texture, lines));
                 self.send(gl, (texture, lines), rows, std::iter::once(0..rows.end() as usize))?;
                 rows.changes.clear();
@@ -171,13 +177,17 @@ impl Mirror {
 
     /// Has a kernel put the changed rows in place, and says so, if that is the quicker way.
     fn scatter(&mut self, gl: Current<'_>, texture: glow::Texture, rows: &Rows) -> bool {
-        let (driver, count) = (&self.choice.driver, rows.changes.count());
+        let texels = rows.changes.count() * rows.width;
+        if self.choice.rung != Upload::Scatter || texels > MOST_SCATTERED {
+            return false;
+        }
+        let (scatter, mut uploads) = (FEWEST_RUNS * GAP + SCATTERED * texels, 0);
+        let is_quicker = rows.changes.runs(GAP / rows.width).any(|run| {
+            uploads += GAP + run.len() * rows.width;
+            uploads > scatter
+        });
         // There, an upload has to wait for the GPU.
-        let fewest = if driver.quirks().reorders_uploads { 0 } else { FEWEST_RUNS };
-        if self.choice.rung != Upload::Scatter
-            || count * rows.width > MOST_SCATTERED.min(rows.texels.len() / 4).max(LINE)
-            || rows.changes.runs(GAP / rows.width).nth(fewest).is_none()
-        {
+        if !is_quicker && !self.choice.driver.quirks().reorders_uploads {
             return false;
         }
         let scattered =
@@ -205,9 +215,12 @@ impl Mirror {
         reserve(packet, start + texels)?;
         packet.resize(start, [0; 4]);
         packet[0] = [texels, width, start, 0].map(|number| number as u32);
-        for (index, row) in rows.changes.each().enumerate() {
-            packet[1 + index / 4][index % 4] = row as u32;
-            packet.extend(rows.texels[row * width..][..width].iter().copied());
+        let numbers: &mut [u32] = packet[1..].as_flattened_mut();
+        rows.changes.each().enumerate().for_each(|(index, row)| numbers[index] = row as u32);
+        // In a loop of their own, the reads that miss the cache overlap.
+        for index in 0..count {
+            let row = packet[1 + index / 4][index % 4] as usize;
+            rows.texels[row * width..][..width].iter().for_each(|&texel| packet.push(texel));
         }
         fit(packet);
         let (bytes, kind): (&[u8], _) =
@@ -224,7 +237,9 @@ impl Mirror {
         Ok(true)
     }
 
-    pub(super) fn delete_texture(&mut self, gl: Current<'_>) {
+    /// Gives back the memory that was for rows.
+    pub(super) fn empty(&mut self, gl: Current<'_>) {
+        self.packet = Vec::new();
         // SAFETY: the context is current and made the texture. Draws already issued keep its storage.
         self.texture
             .take()
@@ -235,7 +250,7 @@ impl Mirror {
     /// Deletes its objects, unless there is no context to delete them from.
     pub(super) fn end(&mut self, gl: Option<Current<'_>>) {
         if let Some(gl) = gl {
-            self.delete_texture(gl);
+            self.empty(gl);
             // SAFETY: the context is current, and made the program.
             self.kernel.into_iter().for_each(|kernel| unsafe { gl.delete_program(kernel) });
         }

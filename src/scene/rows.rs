@@ -87,12 +87,6 @@ impl Rows {
         Ok(())
     }
 
-    /// All the rows, as the `T` that they were made for. It has no padding after it.
-    #[inline(always)]
-    pub(super) fn all<T: Pod>(&self) -> &[T] {
-        bytemuck::cast_slice(&self.texels)
-    }
-
     #[inline(always)]
     pub(super) fn get<T: Pod>(&self, row: u32) -> T {
         let texels = &self.texels[row as usize * width::<T>()..][..width::<T>()];
@@ -104,7 +98,8 @@ impl Rows {
     pub(super) fn set<T: Pod>(&mut self, row: u32, value: &T) {
         let texels = &mut self.texels[row as usize * width::<T>()..][..width::<T>()];
         let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(texels)[..size_of::<T>()];
-        if bytes != bytemuck::bytes_of(value) {
+        // `!=` would call `memcmp`, which takes longer than all the rest.
+        if bytes.iter().zip(bytemuck::bytes_of(value)).fold(0, |all, (a, b)| all | (a ^ b)) != 0 {
             bytes.copy_from_slice(bytemuck::bytes_of(value));
             self.changes.mark(row as usize);
         }

@@ -44,7 +44,8 @@ pub struct TableStats {
     pub held_on_gpu: usize,
 }
 
-/// Records of type `T` that stay on the GPU, for shaders to read by number. Only changes are uploaded.
+/// Records of type `T` that stay on the GPU, for shaders to read by number. Only changes are uploaded,
+/// with any rows between them if that is quicker.
 ///
 /// It suits whatever is too large for attributes or seldom changes: objects, materials, joint matrices
 /// and morph targets. A shader reads a row in parts of 16 bytes, through [`glsl`](Self::glsl), and gets
@@ -157,7 +158,7 @@ impl<T: Pod> Table<T> {
         self.set_run(id, &[value])
     }
 
-    /// Replaces the rows of a run. Only those that differ are uploaded.
+    /// Replaces the rows of a run. Only those that differ count as changed.
     ///
     /// # Errors
     ///
@@ -190,7 +191,8 @@ impl<T: Pod> Table<T> {
 
     /// Uploads any changes, and binds the table to the texture `unit`, with no sampler object. Call it
     /// after your changes and before the passes that read them. Draws already issued see the old
-    /// values, and it does not wait for them.
+    /// values, and it does not wait for them. Conditional rendering has to be off, since GL would skip
+    /// a scatter as it skips a draw.
     ///
     /// All other GL state is left as it was, except that on the web `PIXEL_UNPACK_BUFFER` may be unbound.
     ///
@@ -235,8 +237,9 @@ impl<T: Pod> Table<T> {
 
     /// What it holds, and what it has uploaded.
     pub fn stats(&self) -> TableStats {
+        let ids = 4 * self.serials.capacity() + self.users.held();
         let (held, held_on_gpu) =
-            (self.rows.held() + 4 * self.serials.capacity(), self.mirror.held());
+            (self.rows.held() + self.mirror.held_on_cpu() + ids, self.mirror.held());
         TableStats { rows: self.live, uploaded: self.mirror.uploaded, held, held_on_gpu }
     }
 

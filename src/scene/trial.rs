@@ -112,7 +112,7 @@ fn paint_rounds(gl: Current<'_>, table: &mut Table<Cell>, unit: u32) -> Result<(
     let run = table.insert_run(&cells)?;
     for round in 0..ROUNDS.len() {
         match round {
-            1 => cells.iter_mut().step_by(25).for_each(|cell| *cell = [[2; 4]; 3]),
+            1 => cells.iter_mut().step_by(400).for_each(|cell| *cell = [[2; 4]; 3]),
             2 => cells.fill([[1; 4]; 3]),
             3 => drop(table.insert_run(&cells[..cells.len() / 3])?),
             _ => {}

@@ -136,7 +136,7 @@ fn an_untested_driver_without_the_functions_falls_back_in_mid_run() {
         (stage.static_list(), Model::square(), [[0.0, 0.0, 0.0, 1.0], [1.0; 4]]);
     let (mesh, rows) = (
         stage.add(&model),
-        Vec::from_iter((0..900).map(|_| stage.table.insert(Object::default()).unwrap())),
+        Vec::from_iter((0..9000).map(|_| stage.table.insert(Object::default()).unwrap())),
     );
     world.insert(&stage.pool, &stage.table, 0, mesh, rows[0], object[0]).unwrap();
     stage.start();

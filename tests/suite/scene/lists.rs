@@ -201,12 +201,12 @@ fn steady_frames_allocate_nothing_and_memory_comes_back_after_a_level() {
         };
         assert_eq!(heap::steady_allocations_in(|| frame(stage, &mut world)), 0, "{:?}", stage.list);
         let full = settled(gl, &mut world);
-        assert!(full.held < 30_000 * 160 && full.held_on_gpu < 30_000 * 100, "{full:?}");
-        // The entries that stay were added last.
+        assert!(full.held < 30_000 * 60 && full.held_on_gpu < 30_000 * 50, "{full:?}");
+        // The entries that stay were added last, so the places of the earlier ids stay too.
         entries[..29_900].iter().for_each(|it| world.remove(it.0).unwrap());
         frame(stage, &mut world);
         let few = settled(gl, &mut world);
-        assert!(few.held < full.held / 3 && few.held_on_gpu < 200 << 10, "{few:?} after {full:?}");
+        assert!(few.held < 30_000 * 20 && few.held_on_gpu < 200 << 10, "{few:?} after {full:?}");
         entries[29_900..].iter().for_each(|it| world.remove(it.0).unwrap());
         frame(stage, &mut world);
         let none = settled(gl, &mut world);
@@ -214,6 +214,54 @@ fn steady_frames_allocate_nothing_and_memory_comes_back_after_a_level() {
         assert_eq!(none.drawn, few.drawn);
         world.destroy(gl);
     });
+}
+
+#[test]
+fn memory_comes_back_after_a_level_of_many_kinds_that_moved() {
+    on_each_route(|stage| {
+        let (mut world, meshes) =
+            (stage.static_list(), [(); 40].map(|()| stage.add(&Model::square())));
+        let row = stage.table.insert(Object::default()).unwrap();
+        let kinds = (0..=255).flat_map(|key| meshes.map(|mesh| (key, mesh)));
+        let ids = Vec::from_iter(kinds.map(|(key, mesh)| {
+            world.insert(&stage.pool, &stage.table, key, mesh, row, [9.0, 9.0, 9.0, 1.0]).unwrap()
+        }));
+        stage.frame(&mut world, true);
+        ids.iter().step_by(9).for_each(|&id| world.set_sphere(id, [8.0, 8.0, 8.0, 1.0]).unwrap());
+        stage.frame(&mut world, true);
+        // In this order the list is never packed, which would make everything anew.
+        ids.iter().rev().for_each(|&id| world.remove(id).unwrap());
+        stage.frame(&mut world, true);
+        let none = settled(stage.gl, &mut world);
+        assert!(none.held < 2000 && none.held_on_gpu < 5000, "{none:?}");
+        world.destroy(stage.gl);
+    });
+}
+
+#[test]
+fn an_entry_that_the_heap_refuses_leaves_every_key_applied() {
+    let Some(context) = able_context() else { return };
+    let (gl, mut stage) = (context.gl(), Stage::new(&context, Builder::new()));
+    let [faces, lines] =
+        [glow::TRIANGLES, glow::LINES].map(|mode| stage.add(&Model { mode, ..Model::square() }));
+    let row = stage.table.insert(Object::default()).unwrap();
+    stage.start();
+    let Stage { pool, table, list, .. } = &mut stage;
+    // SAFETY: the context is current, and outlives the list.
+    let mut world = unsafe { StaticList::new(gl, pool, table) }.unwrap();
+    // With so many, the next page makes every array grow.
+    (0..4096).for_each(|key| _ = world.insert(pool, table, key, faces, row, [0.0; 4]).unwrap());
+    let mut refusals = 0;
+    while let Err(error) =
+        heap::refusing_large(1, || world.insert(pool, table, 7, lines, row, [0.0; 4]))
+    {
+        let mut keys = Vec::new();
+        world.draw(gl, list, pool, table, None, |&key| keys.push(key)).unwrap();
+        assert!(matches!(error, Error::OutOfMemory { .. }) && keys.into_iter().eq(0..4096));
+        refusals += 1;
+    }
+    assert!(refusals > 0);
+    world.destroy(gl);
 }
 
 #[test]
@@ -359,7 +407,7 @@ fn misuse_is_an_error_and_never_draws_something_else() {
 #[test]
 fn passes_and_changes_within_a_frame_stay_in_order() {
     on_each_route(|stage| {
-        let (gl, (mut world, entries)) = (stage.gl, line(stage, 2000));
+        let (gl, (mut world, entries)) = (stage.gl, line(stage, 6000));
         // Each band of the canvas shows the entries that were visible when it was drawn.
         let mut bands = |stage: &mut Stage<'_>, waits: bool| {
             stage.start();

@@ -119,12 +119,12 @@ fn only_changes_go_up_and_steady_frames_neither_allocate_nor_wait() {
     let Some(context) = able_context() else { return };
     let gl = &shim::wrap(&context);
     for mut table in tables::<[f32; 16]>(gl) {
-        let ids: Vec<_> = (0..20_000).map(|_| table.insert([0.0; 16]).unwrap()).collect();
+        let ids: Vec<_> = (0..60_000).map(|_| table.insert([0.0; 16]).unwrap()).collect();
         table.bind(gl, 0).unwrap();
         let mut time = 0.0;
         let mut frame = |table: &mut Table<_>, moves: f32| {
             time += moves;
-            ids.iter().step_by(100).for_each(|&id| table.set(id, [time; 16]).unwrap());
+            ids.iter().step_by(300).for_each(|&id| table.set(id, [time; 16]).unwrap());
             let before = table.stats().uploaded;
             table.bind(gl, 0).unwrap();
             table.stats().uploaded - before
@@ -143,6 +143,11 @@ fn only_changes_go_up_and_steady_frames_neither_allocate_nor_wait() {
         );
         let calls = shim::calls_in(|| assert_eq!(frame(&mut table, 0.0), 0));
         assert_eq!(Vec::from_iter(calls.into_keys()), ["GetIntegerv"]);
+        // Neighbours are uploaded as they lie, unless an upload would wait.
+        ids[..5120].iter().for_each(|&id| table.set(id, [-1.0; 16]).unwrap());
+        let calls = shim::calls_in(|| table.bind(gl, 0).unwrap());
+        let always_scatters = untested(gl).version().contains("Mesa 25");
+        assert!(calls.contains_key("TexSubImage2D") || always_scatters, "{calls:?}");
         table.destroy(gl);
     }
     for mut table in tables::<u32>(context.gl()) {
