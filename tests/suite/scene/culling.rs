@@ -80,8 +80,10 @@ fn a_sphere_that_only_touches_a_plane_is_drawn_and_one_beyond_it_is_not() {
         let (mut world, mesh) = (stage.static_list(), stage.add(&Model::square()));
         let row = stage.table.insert(Object::default()).unwrap();
         for axis in [Vec3::X, Vec3::Y, Vec3::Z].into_iter().flat_map(|axis| [axis, -axis]) {
+            // A shader's rounding could bring the second of each pair into view.
+            let pairs = [(1.0, 0.0), (1.00001, 0.0), (1001.0, 1000.0), (1001.001, 1000.0)];
             for (distance, radius) in
-                [(1.0, 0.0), (1.1, 0.1), (1001.0, 1000.0), (1.101, 0.1), (3e38, 1.0)]
+                pairs.into_iter().chain([(1.1, 0.1), (1.101, 0.1), (3e38, 1.0)])
             {
                 world
                     .insert(
@@ -96,11 +98,30 @@ fn a_sphere_that_only_touches_a_plane_is_drawn_and_one_beyond_it_is_not() {
             }
         }
         stage.frame(&mut world, true);
-        assert_eq!(settled(stage.gl, &mut world).drawn, 6 * 3);
+        assert_eq!(settled(stage.gl, &mut world).drawn, 6 * 5);
         // No plane can be made of this, so nothing is culled.
         stage.view = Mat4::ZERO;
         stage.frame(&mut world, true);
-        assert_eq!(settled(stage.gl, &mut world).drawn, 6 * 3 + 6 * 5);
+        assert_eq!(settled(stage.gl, &mut world).drawn, 6 * 5 + 6 * 7);
+        world.destroy(stage.gl);
+    });
+}
+
+#[test]
+fn points_are_never_culled_and_the_count_outlasts_the_lists_growth() {
+    on_each_route(|stage| {
+        let (mut world, row) =
+            (stage.static_list(), stage.table.insert(Object::default()).unwrap());
+        for (mode, count) in [(glow::POINTS, 3), (glow::TRIANGLES, 3000)] {
+            let mesh = stage.add(&Model { mode, ..Model::square() });
+            for _ in 0..count {
+                world
+                    .insert(&stage.pool, &stage.table, 0, mesh, row, [9.0, 0.0, 0.0, 1.0])
+                    .unwrap();
+            }
+            stage.frame(&mut world, true);
+        }
+        assert_eq!(settled(stage.gl, &mut world).drawn, 2 * 3, "{world:?}");
         world.destroy(stage.gl);
     });
 }

@@ -6,7 +6,7 @@ use crate::support::faults::{refuse, rewrite};
 use crate::support::shim::{Call, Fault, Real};
 use crate::support::*;
 use fastrand::Rng;
-use glow_stream::draws::DrawList;
+use glow_stream::draws::{DrawList, Route};
 use glow_stream::glow;
 use glow_stream::scene::{Builder, Culling, Upload};
 
@@ -122,6 +122,39 @@ fn each_fault_moves_to_a_route_that_is_right_or_is_an_error() {
         );
         world.destroy(gl);
     }
+}
+
+/// No driver here draws wrongly without them, so this looks at the calls.
+#[test]
+fn each_dispatch_lies_between_the_barriers_that_gl_asks_for() {
+    use glow::*;
+    let context = context();
+    if !since(context.gl(), (4, 3), (9, 0)) {
+        return lacking("GL 4.3");
+    }
+    let gl = &shim::wrap(&context);
+    let builder = Builder::new().upload(Upload::Scatter).culling(Culling::Gpu);
+    let mut stage = Stage::with(gl, builder, DrawList::builder().route(Route::MultiDraw)).unwrap();
+    let (mut world, mesh) = (stage.static_list(), stage.add(&Model::square()));
+    let rows = Vec::from_iter((0..9000).map(|_| stage.table.insert(Object::default()).unwrap()));
+    world.insert(&stage.pool, &stage.table, 0, mesh, rows[0], [0.0; 4]).unwrap();
+    stage.start();
+    rows.iter().step_by(900).for_each(|&row| stage.table.set(row, [[1.0; 4]; 2]).unwrap());
+    let (seen, calls) = std::sync::mpsc::channel();
+    shim::inject(move |real, call| {
+        match call {
+            Call::MemoryBarrier { bits } => _ = seen.send(Some(bits)),
+            Call::DispatchCompute { .. } => _ = seen.send(None),
+            _ => {}
+        }
+        real.pass(call)
+    });
+    stage.frame(&mut world, true);
+    let before = Some(SHADER_IMAGE_ACCESS_BARRIER_BIT | SHADER_STORAGE_BARRIER_BIT);
+    let scattered = Some(TEXTURE_FETCH_BARRIER_BIT | TEXTURE_UPDATE_BARRIER_BIT);
+    let culled = Some(COMMAND_BARRIER_BIT | VERTEX_ATTRIB_ARRAY_BARRIER_BIT);
+    assert_eq!(Vec::from_iter(calls.try_iter()), [before, None, scattered, before, None, culled]);
+    world.destroy(gl);
 }
 
 #[test]
