@@ -19,6 +19,7 @@ impl Spans {
     }
 
     /// Where the last run ends.
+    #[inline]
     pub(crate) fn end(&self) -> u32 {
         self.end
     }

@@ -86,6 +86,11 @@ pub(super) fn widened(sphere @ [x, y, z, radius]: [f32; 4]) -> Result<[f32; 4], 
     if is_sphere { Ok([x, y, z, (radius + spare).min(f32::MAX)]) } else { Err(no_sphere(sphere)) }
 }
 
+#[inline(always)]
+pub(super) fn signed([x, y, z, radius]: Sphere, is_visible: bool) -> Sphere {
+    [x, y, z, radius.copysign(if is_visible { 1.0 } else { -1.0 })]
+}
+
 #[cold]
 fn no_sphere(sphere: [f32; 4]) -> Error {
     Error::invalid(format!("{sphere:?} is not a finite centre and a radius of 0 or more"))

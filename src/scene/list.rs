@@ -1,7 +1,7 @@
 //! [`StaticList`]: draws that stay.
 
 use super::culler::Culler;
-use super::frustum::{Frustum, Sphere, widened};
+use super::frustum::{Frustum, signed, widened};
 use super::ids::{Id, Slab, Users};
 use super::pages::{PAGE, Pages, Place};
 use super::{Builder, Culling, MeshId, MeshPool, Row, RowId, Table};
@@ -16,6 +16,13 @@ use std::fmt;
 /// Names an entry of a [`StaticList`], until that is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(Id);
+
+#[derive(Clone, Copy)]
+struct Entry {
+    place: Place,
+    /// Its sphere says so too, but this saves a move from reading that.
+    is_visible: bool,
+}
 
 /// A snapshot from [`StaticList::stats`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +54,7 @@ pub struct ListStats {
 /// Call [`destroy`](Self::destroy) or [`abandon`](Self::abandon) before dropping it.
 pub struct StaticList<K: StateKey> {
     pages: Pages<K>,
-    places: Slab<Place>,
+    places: Slab<Entry>,
     /// Since the pages were last packed.
     removals: usize,
     /// Of the pool's meshes, and of the table's rows.
@@ -117,7 +124,7 @@ impl<K: StateKey> StaticList<K> {
         let place = self.pages.insert(key, mesh, shape, (sphere, tag))?;
         self.users[0].add(mesh.0.at);
         self.users[1].add(row);
-        Ok(EntryId(self.places.insert(place)))
+        Ok(EntryId(self.places.insert(Entry { place, is_visible: true })))
     }
 
     /// Moves an entry's sphere. What the shader reads is in the table, so set its row too.
@@ -128,8 +135,9 @@ impl<K: StateKey> StaticList<K> {
     /// is another list's. [`Error::Destroyed`].
     #[inline]
     pub fn set_sphere(&mut self, id: EntryId, sphere: [f32; 4]) -> Result<(), Error> {
-        let [x, y, z, radius] = widened(sphere)?;
-        self.change(id, |old| [x, y, z, radius.copysign(old[3])])
+        let (sphere, Entry { place, is_visible }) = (widened(sphere)?, self.entry(id)?);
+        self.pages.items.overwrite(self.pages.number(place), &signed(sphere, is_visible));
+        Ok(())
     }
 
     /// Hides an entry from every pass, or shows it again.
@@ -138,8 +146,10 @@ impl<K: StateKey> StaticList<K> {
     ///
     /// As for [`remove`](Self::remove).
     pub fn set_visible(&mut self, id: EntryId, visible: bool) -> Result<(), Error> {
-        let sign = if visible { 1.0 } else { -1.0 };
-        self.change(id, |[x, y, z, radius]| [x, y, z, radius.copysign(sign)])
+        let number = self.pages.number(self.entry(id)?.place);
+        self.pages.items.set(number, &signed(self.pages.items.get(number), visible));
+        self.places[id.0.at].is_visible = visible;
+        Ok(())
     }
 
     /// Gives an entry another key and mesh, such as a lower level of detail. Either may be its own.
@@ -155,10 +165,11 @@ impl<K: StateKey> StaticList<K> {
         mesh: MeshId,
     ) -> Result<(), Error> {
         self.check(&pool.users, None)?;
-        let (shape, old) = (pool.mesh(mesh)?.shape, self.place(id)?);
+        let (shape, old) = (pool.mesh(mesh)?.shape, self.entry(id)?.place);
         let page = self.pages.page(old);
         if (page.key, page.mesh) != (key, mesh) {
-            self.places[id.0.at] = self.pages.insert(key, mesh, shape, self.pages.get(old))?;
+            self.places[id.0.at].place =
+                self.pages.insert(key, mesh, shape, self.pages.get(old))?;
             self.users[0].add(mesh.0.at);
             self.vacate(old);
         }
@@ -171,7 +182,7 @@ impl<K: StateKey> StaticList<K> {
     ///
     /// [`Error::Invalid`] if it has been removed or is another list's, and [`Error::Destroyed`].
     pub fn remove(&mut self, id: EntryId) -> Result<(), Error> {
-        let place = self.place(id)?;
+        let place = self.entry(id)?.place;
         self.users[1].release(self.pages.get(place).1[0]);
         self.places.remove(id.0.at);
         self.vacate(place);
@@ -306,23 +317,16 @@ impl<K: StateKey> StaticList<K> {
     }
 
     #[inline(always)]
-    fn place(&self, EntryId(id): EntryId) -> Result<Place, Error> {
+    fn entry(&self, EntryId(id): EntryId) -> Result<Entry, Error> {
         let missing = || if self.is_alive { id.unknown("entry", "list") } else { Error::Destroyed };
         self.places.get(id).copied().ok_or_else(missing)
-    }
-
-    #[inline(always)]
-    fn change(&mut self, id: EntryId, sphere: impl FnOnce(Sphere) -> Sphere) -> Result<(), Error> {
-        let number = self.pages.number(self.place(id)?);
-        self.pages.items.set(number, &sphere(self.pages.items.get(number)));
-        Ok(())
     }
 
     /// Frees a place that no id leads to any more.
     fn vacate(&mut self, place: Place) {
         self.users[0].release(self.pages.page(place).mesh.0.at);
         if let Some(slot) = self.pages.remove(place) {
-            self.places[slot] = place;
+            self.places[slot].place = place;
         }
         self.removals += 1;
         // Packing takes time for each entry, which as many removals have paid for.
@@ -331,7 +335,7 @@ impl<K: StateKey> StaticList<K> {
             self.removals = 0;
             if let Ok((pages, places)) = self.pages.packed() {
                 self.pages = pages;
-                places.into_iter().for_each(|(slot, place)| self.places[slot] = place);
+                places.into_iter().for_each(|(slot, place)| self.places[slot].place = place);
             }
         }
     }

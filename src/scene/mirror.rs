@@ -65,7 +65,7 @@ impl Mirror {
         gl: Current<'_>,
         rows: &mut Rows,
     ) -> Result<glow::Texture, Error> {
-        let needed = rows.texels.len().div_ceil(LINE).max(1);
+        let needed = rows.texels().len().div_ceil(LINE).max(1);
         let (texture, lines) = match self.texture {
             Some((texture, lines)) if (needed..=3 * needed).contains(&lines) => (texture, lines),
             _ => {
@@ -164,7 +164,7 @@ impl Mirror {
                 let place = [[at % LINE, at / LINE, 0], [len.min(LINE), len.div_ceil(LINE), 1]];
                 (
                     place.map(|sides| sides.map(|n| n as i32)),
-                    bytemuck::cast_slice(&rows.texels[piece]),
+                    bytemuck::cast_slice(&rows.texels()[piece]),
                 )
             });
             // SAFETY: the context is current and made the texture, which holds every row.
@@ -218,9 +218,10 @@ impl Mirror {
         let numbers: &mut [u32] = packet[1..].as_flattened_mut();
         rows.changes.each().enumerate().for_each(|(index, row)| numbers[index] = row as u32);
         // In a loop of their own, the reads that miss the cache overlap.
+        let all = rows.texels();
         for index in 0..count {
             let row = packet[1 + index / 4][index % 4] as usize;
-            rows.texels[row * width..][..width].iter().for_each(|&texel| packet.push(texel));
+            all[row * width..][..width].iter().for_each(|&texel| packet.push(texel));
         }
         fit(packet);
         let (bytes, kind): (&[u8], _) =

@@ -28,10 +28,12 @@ const LEAST_ROOM: usize = 3;
 type Head = [[u32; 4]; 2];
 
 /// Where an entry is: in which page, and where in that.
+/// It is packed so that with a flag it still takes 8 bytes.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(C, packed(2))]
 pub(super) struct Place {
     page: u32,
-    index: u32,
+    index: u16,
 }
 
 pub(super) struct Page<K> {
@@ -110,16 +112,16 @@ impl<K: StateKey> Pages<K> {
     /// The texel of an entry's sphere.
     #[inline(always)]
     pub(super) fn number(&self, place: Place) -> u32 {
-        self.pages[place.page].room.start + place.index
+        self.pages[place.page].room.start + u32::from(place.index)
     }
 
     pub(super) fn get(&self, place: Place) -> (Sphere, Tag) {
-        let (texel, half) = self.page(place).tag(place.index);
+        let (texel, half) = self.page(place).tag(place.index.into());
         (self.items.get(self.number(place)), self.items.get::<[Tag; 2]>(texel)[half])
     }
 
     fn set(&mut self, place: Place, (sphere, tag): (Sphere, Tag)) {
-        let (texel, half) = self.page(place).tag(place.index);
+        let (texel, half) = self.page(place).tag(place.index.into());
         let mut tags: [Tag; 2] = self.items.get(texel);
         tags[half] = tag;
         self.items.set(texel, &tags);
@@ -129,7 +131,7 @@ impl<K: StateKey> Pages<K> {
     /// Every page with its entries, in the order of drawing.
     pub(super) fn each(&self) -> impl Iterator<Item = (&Page<K>, &[Sphere], &[Tag])> {
         self.groups.values().flat_map(|group| &group.pages).map(|&at| {
-            let (page, from) = (&self.pages[at], |at| &self.items.texels[at as usize..]);
+            let (page, from) = (&self.pages[at], |at| &self.items.texels()[at as usize..]);
             let (spheres, tags, len) =
                 (from(page.room.start), from(page.tag(0).0), page.len as usize);
             (page, &cast_slice(spheres)[..len], &cast_slice(tags)[..len])
@@ -157,7 +159,7 @@ impl<K: StateKey> Pages<K> {
             None => self.add_page(key, mesh, shape, last)?,
         };
         let page = &mut self.pages[at];
-        let place = Place { page: at, index: page.len };
+        let place = Place { page: at, index: page.len as u16 };
         if page.len == page.capacity() {
             // The spheres' part doubles too, so the tags move on by as many texels as it had.
             let tags = grow::<Texel>(&mut self.items, &mut page.room)?.skip(page.len as usize);
@@ -175,7 +177,7 @@ impl<K: StateKey> Pages<K> {
         let at = self.last[&(page.key, page.mesh)];
         let last = &mut self.pages[at];
         last.len -= 1;
-        let (is_empty, last) = (last.len == 0, Place { page: at, index: last.len });
+        let (is_empty, last) = (last.len == 0, Place { page: at, index: last.len as u16 });
         let moved @ (_, [_, slot]) = self.get(last);
         self.set(place, moved);
         if is_empty {

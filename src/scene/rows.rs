@@ -1,5 +1,4 @@
 //! The CPU's copy of a table: rows of 16-byte texels, and which of them the GPU has yet to see.
-#![forbid(unsafe_code)]
 
 use crate::error::{Error, reserve};
 use crate::ring::{Changes, Spans, fit};
@@ -8,9 +7,19 @@ use std::ops::Range;
 
 pub(super) type Texel = [u32; 4];
 
+/// A cache line. A row of 64 bytes that lay across two would cost twice the misses.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Line([Texel; 4]);
+
+// SAFETY: it is 64 bytes of integers, so it has no gaps, and any bits are valid.
+unsafe impl bytemuck::Zeroable for Line {}
+// SAFETY: as above.
+unsafe impl Pod for Line {}
+
 pub(super) struct Rows {
-    /// Up to the end of the last row that is in use. Those that are not in use are zeros.
-    pub(super) texels: Vec<Texel>,
+    /// Rows that are not in use are zeros.
+    lines: Vec<Line>,
     /// The texels in a row.
     pub(super) width: usize,
     pub(super) changes: Changes,
@@ -31,7 +40,7 @@ impl Rows {
 
     fn empty(width: usize, most: u32) -> Self {
         Self {
-            texels: Vec::new(),
+            lines: Vec::new(),
             width,
             changes: Changes::default(),
             spans: Spans::default(),
@@ -44,12 +53,19 @@ impl Rows {
         Self::empty(self.width, self.most)
     }
 
+    #[inline(always)]
     pub(super) fn end(&self) -> u32 {
         self.spans.end()
     }
 
+    /// Up to the end of the last row that is in use.
+    #[inline(always)]
+    pub(super) fn texels(&self) -> &[Texel] {
+        &bytemuck::cast_slice(&self.lines)[..self.end() as usize * self.width]
+    }
+
     pub(super) fn held(&self) -> usize {
-        self.texels.capacity() * size_of::<Texel>() + self.end() as usize / 8
+        self.lines.capacity() * size_of::<Line>() + self.end() as usize / 8
     }
 
     /// Takes `len` rows of zeros.
@@ -70,7 +86,8 @@ impl Rows {
     }
 
     pub(super) fn give_back(&mut self, rows: Range<u32>) {
-        self.texels[rows.start as usize * self.width..rows.end as usize * self.width].fill([0; 4]);
+        let texels = rows.start as usize * self.width..rows.end as usize * self.width;
+        bytemuck::cast_slice_mut::<_, Texel>(&mut self.lines)[texels].fill([0; 4]);
         rows.clone().for_each(|row| self.changes.mark(row as usize));
         self.spans.give_back(rows);
         // It only shrinks, which cannot fail.
@@ -78,30 +95,41 @@ impl Rows {
     }
 
     fn resize(&mut self) -> Result<(), Error> {
-        let (rows, len) = (self.end() as usize, self.end() as usize * self.width);
-        let more = len.saturating_sub(self.texels.len());
-        reserve(&mut self.texels, more)?;
+        let (rows, len) = (self.end() as usize, (self.end() as usize * self.width).div_ceil(4));
+        let more = len.saturating_sub(self.lines.len());
+        reserve(&mut self.lines, more)?;
         self.changes.resize(rows)?;
-        self.texels.resize(len, [0; 4]);
-        fit(&mut self.texels);
+        self.lines.resize(len, Line::default());
+        fit(&mut self.lines);
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn get<T: Pod>(&self, row: u32) -> T {
-        let texels = &self.texels[row as usize * width::<T>()..][..width::<T>()];
+        let texels = &self.texels()[row as usize * width::<T>()..][..width::<T>()];
         bytemuck::pod_read_unaligned(&bytemuck::cast_slice(texels)[..size_of::<T>()])
     }
 
     /// The same bytes again are no change.
     #[inline(always)]
     pub(super) fn set<T: Pod>(&mut self, row: u32, value: &T) {
-        let texels = &mut self.texels[row as usize * width::<T>()..][..width::<T>()];
-        let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(texels)[..size_of::<T>()];
         // `!=` would call `memcmp`, which takes longer than all the rest.
-        if bytes.iter().zip(bytemuck::bytes_of(value)).fold(0, |all, (a, b)| all | (a ^ b)) != 0 {
-            bytes.copy_from_slice(bytemuck::bytes_of(value));
-            self.changes.mark(row as usize);
+        let pairs = self.bytes::<T>(row).iter().zip(bytemuck::bytes_of(value));
+        if pairs.fold(0, |all, (old, new)| all | (old ^ new)) != 0 {
+            self.overwrite(row, value);
         }
+    }
+
+    /// It does not wait for the old bytes to come from memory.
+    #[inline(always)]
+    pub(super) fn overwrite<T: Pod>(&mut self, row: u32, value: &T) {
+        self.bytes::<T>(row).copy_from_slice(bytemuck::bytes_of(value));
+        self.changes.mark(row as usize);
+    }
+
+    #[inline(always)]
+    fn bytes<T>(&mut self, row: u32) -> &mut [u8] {
+        let start = row as usize * width::<T>() * size_of::<Texel>();
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[start..][..size_of::<T>()]
     }
 }
