@@ -126,7 +126,7 @@ fn run<S: Scene>(screen: &Screen, options: &Options, mut scene: S) -> Result {
         Some(frames) => measure::Length::Frames(frames),
         None => measure::Length::Time(std::time::Duration::from_secs(options.seconds)),
     };
-    let results = measure::interleaved(screen, &mut scene, &mut contenders, length, true)?;
+    let results = measure::interleaved(screen, &mut scene, &mut contenders, length, false)?;
     let report =
         report::Report { driver: &driver, scene: S::NAME, work: scene.describe(), results };
     if options.json {

@@ -14,6 +14,8 @@ const TURN_FRAMES: std::ops::RangeInclusive<u32> = 3..=30;
 /// In a timed run, each contender first draws this many frames uncounted. Drivers take short cuts on
 /// a ring's first lap, where nothing can be in use.
 const WARM_UP_FRAMES: u32 = 6;
+/// In a brief run, a turn that has lasted this long ends as soon as it has a frame to count.
+const SLOW_TURN: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -48,18 +50,19 @@ struct Run<'a, S> {
     frames: Frames<'a>,
     scene: &'a mut S,
     length: Length,
+    is_brief: bool,
     start: Instant,
     timers: Vec<glow::Query>,
     round: u32,
 }
 
-/// It shows its progress on a terminal, and elsewhere only if it `logs`.
+/// A run that `is_brief` cuts slow turns short, and shows its progress only on a terminal.
 pub fn interleaved<S: Scene>(
     screen: &Screen,
     scene: &mut S,
     contenders: &mut [Contender<'_, S>],
     length: Length,
-    logs: bool,
+    is_brief: bool,
 ) -> Result<Vec<Measured>> {
     let frames = screen.frames(matches!(length, Length::Frames(_)))?;
     let mut run = Run {
@@ -67,13 +70,14 @@ pub fn interleaved<S: Scene>(
         frames,
         scene,
         length,
+        is_brief,
         start: Instant::now(),
         timers: timers(screen.gl()),
         round: 0,
     };
     // For each contender, its frames drawn and its samples.
     let mut tallies = vec![(0, Vec::new()); contenders.len()];
-    let mut shown = if logs { 0 } else { u32::MAX };
+    let mut shown = if is_brief { u32::MAX } else { 0 };
     'run: loop {
         for (index, contender) in contenders.iter_mut().enumerate() {
             let done = match length {
@@ -125,7 +129,9 @@ impl<S: Scene> Run<'_, S> {
         };
         let mut turn = Vec::new();
         for index in 0..left.min(*TURN_FRAMES.end()) {
-            if !warms_up && index >= *TURN_FRAMES.start() && began.elapsed() > TURN {
+            let is_slow =
+                self.is_brief && index > u32::from(!warms_up) && began.elapsed() > SLOW_TURN;
+            if is_slow || (!warms_up && index >= *TURN_FRAMES.start() && began.elapsed() > TURN) {
                 break;
             }
             let start = Instant::now();

@@ -51,7 +51,7 @@ fn row<S: Scene>(
         let selections = [names[0].parse()?, names[1].parse()?];
         let mut both = contenders::make(screen, driver, &scene, &selections, None)?;
         let results =
-            measure::interleaved(screen, &mut scene, &mut both, Length::Time(TIME), false)?;
+            measure::interleaved(screen, &mut scene, &mut both, Length::Time(TIME), true)?;
         Ok(cells(&results).ok_or("the window was closed")?)
     });
     let cells = cells.unwrap_or_else(|error| format!("   not run: {error}"));
