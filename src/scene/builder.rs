@@ -125,9 +125,9 @@ impl Builder {
         let texels = mirrors[0].most_texels();
         let culler = || {
             // SAFETY: the contracts are the same.
-            let mut readback = unsafe { Readback::builder().driver(&driver).build(&gl) }?;
-            readback.expect_buffers(gl);
-            Culler::new(gl, mirrors, Some(readback))
+            let mut readback = unsafe { Readback::builder().driver(&driver).build(&gl) };
+            readback.iter_mut().for_each(|readback| readback.expect_buffers(gl));
+            Culler::new(gl, mirrors, readback)
         };
         let culler = match (choice.rung == Culling::Gpu).then(culler).transpose() {
             Err(ref error @ Error::Driver { .. })

@@ -24,8 +24,8 @@ pub(super) struct Culler {
     /// The most bytes in a storage block.
     limit: usize,
     driver: Driver,
-    /// `None` in the self-test, which does not count.
-    readback: Option<Readback>,
+    /// Only the count needs it.
+    readback: Result<Readback, Error>,
     pub(super) passes: u64,
     /// The count that is on its way, and the passes that it covers.
     asked: Option<(Ticket, u64)>,
@@ -37,7 +37,7 @@ impl Culler {
     pub(super) fn new(
         gl: Current<'_>,
         mirrors: [Mirror; 2],
-        readback: Option<Readback>,
+        readback: Result<Readback, Error>,
     ) -> Result<Self, Error> {
         let program = kernel(gl, shader!("scene/cull.comp"))?;
         // SAFETY: the context is current and has compute shaders, and the program is linked.
@@ -133,9 +133,8 @@ impl Culler {
 
     /// How many passes have been counted, and the entries that they drew. It asks for a newer count.
     pub(super) fn count(&mut self, gl: Current<'_>) -> Result<[u64; 2], Error> {
-        let (Some(readback), Some(output)) = (&mut self.readback, self.output) else {
-            return Ok(self.counted);
-        };
+        let Some(output) = self.output else { return Ok(self.counted) };
+        let readback = self.readback.as_mut().map_err(|error| error.clone())?;
         if let Some((ticket, passes)) = self.asked.take() {
             let count =
                 readback.poll(&gl, ticket).map(|bytes| bytes.map(bytemuck::pod_read_unaligned));

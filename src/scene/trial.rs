@@ -166,15 +166,16 @@ impl Ladder<Culling> for Cullings {
         let builder = DrawList::builder().driver(driver).route(Route::MultiDraw);
         // SAFETY: the context is current, the harness has made drawing sound, and the list ends here.
         let painted = unsafe { builder.build(&gl, &VERTEX, Row::RECORD) }.and_then(|mut list| {
-            let painted = Culler::new(gl, [mirror(), mirror()], None).and_then(|culler| {
-                let (users, texels) = ([&pool.users, &table.users], mirror().most_texels());
-                let mut world = StaticList::on(users, choice, Some(culler), texels);
-                let painted = needing_functions(|| {
-                    paint_passes(&gl, &mut world, &mut list, &mut pool, &mut table, unit)
+            let painted =
+                Culler::new(gl, [mirror(), mirror()], Err(Error::Destroyed)).and_then(|culler| {
+                    let (users, texels) = ([&pool.users, &table.users], mirror().most_texels());
+                    let mut world = StaticList::on(users, choice, Some(culler), texels);
+                    let painted = needing_functions(|| {
+                        paint_passes(&gl, &mut world, &mut list, &mut pool, &mut table, unit)
+                    });
+                    world.destroy(&gl);
+                    painted?
                 });
-                world.destroy(&gl);
-                painted?
-            });
             list.destroy(&gl);
             painted
         });

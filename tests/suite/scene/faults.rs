@@ -55,10 +55,16 @@ fn each_fault_moves_to_a_route_that_is_right_or_is_an_error() {
         Call::DispatchCompute { y, z, .. } => Call::DispatchCompute { x: 1, y, z },
         _ => call,
     });
-    let cases: [(&str, Fault, &[&str], _); 13] = [
+    let cases: [(&str, Fault, &[&str], _); 14] = [
         ("none", Box::new(Real::pass), &[], Some((Scatter, Gpu))),
         ("lost dispatches", skip("DispatchCompute"), &[], Some((Runs, Cpu))),
         ("one group", one_group, &[], Some((Runs, Cpu))),
+        (
+            "lost reads",
+            refuse(0, None, |call| matches!(call, Call::ReadPixels { height: 2.., .. })),
+            &[],
+            Some((Scatter, Gpu)),
+        ),
         ("no images", Box::new(Real::pass), &["glBindImageTexture"], Some((Runs, Cpu))),
         ("no barriers", Box::new(Real::pass), &["glMemoryBarrier"], Some((Runs, Cpu))),
         ("refused kernels", miscompile("local_size_x", "nonsense"), &[], Some((Runs, Cpu))),
