@@ -28,8 +28,7 @@ pub struct Painter<'a> {
 impl<'a> Painter<'a> {
     pub fn new(screen: &'a Screen) -> Result<Self> {
         let (gl, terrain) = (screen.gl(), shader!("examples/chunks/terrain.vert"));
-        let list = DrawList::builder().loader_cstr(|name| screen.proc_address(name));
-        // SAFETY: the context is current, and the loader is its own. It draws only a pool's meshes.
+        // SAFETY: the context is current. The list draws only a pool's meshes.
         unsafe {
             let program = |vertex, fragment| {
                 glsl::program(gl, &glsl::stages(vertex, fragment), &["position", "color", "corner"])
@@ -46,7 +45,7 @@ impl<'a> Painter<'a> {
                     shader!("examples/chunks/sky.frag"),
                 )?,
                 sky_layout: gl.create_vertex_array()?,
-                list: list.build(gl, VERTEX, RECORD)?,
+                list: DrawList::new(gl, VERTEX, RECORD)?,
             })
         }
     }

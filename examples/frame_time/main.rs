@@ -44,7 +44,7 @@ struct Options {
     scene: SceneName,
     /// `all` for the side-by-side table, `auto` for the stream's own choice, or one strategy or
     /// baseline; several can be joined with commas. The scenes `objects` and `crowd` also have
-    /// `draw-list`, and `draw-list-grouped` with no loader; `objects` has a hand-written `multi-draw`
+    /// `draw-list` and `draw-list-grouped`; `objects` has a hand-written `multi-draw`
     /// and `uniforms`. `world` has only `static-list`, the two draw lists and `uniforms`
     #[arg(long, value_name = "NAME", default_value = "all", value_delimiter = ',')]
     strategy: Vec<Selection>,

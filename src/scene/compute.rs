@@ -123,9 +123,6 @@ unsafe fn bind_image(
     texture: Option<glow::Texture>,
     [level, layered, layer, access, format]: [i32; 5],
 ) {
-    // This glow cannot empty a unit, so one that was empty keeps our texture.
-    #[cfg(feature = "glow-016")]
-    let Some(texture) = texture else { return };
     // SAFETY: the caller vouches for it.
     unsafe {
         gl.bind_image_texture(

@@ -61,7 +61,7 @@ fn each_fault_moves_to_a_route_that_is_right_or_is_an_error() {
         ("one group", one_group, &[], Some((Runs, Cpu))),
         (
             "lost reads",
-            refuse(0, None, |call| matches!(call, Call::ReadPixels { height: 2.., .. })),
+            refuse(0, None, |call| matches!(call, Call::ReadPixels { height: 2..48 | 49.., .. })),
             &[],
             Some((Scatter, Gpu)),
         ),
