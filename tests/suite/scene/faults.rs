@@ -61,7 +61,11 @@ fn each_fault_moves_to_a_route_that_is_right_or_is_an_error() {
         ("one group", one_group, &[], Some((Runs, Cpu))),
         (
             "lost reads",
-            refuse(0, None, |call| matches!(call, Call::ReadPixels { height: 2..48 | 49.., .. })),
+            refuse(
+                0,
+                None,
+                |call| matches!(call, Call::ReadPixels { height: 2.., width, .. } if width != 48),
+            ),
             &[],
             Some((Scatter, Gpu)),
         ),
