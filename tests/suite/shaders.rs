@@ -30,12 +30,20 @@ fn of_the_self_test() {
 
 #[test]
 fn of_scenes() {
+    use glow_stream::scene::{Builder, StaticList};
     let context = context();
-    if since(context.gl(), (3, 3), (3, 0)) {
-        // The trials compile them all.
-        let stage = crate::scene::Stage::new(&context, glow_stream::scene::Builder::new());
-        stage.static_list().destroy(context.gl());
-        let verdicts = verdicts(context.gl());
+    let gl = context.gl();
+    if since(gl, (3, 3), (3, 0)) {
+        let list = glow_stream::draws::DrawList::builder().driver(&untested(gl));
+        let stage =
+            crate::scene::Stage::with(gl, Builder::new().driver(&untested(gl)), list).unwrap();
+        stage.static_list().destroy(gl);
+        // The trials compile the rest. With no GPU under the driver they may fail, but not for that.
+        // SAFETY: the context is current, and outlives the list.
+        let tested = unsafe { StaticList::<u8>::new(gl, &stage.pool, &stage.table) };
+        tested.into_iter().for_each(|mut list| list.destroy(gl));
+        let verdicts = verdicts(gl);
+        assert!(verdicts.contains("tables: "), "{verdicts}");
         assert!(!verdicts.contains("refuse") && !verdicts.contains("compile"), "{verdicts}");
     }
 }
