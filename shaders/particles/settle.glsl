@@ -24,7 +24,9 @@ uint count_stepped() {
 }
 
 // For one invocation alone.
-void settle(uint stepped, uint survivors) {
+void settle(uint stepped, uint counted) {
+    // On a driver that loses a dispatch the count can wrap, and must not become a huge draw.
+    uint survivors = min(counted, stepped);
     uint accepted = min(REQUESTED, CAPACITY - survivors), alive = survivors + accepted;
     uvec2 dropped = UNUSED ? uvec2(0u) : uvec2(state.dropped_low, state.dropped_high);
     uint low = dropped.x + (REQUESTED - accepted);

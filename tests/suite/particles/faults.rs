@@ -109,6 +109,10 @@ fn a_fault_in_any_call_of_gpu_mode_leads_to_cpu_mode() {
         }),
     ];
     let context = support::context();
+    // These faults send shaders past their blocks, which SwiftShader does not always survive.
+    if support::untested(context.gl()).renderer().starts_with("ANGLE") {
+        return support::lacking("a driver that checks its shaders' reads");
+    }
     for (name, fault) in faults.into_iter().filter(|_| has_compute(context.gl())) {
         println!("{name}");
         let fault = move |real: &mut Real, call| fault(call).map_or(0, |call| real.pass(call));
