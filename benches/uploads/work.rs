@@ -86,7 +86,7 @@ impl<T: Pod, const N: usize> Work<T, N> {
     #[inline(never)]
     fn uploads(&self, gl: &glow::Context, stream: &mut impl Upload) {
         self.for_each(|payload| {
-            let range = stream.upload_once(gl, payload);
+            let range = stream.upload(gl, payload);
             black_box((range.buffer, range.offset));
         });
     }
@@ -95,7 +95,7 @@ impl<T: Pod, const N: usize> Work<T, N> {
     fn uploads_and_draws(&self, gl: &glow::Context, stream: &mut impl Upload) {
         let (stride, mut pointed_at) = (size_of::<T>() as i32, None);
         self.for_each(|payload| {
-            let range = stream.upload(gl, payload);
+            let range = stream.upload_once(gl, payload);
             // SAFETY: the context is current, a stage is set, and the range holds what is read.
             unsafe {
                 if self.target == Target::Uniform {

@@ -98,6 +98,8 @@ pub(super) fn quirks(driver: &Identity) -> Quirks {
         keeps_old_storage: driver.maker() == Some(Maker::Qualcomm),
         // Seen on Mesa 26.2.3 once the GPU has gone idle, and not on 25.0.7.
         reuses_busy_storage: zink && driver.mesa().is_none_or(|major| major >= 26),
+        // Seen in a mesh pool on Mesa 25.0.7 and 26.2.3, and not on 22.3.6.
+        hoists_copies: zink && driver.mesa().is_none_or(|major| major > 22),
         // Skia's fMaxInstancesPerDrawWithoutCrashing. ANGLE and browsers pass the draw on.
         fragile_instances: driver.renderer.contains("PowerVR"),
         // Reproduced with virglrenderer 0.10.4: after the update the host's next indirect draw

@@ -43,9 +43,9 @@ impl<'a> Current<'a> {
         if cfg!(web) { None } else { query() }
     }
 
-    /// Keeps the next copy into a vertex buffer from overtaking the draws that read it.
+    /// Keeps the next copy into a buffer from overtaking the draws that read it.
     pub(crate) fn keep_behind_draws(self, quirks: Quirks) {
-        if quirks.reuses_busy_storage {
+        if quirks.hoists_copies {
             // SAFETY: the context is current.
             unsafe { self.flush() };
         }

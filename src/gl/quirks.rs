@@ -14,9 +14,10 @@ pub(crate) struct Quirks {
     /// A vertex array keeps drawing from a buffer's old storage until it is bound again.
     pub(crate) keeps_old_storage: bool,
     /// A vertex buffer that has stayed bound is taken to be idle. Its memory is given out again when it
-    /// is deleted, or specified anew at the same size, though draws may still be reading it. A copy into it
-    /// can overtake them.
+    /// is deleted, or specified anew at the same size, though draws may still be reading it.
     pub(crate) reuses_busy_storage: bool,
+    /// A copy into a buffer can overtake earlier draws that read it, unless they have been flushed.
+    pub(crate) hoists_copies: bool,
     /// A draw of about 16,384 instances can crash.
     pub(crate) fragile_instances: bool,
     /// A buffer that was allocated through `DRAW_INDIRECT_BUFFER` cannot be updated.

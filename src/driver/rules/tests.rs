@@ -79,7 +79,7 @@ fn other_drivers_for_the_same_hardware_get_none() {
         let slow_updates = strings[1].starts_with("ANGLE");
         let own = Quirks { faulty_pixel_buffers, slow_updates, ..Quirks::default() };
         let reads_in_draws = strings[1].starts_with("llvmpipe");
-        let own = Quirks { reads_in_draws, reuses_busy_storage: zink, ..own };
+        let own = Quirks { reads_in_draws, reuses_busy_storage: zink, hoists_copies: zink, ..own };
         let own = Quirks { racy_fences: zink, hoists_uploads: zink, stale_kernels: zink, ..own };
         assert_eq!(quirks(&identity(strings, Platform::Other)), own, "{strings:?}");
     }
@@ -136,7 +136,12 @@ fn crashes_are_worked_around() {
         let hoists_uploads = version.contains("Mesa 26") || !version.contains("Mesa");
         let dangling_contexts = version.contains("Mesa 22");
         let rest = Quirks { faulty_pixel_buffers: true, stale_kernels: true, ..Quirks::default() };
-        let rest = Quirks { dangling_contexts, reuses_busy_storage: hoists_uploads, ..rest };
+        let rest = Quirks {
+            dangling_contexts,
+            reuses_busy_storage: hoists_uploads,
+            hoists_copies: racy_fences,
+            ..rest
+        };
         assert_eq!(
             quirks(zink),
             Quirks { hasty_fences, racy_fences, reorders_uploads, hoists_uploads, ..rest }

@@ -124,7 +124,9 @@ fn a_copy_into_a_described_buffer_makes_no_query_and_keeps_within_its_range() {
     for strategy in strategies(gl) {
         let mut stream = build(gl, forced(Target::Vertex, strategy));
         let [first, second] = [(); 2].map(|()| painter.push(&mut stream, 72));
-        let calls = shim::calls_in(|| copy(first.slice.range(3..), cache.range(3..6)).unwrap());
+        let mut calls = shim::calls_in(|| copy(first.slice.range(3..), cache.range(3..6)).unwrap());
+        // Newer zinks get a flush first.
+        calls.retain(|&name, _| name != "Flush" || !untested(gl).renderer().starts_with("zink"));
         assert_eq!(calls, [("BindBuffer", 2), ("CopyBufferSubData", 1)].into());
         for (from, to, words) in [
             (second.slice, cache.range(3..8), "72 bytes do not fit a destination of 60"),
