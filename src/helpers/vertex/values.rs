@@ -9,12 +9,25 @@ use crate::glow::{self, HasContext};
 impl Attribute {
     /// Sets this column, which was checked, to what `element` holds, unless the element that it was
     /// last set from holds the same. Says whether it made the call.
+    #[inline]
     pub(crate) fn set_constant(
         &self,
         gl: Current<'_>,
         element: &[u8],
         last: Option<&[u8]>,
     ) -> bool {
+        // Most records are matrices, whose columns need no conversion.
+        if (self.data_type, self.components) == (glow::FLOAT, 4) {
+            let column =
+                |bytes: &[u8]| bytemuck::pod_read_unaligned::<u128>(&bytes[self.offset..][..16]);
+            let ([x, y, z, w], is_new) =
+                (bytemuck::cast(column(element)), last.map(column) != Some(column(element)));
+            if is_new {
+                // SAFETY: the context is current.
+                unsafe { gl.vertex_attrib_4_f32(self.location, x, y, z, w) };
+            }
+            return is_new;
+        }
         let place = self.offset..self.offset + self.column_size().unwrap_or(0);
         let bytes = &element[place.clone()];
         if last.is_some_and(|last| last[place] == *bytes) {
