@@ -90,7 +90,7 @@ fn busy_and_timeout_can_be_retried_and_lose_nothing() {
         return;
     }
     for when_full in [WhenFull::Fail, WhenFull::Wait] {
-        let (stalled, fault) = lag::stalled();
+        let (_, fault) = lag::stalled();
         shim::inject(fault);
         let mut painter = Painter::new(gl, Target::Vertex);
         let builder = StreamBuffer::builder(Target::Vertex).driver(&untested(gl)).capacity(1000);
@@ -103,9 +103,8 @@ fn busy_and_timeout_can_be_retried_and_lose_nothing() {
             other => panic!("{other:?}"),
         });
         assert_eq!(calls["Flush"], 1, "the fence was flushed before giving up");
-        stalled.set(false);
-        // SAFETY: the context is current.
-        unsafe { gl.finish() };
+        // On zink a fence can lag even behind `glFinish`.
+        shim::inject(lag::prompt());
         let later = painter.push(&mut stream, 360);
         [later, earlier].into_iter().for_each(|piece| painter.paint(piece));
         assert_eq!((later.slice.offset(), stream.stats().capacity), (0, 1000));

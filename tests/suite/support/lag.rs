@@ -45,3 +45,14 @@ pub fn stalled() -> (Rc<Cell<bool>>, impl FnMut(&mut Real, Call) -> Word) {
         _ => real.pass(call),
     })
 }
+
+/// A GPU that has finished whenever it is asked. On zink a fence can lag even behind `glFinish`.
+pub fn prompt() -> super::shim::Fault {
+    super::faults::rewrite(|_, call| match call {
+        Call::ClientWaitSync { fence, .. } => {
+            let flags = glow::SYNC_FLUSH_COMMANDS_BIT;
+            Call::ClientWaitSync { fence, flags, timeout: 60_000_000_000 }
+        }
+        _ => call,
+    })
+}

@@ -106,7 +106,7 @@ fn a_block_is_not_used_again_until_its_fence_signals() {
                 }
                 other => panic!("{other:?} from {stream:?}"),
             }
-            shim::inject(prompt_fences());
+            shim::inject(lag::prompt());
             let block = frame(stream).unwrap();
             assert_eq!(blocks.contains(&block), stream.strategy() != Strategy::BufferData);
         });

@@ -78,7 +78,7 @@ fn blocks_are_reused_and_go_after_a_spike_or_at_a_trim() {
             meshes.into_iter().for_each(|mut mesh| _ = mesh.show(gl, painter, stream));
             stream.end_frame(gl).unwrap();
         };
-        shim::inject(prompt_fences());
+        shim::inject(lag::prompt());
         let held = stream.stats().held;
         (0..4).for_each(|_| frame(stream, 2));
         let steady = stream.stats().held;

@@ -35,17 +35,6 @@ fn each_strategy(
     }
 }
 
-/// A GPU that has finished whenever it is asked. On zink a fence can lag even behind `glFinish`.
-fn prompt_fences() -> shim::Fault {
-    faults::rewrite(|_, call| match call {
-        shim::Call::ClientWaitSync { fence, .. } => {
-            let flags = glow::SYNC_FLUSH_COMMANDS_BIT;
-            shim::Call::ClientWaitSync { fence, flags, timeout: 60_000_000_000 }
-        }
-        _ => call,
-    })
-}
-
 /// How many buffers and fences there are.
 fn objects() -> (usize, usize) {
     shim::real(|real| (real.buffers.len(), real.fences.len()))
